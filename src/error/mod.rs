@@ -1,0 +1,265 @@
+//! What can go wrong, and where.
+
+use core::fmt;
+
+/// Why a call was refused. A call that fails changes no model, counts or stream state.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Error {
+    /// An entry of a matrix is negative, NaN or infinite.
+    Entry {
+        /// The matrix.
+        group: Group,
+        /// The state that the row belongs to; 0 for the initial row.
+        row: usize,
+        /// The place in the row.
+        column: usize,
+        /// What was found there.
+        value: f32,
+    },
+    /// A row of probabilities does not sum to one.
+    RowSum {
+        /// The matrix. A transition row includes its end probability.
+        group: Group,
+        /// The state that the row belongs to; 0 for the initial row.
+        row: usize,
+        /// What it sums to.
+        sum: f32,
+    },
+    /// A symbol is outside `0..M`.
+    Symbol {
+        /// The symbol.
+        value: i64,
+        /// M, the number of symbols that the model has.
+        symbols: usize,
+        /// Where it stands.
+        at: Location,
+    },
+    /// A label names a state outside `0..N`.
+    Label {
+        /// The label.
+        value: usize,
+        /// N, the number of states that the model has.
+        states: usize,
+        /// Where it stands.
+        at: Location,
+    },
+    /// One of the caller's own likelihoods is negative, NaN or infinite.
+    Likelihood {
+        /// The likelihood.
+        value: f32,
+        /// The state that it is for.
+        state: usize,
+        /// Where it stands.
+        at: Location,
+    },
+    /// The model cannot produce this observation after the ones before it.
+    Impossible {
+        /// Where it stands.
+        at: Location,
+    },
+    /// No state that the model can be in after the last observation may end a sequence.
+    CannotEnd {
+        /// The last observation.
+        at: Location,
+    },
+    /// There is nothing to learn from.
+    NoData,
+    /// A sequence has more than `u32::MAX` observations, which only the streaming types take.
+    TooLong {
+        /// Its length.
+        length: usize,
+    },
+    /// An output buffer is too short.
+    Buffer {
+        /// The elements that it must hold.
+        needed: usize,
+        /// The elements that it holds.
+        given: usize,
+    },
+    /// The workspace is too small.
+    Workspace {
+        /// The smallest size that serves, in bytes.
+        needed: usize,
+        /// Its size, in bytes.
+        given: usize,
+    },
+    /// A setting is out of its range.
+    Setting {
+        /// Which one.
+        setting: Setting,
+        /// What was asked for.
+        value: f32,
+    },
+    /// A row of counts would pass 1e30.
+    CountsOverflow,
+    /// The adapter's window is full, and must be learnt from before it takes another reading.
+    WindowFull,
+    /// The model, the data or the workspace changed in the middle of work that spans calls.
+    Disturbed,
+}
+
+/// The place of an observation in the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Location {
+    /// The index of the sequence, for calls that take several.
+    pub sequence: Option<usize>,
+    /// The index in the sequence or stream, from 0.
+    pub position: u64,
+}
+
+/// One of a model's four groups of parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Group {
+    /// π, the probability of starting in each state.
+    Initial,
+    /// A, the probability of moving from each state to each state.
+    Transition,
+    /// B, the probability of each symbol in each state.
+    Emission,
+    /// e, the probability that the sequence ends in each state.
+    End,
+}
+
+/// A setting that [`Error::Setting`] can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Setting {
+    /// The weight of a sequence or a class: finite, and 0 or more.
+    Weight,
+    /// A pseudo-count or the strength of a prior: 0 to 1e25.
+    PseudoCount,
+    /// The least probability that training gives: 0 to 1.
+    Floor,
+    /// The gain at which training stops: finite, and 0 or more.
+    Tolerance,
+    /// The half-life of adaptation: 100 to 1e9 symbols.
+    HalfLife,
+    /// The share of counts to keep: 0 to 1.
+    Share,
+    /// The work allowed in one call: 1 step or more.
+    Budget,
+}
+
+impl Setting {
+    /// Returns `value` if it lies between 0 and `most`.
+    pub(crate) const fn check(self, value: f32, most: f32) -> Result<f32, Error> {
+        if value >= 0.0 && value <= most {
+            // The kernels read bit patterns, so -0.0 must not get through.
+            Ok(value.abs())
+        } else {
+            Err(Error::Setting { setting: self, value })
+        }
+    }
+
+    const fn rule(self) -> &'static str {
+        match self {
+            Self::Weight => "a weight must be finite, and 0 or more",
+            Self::PseudoCount => "a pseudo-count or prior strength must be from 0 to 1e25",
+            Self::Floor => "the floor must be from 0 to 1",
+            Self::Tolerance => "the tolerance must be finite, and 0 or more",
+            Self::HalfLife => "the half-life must be from 100 to 1e9 symbols",
+            Self::Share => "the share of counts to keep must be from 0 to 1",
+            Self::Budget => "the budget must be 1 step or more",
+        }
+    }
+}
+
+impl Group {
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Initial => "initial",
+            Self::Transition => "transition",
+            Self::Emission => "emission",
+            Self::End => "end",
+        }
+    }
+}
+
+impl Location {
+    pub(crate) const fn at(position: u64) -> Self {
+        Self { sequence: None, position }
+    }
+}
+
+impl Error {
+    /// Names the sequence in an error that has a position.
+    pub(crate) fn in_sequence(mut self, index: usize) -> Self {
+        if let Self::Symbol { at, .. }
+        | Self::Label { at, .. }
+        | Self::Likelihood { at, .. }
+        | Self::Impossible { at }
+        | Self::CannotEnd { at } = &mut self
+        {
+            at.sequence = Some(index);
+        }
+        self
+    }
+}
+
+/// The first `needed` elements of an output buffer.
+pub(crate) fn fitted<T>(buffer: &mut [T], needed: usize) -> Result<&mut [T], Error> {
+    let given = buffer.len();
+    buffer.get_mut(..needed).ok_or(Error::Buffer { needed, given })
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Entry { group, row, column, value } => {
+                write!(
+                    f,
+                    "{group} row {row}, column {column} is {value}: entries must be finite, and 0 or more"
+                )
+            }
+            Self::RowSum { group, row, sum } => write!(f, "{group} row {row} sums to {sum}, not 1"),
+            Self::Symbol { value, symbols, at } => {
+                write!(f, "symbol {value} at {at} is outside 0..{symbols}")
+            }
+            Self::Label { value, states, at } => {
+                write!(f, "state label {value} at {at} is outside 0..{states}")
+            }
+            Self::Likelihood { value, state, at } => {
+                write!(
+                    f,
+                    "the likelihood of state {state} at {at} is {value}: it must be finite, and 0 or more"
+                )
+            }
+            Self::Impossible { at } => write!(f, "the model cannot produce the observation at {at}"),
+            Self::CannotEnd { at } => write!(f, "the model cannot end a sequence at {at}"),
+            Self::NoData => f.write_str("there is no data to learn from"),
+            Self::TooLong { length } => {
+                write!(f, "a sequence of {length} observations is past the limit of {}: stream it", u32::MAX)
+            }
+            Self::Buffer { needed, given } => {
+                write!(f, "the output buffer holds {given} elements, and {needed} are needed")
+            }
+            Self::Workspace { needed, given } => {
+                write!(f, "the workspace has {given} bytes, and {needed} are needed")
+            }
+            Self::Setting { setting, value } => write!(f, "{}, not {value}", setting.rule()),
+            Self::CountsOverflow => f.write_str("a row of counts would pass 1e30"),
+            Self::WindowFull => f.write_str("the adapter's window is full: call `learn` first"),
+            Self::Disturbed => f.write_str("the model, data or workspace changed in the middle of a pass"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "position {}", self.position)?;
+        self.sequence.map_or(Ok(()), |index| write!(f, " of sequence {index}"))
+    }
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,144 @@
+//! The forward algorithm, one reading at a time, and what it predicts.
+
+use crate::{
+    Error, Hmm, Location, Observation, Probability, ScaledRow, kernel,
+    model::{Evidence, Reading},
+};
+
+/// Tracks the state of one stream. It does not borrow the model, so one model serves many.
+///
+/// ```
+/// use microhmm::{Filter, hmm};
+///
+/// let hmm = hmm! { initial: [0.5, 0.5], transition: [[0.9, 0.1], [0.1, 0.9]], emission: [[0.9, 0.1], [0.2, 0.8]] };
+/// let mut filter = Filter::new();
+/// for symbol in [Some(1), None, Some(1)] {
+///     filter.update(&hmm, symbol)?;
+/// }
+/// assert!(filter.belief()[1] > 0.9);
+/// assert!(filter.surprise(&hmm, 0)? > filter.surprise(&hmm, 1)?);
+/// assert!((filter.predict_state(&hmm, 100)?[0] - 0.5).abs() < 1e-4);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Filter<const N: usize> {
+    alpha: ScaledRow<N>,
+    position: u64,
+}
+
+impl<const N: usize> Filter<N> {
+    /// A filter at the start of a sequence.
+    pub const fn new() -> Self {
+        Self { alpha: ScaledRow::new(), position: 0 }
+    }
+
+    /// Takes the next reading. The model may differ from one call to the next.
+    ///
+    /// # Errors
+    /// An invalid observation, or [`Error::Impossible`]. The filter goes on as if it had not come.
+    #[inline]
+    pub fn update<const M: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        observation: impl Observation<N>,
+    ) -> Result<(), Error> {
+        self.step(hmm, observation.evidence()).map(drop)
+    }
+
+    /// The probability of each state, given the readings so far. Uniform before the first.
+    pub fn belief(&self) -> [f32; N] {
+        self.alpha.scaled()
+    }
+
+    /// The probability of the readings so far, without an end.
+    pub fn likelihood(&self) -> Probability {
+        self.alpha.scale()
+    }
+
+    /// How many readings the sequence has had.
+    pub const fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Ends the sequence, returns what [`Hmm::likelihood`] gives for it, and starts the next.
+    ///
+    /// # Errors
+    /// None today: a sequence that cannot end here has likelihood zero.
+    pub fn finish<const M: usize>(&mut self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
+        let likelihood = self.alpha.finish(hmm.forwards());
+        *self = Self::new();
+        Ok(likelihood)
+    }
+
+    /// -ln P(`observation` | the readings so far), in nats, or ∞ if it is impossible. Ask before
+    /// [`update`](Self::update); the filter does not change.
+    ///
+    /// # Errors
+    /// An invalid observation.
+    pub fn surprise<const M: usize>(
+        &self,
+        hmm: &Hmm<N, M>,
+        observation: impl Observation<N>,
+    ) -> Result<f32, Error> {
+        let mut next = self.clone();
+        match next.update(hmm, observation) {
+            Ok(()) => Ok(self.likelihood().ln_ratio(next.likelihood())),
+            Err(Error::Impossible { .. }) => Ok(f32::INFINITY),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The probability of each state `steps` readings from now, if the sequence goes on that long.
+    ///
+    /// It costs as much as `steps` updates.
+    ///
+    /// # Errors
+    /// [`Error::Impossible`] if the model must end sooner.
+    pub fn predict_state<const M: usize>(&self, hmm: &Hmm<N, M>, steps: u32) -> Result<[f32; N], Error> {
+        let mut ahead = self.clone();
+        for _ in 0..steps {
+            ahead.update(hmm, Reading::MISSING)?;
+        }
+        Ok(ahead.belief())
+    }
+
+    /// The probability of each symbol `steps` readings from now; 1 is the next reading.
+    ///
+    /// # Errors
+    /// As [`predict_state`](Self::predict_state).
+    pub fn predict_symbol<const M: usize>(&self, hmm: &Hmm<N, M>, steps: u32) -> Result<[f32; M], Error> {
+        let states = self.predict_state(hmm, steps)?;
+        let mut symbols = [0.0; M];
+        for (symbol, likelihoods) in symbols.iter_mut().zip(&hmm.table().emission) {
+            *symbol = kernel::sum(&kernel::times(&states, likelihoods));
+        }
+        Ok(kernel::capped(symbols))
+    }
+
+    /// [`update`](Self::update), returning the shift that α took.
+    #[inline(always)]
+    pub(crate) fn step<const M: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        evidence: Evidence<'_, N>,
+    ) -> Result<i16, Error> {
+        let shift =
+            self.alpha.step(hmm, hmm.forwards(), evidence).ok_or_else(|| evidence.fault(M, self.position))?;
+        self.position = self.position.wrapping_add(1);
+        Ok(shift)
+    }
+
+    pub(crate) const fn alpha(&self) -> &ScaledRow<N> {
+        &self.alpha
+    }
+
+    /// The likelihood of the sequence if it ends here, which it must be able to.
+    pub(crate) fn ended<const M: usize>(&self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
+        let likelihood = self.alpha.finish(hmm.forwards());
+        if likelihood.is_zero() {
+            return Err(Error::CannotEnd { at: Location::at(self.position.wrapping_sub(1)) });
+        }
+        Ok(likelihood)
+    }
+}

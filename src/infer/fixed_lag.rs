@@ -1,0 +1,109 @@
+//! Smoothing with a fixed delay.
+
+use heapless::Deque;
+
+use crate::{
+    Error, Filter, Hmm, Observation, ScaledRow, kernel,
+    trellis::{PerState, Vector},
+};
+
+/// The probability of each state `LAG` readings ago, given everything up to now.
+///
+/// That is what [`Hmm::posteriors`] gives for the stream so far, leaving ends aside until
+/// [`finish`](Self::finish). A push costs `LAG` + 3 filter steps, and `LAG` is at least 1.
+///
+/// ```
+/// use microhmm::{FixedLag, hmm};
+///
+/// let hmm = hmm! { initial: [0.5, 0.5], transition: [[0.9, 0.1], [0.1, 0.9]], emission: [[0.8, 0.2], [0.2, 0.8]] };
+/// let mut smoother = FixedLag::<2, 2>::new();
+/// assert_eq!(smoother.push(&hmm, 0)?, None);
+/// assert_eq!(smoother.push(&hmm, 1)?, None);
+/// let first = smoother.push(&hmm, 1)?.unwrap();
+/// assert!(first[1] > 0.5); // the later readings outweigh the first
+/// let mut rest = 0;
+/// smoother.finish(&hmm, |_gamma| rest += 1)?;
+/// assert_eq!(rest, 2);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct FixedLag<const N: usize, const LAG: usize> {
+    /// Runs ahead, so that a bad reading is refused when it comes.
+    newest: Filter<N>,
+    /// α of the reading before the window.
+    settled: ScaledRow<N>,
+    /// The likelihoods of the readings that have no result yet.
+    window: Deque<[f32; N], LAG>,
+}
+
+impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
+    /// A smoother at the start of a sequence.
+    pub const fn new() -> Self {
+        Self { newest: Filter::new(), settled: ScaledRow::new(), window: Deque::new() }
+    }
+
+    /// Takes the next reading, and returns γ for the one `LAG` before it, once there is one.
+    ///
+    /// # Errors
+    /// As [`Filter::update`].
+    pub fn push<const M: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        observation: impl Observation<N>,
+    ) -> Result<Option<[f32; N]>, Error> {
+        let mut scratch = [0.0; N];
+        let evidence = observation.evidence();
+        let emission = evidence.emission(&hmm.table().emission, &mut scratch);
+        let likelihoods = *emission.ok_or_else(|| evidence.fault(M, self.newest.position()))?.likelihoods;
+        self.newest.update(hmm, observation)?;
+        let oldest = if self.window.is_full() { self.window.pop_front() } else { None };
+        // There is room now.
+        let _ = self.window.push_back(likelihoods);
+        Ok(oldest.map(|oldest| self.settle(hmm, &oldest, &[1.0; N])))
+    }
+
+    /// Ends the sequence, hands γ of each reading that is left to `emit`, and starts the next.
+    ///
+    /// # Errors
+    /// [`Error::CannotEnd`]
+    pub fn finish<const M: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        mut emit: impl FnMut([f32; N]),
+    ) -> Result<(), Error> {
+        self.newest.ended(hmm)?;
+        while let Some(oldest) = self.window.pop_front() {
+            emit(self.settle(hmm, &oldest, hmm.ending()));
+        }
+        self.reset();
+        Ok(())
+    }
+
+    /// Drops the readings that have no result yet, and starts a new sequence.
+    pub fn reset(&mut self) {
+        (self.newest, self.settled) = (Filter::new(), ScaledRow::new());
+        self.window.clear();
+    }
+
+    /// γ of `oldest`, which has just left the window, with `finish` for β of the newest reading.
+    fn settle<const M: usize>(&mut self, hmm: &Hmm<N, M>, oldest: &[f32; N], finish: &[f32; N]) -> [f32; N] {
+        // A step fails only if the model has changed to one that rules the reading out; it is then passed over.
+        let _ = self.settled.step(hmm, hmm.forwards(), oldest.evidence());
+        let mut chain = hmm.backwards();
+        chain.start = finish;
+        let mut ahead = ScaledRow::new();
+        for likelihoods in self.window.iter().rev() {
+            let _ = ahead.step(hmm, chain, likelihoods.evidence());
+        }
+        let (alpha, mut beta) = (self.settled.per_state(), ahead.predicted(hmm, chain).per_state());
+        PerState::anchor(&alpha, &mut beta, &mut alpha.clone());
+        kernel::capped(PerState::posterior(&alpha, &beta, 1.0))
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<const N: usize, const LAG: usize> defmt::Format for FixedLag<N, LAG> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "FixedLag {{ newest: {}, waiting: {=usize} }}", self.newest, self.window.len());
+    }
+}

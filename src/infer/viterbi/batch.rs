@@ -1,0 +1,123 @@
+//! Viterbi over a whole sequence, on the checkpoint schedule.
+
+use super::{
+    costs::{Viterbi, probability},
+    scores::{Broad, Narrow, Scores},
+};
+use crate::{
+    Error, Location, Observation, Probability, Workspace,
+    error::fitted,
+    model::Evidence,
+    trellis::{Move, Schedule, Slots, forward::fault},
+};
+
+impl<const N: usize, const M: usize> Viterbi<N, M> {
+    /// Writes the most likely sequence of states to `path`, and returns the probability of that path
+    /// and the observations together.
+    ///
+    /// # Errors
+    /// An invalid observation, [`Error::Impossible`], [`Error::CannotEnd`], [`Error::Buffer`] or
+    /// [`Error::Workspace`].
+    pub fn decode<const BYTES: usize>(
+        &self,
+        observations: &[impl Observation<N>],
+        path: &mut [u8],
+        workspace: &mut Workspace<BYTES>,
+    ) -> Result<Probability, Error> {
+        let path = fitted(path, observations.len())?;
+        let (memory, _) = workspace.claim(N, observations.len())?;
+        let is_plain = |observation: &_| {
+            matches!(Observation::<N>::evidence(observation), Evidence::Reading { state: None, .. })
+        };
+        let cost = if self.is_narrow && observations.iter().all(is_plain) {
+            self.decode_as::<Narrow<N>>(observations, path, memory)
+        } else {
+            self.decode_as::<Broad<N>>(observations, path, memory)
+        };
+        cost.map(probability)
+    }
+
+    #[inline(never)]
+    fn decode_as<S: Scores<N>>(
+        &self,
+        observations: &[impl Observation<N>],
+        path: &mut [u8],
+        memory: &mut [u8],
+    ) -> Result<i64, Error> {
+        let length = observations.len();
+        let Slots { rows, gaps, .. } = Slots::<S>::new(memory, length);
+        let mut schedule = Schedule::new(length);
+        let (mut cost, mut state) = (0, 0);
+        while let Some(work) = schedule.next(rows.len(), gaps, usize::MAX) {
+            match work {
+                Move::Forward { steps, from, to, stride } => {
+                    let previous = from.and_then(|slot| rows.get(slot).copied());
+                    let stretch = observations.get(steps.clone()).unwrap_or_default();
+                    let out = rows.get_mut(to..).unwrap_or_default();
+                    let base = self
+                        .run(previous, stretch, out, stride)
+                        .map_err(|index| fault(observations, M, steps.start + index))?;
+                    if schedule.unused() == length {
+                        cost += base;
+                    }
+                }
+                Move::Backward { steps, slots } => {
+                    let rows = rows.get(slots).unwrap_or_default();
+                    if steps.end == length {
+                        let best = rows.last().and_then(|last| last.best(&self.end));
+                        let (last, rest) =
+                            best.ok_or(Error::CannotEnd { at: Location::at(length as u64 - 1) })?;
+                        (state, cost) = (last, cost + rest);
+                    }
+                    state = trace_back(rows, path.get_mut(steps).unwrap_or_default(), state);
+                }
+            }
+        }
+        Ok(cost)
+    }
+
+    /// Steps through `observations`, and keeps each row `stride` further along `out`. Returns the
+    /// cost taken out of the rows, or the index of the observation that failed.
+    #[inline(never)]
+    fn run<S: Scores<N>>(
+        &self,
+        previous: Option<S>,
+        observations: &[impl Observation<N>],
+        out: &mut [S],
+        stride: usize,
+    ) -> Result<i64, usize> {
+        let (mut rest, mut base, mut slot) = (observations.iter(), 0, 0);
+        let mut keep = |row: S| {
+            if let Some(out) = out.get_mut(slot) {
+                *out = row;
+            }
+            slot += stride;
+            row
+        };
+        let mut row = match previous {
+            Some(row) => row,
+            None => keep(
+                rest.next()
+                    .and_then(|first| S::step(self, None, first.evidence(), &mut base))
+                    .ok_or(0usize)?,
+            ),
+        };
+        while let Some(observation) = rest.next() {
+            match S::step(self, Some(&row), observation.evidence(), &mut base) {
+                Some(next) => row = keep(next),
+                None => return Err(observations.len() - rest.len() - 1),
+            }
+        }
+        Ok(base)
+    }
+}
+
+/// Writes the path that ends in `state` through `rows`, and returns the state before them.
+#[inline(always)]
+fn trace_back<S: Scores<N>, const N: usize>(rows: &[S], path: &mut [u8], mut state: u8) -> u8 {
+    for (row, out) in rows.iter().zip(path).rev() {
+        *out = state;
+        state = row.origin(state);
+    }
+    state
+}

@@ -1,0 +1,143 @@
+//! A model as costs: -log₂ of each probability, in fixed point.
+
+use core::f32::consts::{LN_2, LOG2_E};
+
+use crate::{
+    Hmm, Probability,
+    kernel::CostMatrix,
+    model::{Evidence, SHARED_LEAST, Span},
+    number::split,
+};
+
+/// A cost has this many binary places, which keeps a step's rounding under 6e-6 nats.
+pub const PLACES: u32 = 18;
+/// A table entry keeps this many bits below its cost for the state that a move comes from. The
+/// least sum then names its own predecessor, the lowest one if several tie.
+pub const TAG_BITS: u32 = 5;
+pub const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
+/// The table entry for probability zero. The least f32 costs 149.
+pub const FORBIDDEN: u32 = 160 << (PLACES + TAG_BITS);
+
+/// A model made ready for decoding. Making one takes a logarithm of every parameter, so keep it
+/// for as long as the model stays the same.
+///
+/// Where paths tie, each state keeps its lowest-numbered predecessor, and the lowest-numbered
+/// final state wins. The arithmetic is integer, so a host and a chip find the same path.
+///
+/// ```
+/// use microhmm::{Viterbi, Workspace, hmm};
+///
+/// let weather = hmm! {
+///     initial: [0.6, 0.4],
+///     transition: [[0.7, 0.3], [0.4, 0.6]],
+///     emission: [[0.1, 0.4, 0.5], [0.6, 0.3, 0.1]],
+/// };
+/// let mut path = [0; 3];
+/// let p = Viterbi::new(&weather).decode(&[0, 1, 2], &mut path, &mut Workspace::<256>::new())?;
+/// assert_eq!(path, [1, 0, 0]);
+/// assert!((p.to_f32() - 0.01344).abs() < 1e-6);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Viterbi<const N: usize, const M: usize> {
+    pub(super) initial: [u32; N],
+    pub(super) transition: CostMatrix<N>,
+    /// `[symbol][state]`
+    pub(super) emission: [[u32; N]; M],
+    pub(super) end: [u32; N],
+    pub(super) sources: [Span; N],
+    /// Whether no state can fall further behind than 32 bits hold.
+    pub(super) is_narrow: bool,
+}
+
+impl<const N: usize, const M: usize> Viterbi<N, M> {
+    /// All zero bytes, for a `static` that [`set`](Self::set) fills. Until then it decodes every
+    /// sequence as state 0.
+    pub const BLANK: Self = Self {
+        initial: [0; N],
+        transition: CostMatrix::ZERO,
+        emission: [[0; N]; M],
+        end: [0; N],
+        sources: [Span::FIRST; N],
+        is_narrow: false,
+    };
+
+    /// A decoder for `hmm`.
+    pub fn new(hmm: &Hmm<N, M>) -> Self {
+        let mut viterbi = Self::BLANK;
+        viterbi.set(hmm);
+        viterbi
+    }
+
+    /// Makes this the decoder for `hmm`, in place.
+    pub fn set(&mut self, hmm: &Hmm<N, M>) {
+        let table = hmm.table();
+        fill(&mut self.initial, &table.initial);
+        fill(self.emission.as_flattened_mut(), table.emission.as_flattened());
+        fill(&mut self.end, hmm.ending());
+        for (from, row) in table.transition.iter().enumerate() {
+            for (to, &probability) in row.iter().enumerate() {
+                self.transition.set(from, to, entry(probability) | (from as u32 & TAG_MASK));
+            }
+        }
+        self.sources = *hmm.forwards().links.spans;
+        self.is_narrow = N <= 1 << TAG_BITS
+            && hmm.shares_scale()
+            && table.emission.as_flattened().iter().all(|entry| entry.to_bits() >= SHARED_LEAST.to_bits());
+    }
+
+    /// The table entry of each state for an observation, or `None` if that is invalid.
+    #[inline(always)]
+    pub(super) fn emission<'a>(
+        &'a self,
+        evidence: Evidence<'_, N>,
+        scratch: &'a mut [u32; N],
+    ) -> Option<&'a [u32; N]> {
+        match evidence {
+            Evidence::Reading { symbol, state } => {
+                let costs = match symbol {
+                    Some(symbol) => self.emission.get(usize::try_from(symbol).ok()?)?,
+                    None => const { &[0; N] },
+                };
+                let Some(state) = state else { return Some(costs) };
+                *scratch = [FORBIDDEN; N];
+                *scratch.get_mut(state)? = *costs.get(state)?;
+            }
+            Evidence::Likelihoods(own) => {
+                evidence.check(M, 0).ok()?;
+                fill(scratch, own);
+            }
+        }
+        Some(scratch)
+    }
+}
+
+fn fill(entries: &mut [u32], probabilities: &[f32]) {
+    for (out, &probability) in entries.iter_mut().zip(probabilities) {
+        *out = entry(probability);
+    }
+}
+
+/// The table entry for a probability. Read as an i32, it is negative for a likelihood over one.
+fn entry(probability: f32) -> u32 {
+    if probability.abs().to_bits() == 0 {
+        return FORBIDDEN;
+    }
+    // The exponent goes round the logarithm, whose f32 result would lose the low places.
+    let (mantissa, exponent) = split(probability);
+    let fraction = (libm::logf(mantissa) * (LOG2_E * (1 << PLACES) as f32) + 0.5) as i32;
+    ((-(exponent << PLACES) - fraction) << TAG_BITS) as u32
+}
+
+/// The probability that has this cost.
+pub fn probability(cost: i64) -> Probability {
+    let fraction = (cost & ((1 << PLACES) - 1)) as i32 as f32 / (1 << PLACES) as f32;
+    Probability::new(libm::expf(-fraction * LN_2), -(cost >> PLACES))
+}
+
+#[cfg(feature = "defmt")]
+impl<const N: usize, const M: usize> defmt::Format for Viterbi<N, M> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "Viterbi<{=usize}, {=usize}>", N, M);
+    }
+}

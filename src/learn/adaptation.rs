@@ -1,0 +1,95 @@
+//! The settings of online learning.
+
+use super::reestimate::Rules;
+use crate::{Error, Group, Setting};
+
+const HALF_LIVES: core::ops::RangeInclusive<u32> = 100..=1_000_000_000;
+
+/// How an [`Adapter`](crate::Adapter) learns. The settings may differ from one call to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[must_use]
+pub struct Adaptation {
+    rules: Rules,
+    has_pull: bool,
+    pub(super) half_life: Option<u32>,
+    pub(super) is_paused: bool,
+}
+
+impl Adaptation {
+    /// A half-life of 10,000 symbols, a light pull, a floor of 1e-10, nothing frozen.
+    pub const fn new() -> Self {
+        Self { rules: Rules::DEFAULT, has_pull: false, half_life: Some(10_000), is_paused: false }
+    }
+
+    /// After this many symbols, an old one counts half. The adapter refuses a value outside 100 to 1e9.
+    ///
+    /// A state forgets only while it is visited, so a long quiet spell erases nothing about the
+    /// others. One that gets less than 1/N of the visits forgets in proportion more slowly.
+    pub const fn half_life(self, symbols: u32) -> Self {
+        Self { half_life: Some(symbols), ..self }
+    }
+
+    /// Lets every symbol count alike for ever, so that the model settles on a steady source.
+    pub const fn no_forgetting(self) -> Self {
+        Self { half_life: None, ..self }
+    }
+
+    /// Pulls towards the starting model, as if each state had been seen behaving like it `strength`
+    /// times. The pull never fades. By default it is 1% of the half-life, and at most 32.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] unless it is from 0 to 1e25.
+    pub const fn pull(self, strength: f32) -> Result<Self, Error> {
+        match self.rules.with_prior_strength(strength) {
+            Ok(rules) => Ok(Self { rules, has_pull: true, ..self }),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// As [`Trainer::floor`](crate::Trainer::floor).
+    ///
+    /// # Errors
+    /// [`Error::Setting`] unless it is from 0 to 1.
+    pub const fn floor(self, floor: f32) -> Result<Self, Error> {
+        match self.rules.with_floor(floor) {
+            Ok(rules) => Ok(Self { rules, ..self }),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// As [`Trainer::freeze`](crate::Trainer::freeze).
+    pub const fn freeze(self, group: Group) -> Self {
+        Self { rules: self.rules.with_frozen(group), ..self }
+    }
+
+    /// While paused, readings move the belief but are not learnt from, and the model stays as it is.
+    pub const fn paused(self, is_paused: bool) -> Self {
+        Self { is_paused, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn check(&self) -> Result<(), Error> {
+        match self.half_life {
+            Some(symbols) if !HALF_LIVES.contains(&symbols) => {
+                Err(Error::Setting { setting: Setting::HalfLife, value: symbols as f32 })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn rules(&self) -> Rules {
+        if self.has_pull {
+            return self.rules;
+        }
+        // Enough to steady the first windows, and too little to hold a changed source back.
+        let strength = self.half_life.unwrap_or(u32::MAX).min(3_200) as f32 * 0.01;
+        self.rules.with_prior_strength(strength).unwrap_or(self.rules)
+    }
+}
+
+impl Default for Adaptation {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,208 @@
+//! Expected counts: what the E step gathers and the M step reads.
+
+use super::tally::Tally;
+use crate::{
+    Error, Hmm, Observation, Probability, Setting, Workspace, kernel,
+    model::{Row, Table, transposed},
+    number::Sum,
+    trellis::Sweep,
+};
+
+/// No row of counts may sum to more than this.
+pub const MOST_IN_A_ROW: f32 = 1e30;
+/// Less than this cannot move a row that is near that limit.
+const NEGLIGIBLE_AT_THE_LIMIT: f32 = 1e20;
+/// The steps that plain f32 sums take before they are carried into the totals.
+const CARRY_PERIOD: u32 = 512;
+
+/// How often a model is expected to have used each of its parameters, pooled over sequences.
+///
+/// The sums are compensated, so they keep their accuracy however much is added.
+///
+/// ```
+/// use microhmm::{Counts, Trainer, Workspace, hmm};
+///
+/// let mut hmm = hmm! { initial: [1], transition: [[1]], emission: [[0.5, 0.5]] };
+/// let (mut counts, mut workspace) = (Counts::new(), Workspace::<256>::new());
+/// counts.add(&hmm, &[0, 0, 1], &mut workspace)?;
+/// counts.add_weighted(&hmm, &[0, 0], 0.5, &mut workspace)?;
+/// assert_eq!(counts.emission(), [[3.0, 1.0]]);
+/// Trainer::new().reestimate(&mut hmm, &counts);
+/// assert_eq!(hmm.emission(), [[0.75, 0.25]]);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Counts<const N: usize, const M: usize> {
+    // A count is its cell in `total` plus its cell in `recent`. Neither is negative.
+    pub(crate) total: Table<N, M>,
+    pub(crate) recent: Table<N, M>,
+    /// The steps added to `recent` since the last carry.
+    pub(crate) uncarried: u32,
+}
+
+impl<const N: usize, const M: usize> Counts<N, M> {
+    /// No counts.
+    pub const fn new() -> Self {
+        Self { total: Table::ZERO, recent: Table::ZERO, uncarried: 0 }
+    }
+
+    /// The E step: adds the counts that `hmm` expects for one sequence, and returns its likelihood.
+    ///
+    /// # Errors
+    /// An invalid observation, [`Error::Impossible`], [`Error::CannotEnd`] or [`Error::Workspace`].
+    #[inline]
+    pub fn add<const BYTES: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        observations: &[impl Observation<N>],
+        workspace: &mut Workspace<BYTES>,
+    ) -> Result<Probability, Error> {
+        self.add_weighted(hmm, observations, 1.0, workspace)
+    }
+
+    /// Adds a sequence as if it had come `weight` times. The likelihood is that of one.
+    ///
+    /// # Errors
+    /// As [`add`](Self::add), and [`Error::Setting`] or [`Error::CountsOverflow`] for the weight.
+    pub fn add_weighted<const BYTES: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        observations: &[impl Observation<N>],
+        weight: f32,
+        workspace: &mut Workspace<BYTES>,
+    ) -> Result<Probability, Error> {
+        let weight = Setting::Weight.check(weight, f32::MAX)?;
+        let added = kernel::mul(weight, observations.len() as f32);
+        if added > NEGLIGIBLE_AT_THE_LIMIT
+            && Row::all(N).any(|row| self.row_total(row) + added > MOST_IN_A_ROW)
+        {
+            return Err(Error::CountsOverflow);
+        }
+        let mut pending = [[0.0; N]; N];
+        Sweep::complete(hmm, observations, workspace, &mut Tally::new(hmm, self, &mut pending, weight))
+    }
+
+    /// Adds counts that were gathered elsewhere, such as on another device.
+    ///
+    /// # Errors
+    /// [`Error::CountsOverflow`]
+    pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        if Row::all(N).any(|row| self.row_total(row) + other.row_total(row) > MOST_IN_A_ROW) {
+            return Err(Error::CountsOverflow);
+        }
+        self.absorb(other);
+        Ok(())
+    }
+
+    /// Forgets: keeps only `share` of every count.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] unless `share` is from 0 to 1.
+    pub fn decay(&mut self, share: f32) -> Result<(), Error> {
+        let share = Setting::Share.check(share, 1.0)?;
+        Row::all(N).for_each(|row| self.decay_row(row, share));
+        Ok(())
+    }
+
+    /// Sets every count to zero, in place.
+    pub fn clear(&mut self) {
+        self.total.clear();
+        self.recent.clear();
+        self.uncarried = 0;
+    }
+
+    /// The sequences that started in each state.
+    pub fn initial(&self) -> [f32; N] {
+        summed(&[self.total.initial], &[self.recent.initial])[0]
+    }
+
+    /// The moves, as `[from][to]`.
+    pub fn transition(&self) -> [[f32; N]; N] {
+        summed(&self.total.transition, &self.recent.transition)
+    }
+
+    /// The symbols, as `[state][symbol]`. Missing readings add nothing here.
+    pub fn emission(&self) -> [[f32; M]; N] {
+        transposed(&summed(&self.total.emission, &self.recent.emission))
+    }
+
+    /// The sequences that ended in each state; zeros under a model without ends.
+    pub fn end(&self) -> [f32; N] {
+        summed(&[self.total.end], &[self.recent.end])[0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, row: Row) -> impl Iterator<Item = f32> + Clone {
+        self.total.row(row).zip(self.recent.row(row)).map(|(total, recent)| kernel::add(total, recent))
+    }
+
+    #[inline(never)]
+    pub(crate) fn row_total(&self, row: Row) -> f32 {
+        kernel::long_sum(self.row(row))
+    }
+
+    pub(super) fn decay_row(&mut self, row: Row, share: f32) {
+        for table in [&mut self.total, &mut self.recent] {
+            table.row_mut(row).for_each(|count| *count = kernel::mul(*count, share));
+        }
+    }
+
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.total.copy_from(&source.total);
+        self.recent.copy_from(&source.recent);
+        self.uncarried = source.uncarried;
+    }
+
+    /// [`merge`](Self::merge), for counts that cannot be near the limit.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        for part in 0..Table::<N, M>::PARTS {
+            let others = other.total.part(part).iter().zip(other.recent.part(part));
+            for ((total, recent), (&other_total, &other_recent)) in self.cells(part).zip(others) {
+                let mut sum = Sum { high: *total, low: *recent + other_recent };
+                sum.add(other_total);
+                Sum { high: *total, low: *recent } = sum.carried();
+            }
+        }
+        self.uncarried = 0;
+    }
+
+    /// Moves `recent` into `total` before its plain sums grow long enough to lose accuracy.
+    #[inline]
+    pub(super) fn carry_if_due(&mut self) {
+        if self.uncarried < CARRY_PERIOD {
+            return;
+        }
+        for part in 0..Table::<N, M>::PARTS {
+            for (total, recent) in self.cells(part) {
+                Sum { high: *total, low: *recent } = Sum { high: *total, low: *recent }.carried();
+            }
+        }
+        self.uncarried = 0;
+    }
+
+    /// The two halves of one count.
+    #[inline(always)]
+    pub(super) fn cell(&mut self, part: usize, index: usize) -> Option<(&mut f32, &mut f32)> {
+        self.total.part_mut(part).get_mut(index).zip(self.recent.part_mut(part).get_mut(index))
+    }
+
+    #[inline(always)]
+    fn cells(&mut self, part: usize) -> impl Iterator<Item = (&mut f32, &mut f32)> {
+        self.total.part_mut(part).iter_mut().zip(self.recent.part_mut(part))
+    }
+}
+
+fn summed<const K: usize, const N: usize>(total: &[[f32; N]; K], recent: &[[f32; N]; K]) -> [[f32; N]; K] {
+    let mut counts = *total;
+    for (count, &recent) in counts.as_flattened_mut().iter_mut().zip(recent.as_flattened()) {
+        *count = kernel::add(*count, recent);
+    }
+    counts
+}
+
+impl<const N: usize, const M: usize> Default for Counts<N, M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,89 @@
+//! One E step over many sequences, which can pause after any step.
+
+use super::{
+    Counts,
+    tally::{Pending, Tally},
+};
+use crate::{
+    Error, Hmm, Observation, Probability, Workspace,
+    trellis::{Course, Sweep, shares_scale},
+};
+
+#[derive(Clone, Debug)]
+pub struct Pass<const N: usize, const M: usize> {
+    pub counts: Counts<N, M>,
+    /// Of the sequences done so far.
+    pub likelihood: Probability,
+    pub observations: u64,
+    /// The index of the sequence in hand.
+    sequence: usize,
+    sweep: Sweep<N>,
+    pending: Pending<N>,
+    shared: bool,
+    // What the work in hand was begun with.
+    length: usize,
+    stamp: u32,
+    fingerprint: u32,
+}
+
+impl<const N: usize, const M: usize> Pass<N, M> {
+    pub const fn new() -> Self {
+        Self {
+            counts: Counts::new(),
+            likelihood: Probability::ONE,
+            observations: 0,
+            sequence: 0,
+            sweep: Sweep::new(0),
+            pending: [[0.0; N]; N],
+            shared: false,
+            length: 0,
+            stamp: 0,
+            fingerprint: 0,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.counts.clear();
+        self.pending.as_flattened_mut().fill(0.0);
+        (self.likelihood, self.observations, self.sequence, self.sweep) =
+            (Probability::ONE, 0, 0, Sweep::new(0));
+    }
+
+    /// Takes up to `budget` forward and backward steps, and says whether the pass is complete.
+    #[inline]
+    pub fn advance<O: Observation<N>, const BYTES: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        sequences: &[impl AsRef<[O]>],
+        workspace: &mut Workspace<BYTES>,
+        mut budget: usize,
+    ) -> Result<bool, Error> {
+        if self.sequence == 0 && self.sweep.is_done() {
+            self.fingerprint = hmm.fingerprint();
+        } else if self.fingerprint != hmm.fingerprint() || self.sequence >= sequences.len() {
+            return Err(Error::Disturbed);
+        }
+        while let Some(observations) = sequences.get(self.sequence).map(AsRef::as_ref) {
+            if budget == 0 {
+                return Ok(false);
+            }
+            if self.sweep.is_done() {
+                (_, self.stamp) = workspace.claim(N, observations.len())?;
+                (self.length, self.shared) = (observations.len(), shares_scale(hmm, observations));
+                self.sweep = Sweep::new(self.length);
+            }
+            let memory = workspace.resume(self.stamp).filter(|_| self.length == observations.len());
+            let mut tally = Tally::new(hmm, &mut self.counts, &mut self.pending, 1.0);
+            let course = Course::whole(hmm, observations);
+            self.sweep
+                .advance(&course, self.shared, memory.ok_or(Error::Disturbed)?, &mut budget, &mut tally)
+                .map_err(|error| error.in_sequence(self.sequence))?;
+            if self.sweep.is_done() {
+                self.likelihood = self.likelihood * self.sweep.likelihood();
+                self.observations += self.length as u64;
+                self.sequence += 1;
+            }
+        }
+        if self.observations == 0 { Err(Error::NoData) } else { Ok(true) }
+    }
+}

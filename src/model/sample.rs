@@ -1,0 +1,53 @@
+//! Drawing sequences from a model.
+
+use rand_core::Rng;
+
+use super::{Hmm, Row};
+
+/// One step of a sequence that [`Hmm::sample`] draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Sample {
+    /// The hidden state.
+    pub state: u8,
+    /// The symbol that it emitted.
+    pub symbol: u16,
+}
+
+impl<const N: usize, const M: usize> Hmm<N, M> {
+    /// Draws one sequence. It is endless unless the model has end probabilities.
+    ///
+    /// ```
+    /// use microhmm::hmm;
+    /// use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
+    ///
+    /// let hmm = hmm! { initial: [1, 0], transition: [[0, 1], [1, 0]], emission: [[1, 0, 0], [0, 0, 1]] };
+    /// let rng = Xoshiro128PlusPlus::seed_from_u64(1);
+    /// let symbols: Vec<u16> = hmm.sample(rng).map(|step| step.symbol).take(4).collect();
+    /// assert_eq!(symbols, [0, 2, 0, 2]);
+    /// ```
+    pub fn sample(&self, mut rng: impl Rng) -> impl Iterator<Item = Sample> {
+        let mut row = Some(Row::Initial);
+        core::iter::from_fn(move || {
+            let state = draw(self.table().row(row.take()?), &mut rng);
+            // The entry after the last state is the end.
+            (state < N).then(|| {
+                row = Some(Row::Transition { state, with_end: true });
+                let symbol = draw(self.table().row(Row::Emission { state }), &mut rng);
+                Sample { state: state as u8, symbol: symbol as u16 }
+            })
+        })
+    }
+}
+
+/// An index drawn with these probabilities, to 2⁻³². It is never that of a zero.
+fn draw(probabilities: impl Iterator<Item = f32>, rng: &mut impl Rng) -> usize {
+    // A row may sum to a little under one; a draw that falls past its end goes to the likeliest entry.
+    let (mut left, mut likeliest) = (rng.next_u32(), (0, 0));
+    for (index, probability) in probabilities.enumerate() {
+        let width = (probability * 4_294_967_296.0) as u32;
+        let Some(rest) = left.checked_sub(width) else { return index };
+        (left, likeliest) = (rest, likeliest.max((width, index)));
+    }
+    likeliest.1
+}

@@ -1,0 +1,86 @@
+//! What makes a row of probabilities valid.
+
+use crate::{Error, Group, number::Sum};
+
+/// How far a typed row, such as 0.33, 0.33, 0.33, may sum from one.
+const TYPED_SLACK: f32 = 0.025;
+/// How far a row may sum from one and keep its bits. Every row that the library makes is this close.
+const EXACT_SLACK: f32 = 1e-6;
+
+/// Checks the entries of one row as they come, and then their sum.
+pub struct RowCheck {
+    group: Group,
+    row: usize,
+    column: usize,
+    sum: Sum,
+}
+
+impl RowCheck {
+    pub const fn new(group: Group, row: usize) -> Self {
+        Self { group, row, column: 0, sum: Sum::ZERO }
+    }
+
+    pub const fn entry(&mut self, value: f32) -> Result<(), Error> {
+        self.column += 1;
+        self.take(self.group, self.column - 1, value)
+    }
+
+    /// The end probability that completes a transition row.
+    pub const fn end(&mut self, value: f32) -> Result<(), Error> {
+        self.take(Group::End, 0, value)
+    }
+
+    const fn take(&mut self, group: Group, column: usize, value: f32) -> Result<(), Error> {
+        if !(value >= 0.0 && value <= f32::MAX) {
+            return Err(Error::Entry { group, row: self.row, column, value });
+        }
+        self.sum.add(value);
+        Ok(())
+    }
+
+    /// Succeeds if the row may keep its bits.
+    pub const fn exact(&self) -> Result<(), Error> {
+        self.within(EXACT_SLACK)
+    }
+
+    const fn within(&self, slack: f32) -> Result<(), Error> {
+        if ((self.sum.high - 1.0) + self.sum.low).abs() <= slack {
+            return Ok(());
+        }
+        let sum = if self.sum.high.is_finite() { self.sum.value() } else { f32::INFINITY };
+        Err(Error::RowSum { group: self.group, row: self.row, sum })
+    }
+}
+
+/// `?` for constant functions.
+macro_rules! check {
+    ($result:expr) => {
+        if let Err(error) = $result {
+            return Err(error);
+        }
+    };
+}
+pub(super) use check;
+
+/// Checks a row as a person typed it, and scales it and its `end` to sum to one.
+pub const fn normalise(group: Group, row: usize, entries: &mut [f32], end: &mut f32) -> Result<(), Error> {
+    let mut row = RowCheck::new(group, row);
+    let mut column = 0;
+    while column < entries.len() {
+        check!(row.entry(entries[column]));
+        column += 1;
+    }
+    check!(row.end(*end));
+    // The extra slack admits a decimal row that is off by exactly the limit.
+    check!(row.within(TYPED_SLACK + EXACT_SLACK));
+
+    let sum = if row.exact().is_ok() { 1.0 } else { row.sum.value() };
+    // `abs` clears the sign of -0.0, which the kernels would misread.
+    *end = end.abs() / sum;
+    let mut column = 0;
+    while column < entries.len() {
+        entries[column] = entries[column].abs() / sum;
+        column += 1;
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Numbers that reach further than one f32: probabilities of any size, and sums of any length.
+
+mod binary;
+mod probability;
+mod sum;
+
+pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, split};
+pub use probability::Probability;
+pub(crate) use sum::Sum;

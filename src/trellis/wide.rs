@@ -1,0 +1,147 @@
+//! A scale for each state: right for every model, and passes over the zeros of a banded one.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Held, Pairs, Shared, Vector};
+use crate::{
+    kernel::{self, Wide},
+    model::Links,
+};
+
+/// A vector is left alone while one of its states is within this many levels of zero.
+const LEVEL_SLACK: u32 = 256;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct PerState<const N: usize>(pub [Wide; N]);
+
+impl<const N: usize> PerState<N> {
+    pub fn top_level(&self) -> i32 {
+        self.0.iter().fold(Wide::ZERO.level(), |top, entry| top.max(entry.level()))
+    }
+
+    #[inline(always)]
+    fn map(&self, entry: impl Fn(usize, Wide) -> Wide) -> Self {
+        let mut out = *self;
+        for (state, slot) in out.0.iter_mut().enumerate() {
+            *slot = entry(state, *slot);
+        }
+        out
+    }
+
+    #[inline(never)]
+    fn times_wide(&self, factor: Wide) -> Self {
+        self.map(|_, entry| entry.times_wide(factor).tidy())
+    }
+}
+
+impl<const N: usize> Vector<N> for PerState<N> {
+    const SHIFT_BITS: i32 = Wide::LEVEL_BITS;
+    type Chunk = [Self; 1];
+
+    #[inline(never)]
+    fn from_plain(values: &[f32; N]) -> Self {
+        Self::zeroed().map(|state, _| values.get(state).map_or(Wide::ZERO, |&value| Wide::new(value)))
+    }
+
+    #[inline(always)]
+    fn from_held(held: &Held<N>) -> Option<(Self, i64)> {
+        match held {
+            Held::PerState(vector) => Some((*vector, 0)),
+            Held::Shared(shared) => Some((Self::from_plain(&shared.0), 0)),
+            Held::Nothing => None,
+        }
+    }
+
+    #[inline(always)]
+    fn hold(self) -> Held<N> {
+        Held::PerState(self)
+    }
+
+    #[inline(never)]
+    fn through(&self, links: Links<'_, N>) -> Self {
+        let mut out = Self::zeroed();
+        for ((sum, column), span) in out.0.iter_mut().zip(links.matrix.columns).zip(links.spans) {
+            *sum = span
+                .of_both(&self.0, column)
+                .fold(Wide::ZERO, |sum, (from, &link)| sum.plus(from.times(link)));
+        }
+        out
+    }
+
+    #[inline(never)]
+    fn weighted(&self, weights: &[f32; N]) -> Self {
+        self.map(|state, entry| weights.get(state).map_or(entry, |&weight| entry.times(weight).tidy()))
+    }
+
+    #[inline(always)]
+    fn rescale(&mut self) -> Option<i16> {
+        // In a left-right model the last state soon leads.
+        if self.0.iter().rev().any(|entry| entry.level().unsigned_abs() <= LEVEL_SLACK) {
+            return Some(0);
+        }
+        let top = self.top_level();
+        if top == Wide::ZERO.level() {
+            return None;
+        }
+        let shift = (-top).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+        *self = self.shifted(shift);
+        Some(shift)
+    }
+
+    #[inline(never)]
+    fn shifted(&self, shift: i16) -> Self {
+        self.map(|_, entry| entry.raised(shift.into()))
+    }
+
+    #[inline(never)]
+    fn total(&self) -> Wide {
+        self.0.iter().fold(Wide::ZERO, |sum, entry| sum.plus(*entry)).tidy()
+    }
+
+    fn normalised(&self) -> [f32; N] {
+        kernel::normalised(&Shared::narrowed(self).0.0)
+    }
+
+    #[inline(never)]
+    fn anchor(alpha: &Self, beta: &mut Self, ahead: &mut Self) {
+        let joint =
+            alpha.0.iter().zip(&beta.0).fold(Wide::ZERO, |sum, (a, b)| sum.plus(a.times_wide(*b).tidy()));
+        let factor = joint.tidy().reciprocal();
+        *beta = beta.times_wide(factor);
+        *ahead = ahead.times_wide(factor);
+    }
+
+    #[inline(always)]
+    fn posterior(alpha: &Self, beta: &Self, weight: f32) -> [f32; N] {
+        let mut gamma = [0.0; N];
+        for ((gamma, alpha), beta) in gamma.iter_mut().zip(&alpha.0).zip(&beta.0) {
+            *gamma = kernel::mul(alpha.times_wide(*beta).to_f32(), weight);
+        }
+        gamma
+    }
+
+    fn agrees_with(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(a, b)| a.is_close_to(*b))
+    }
+
+    #[inline(never)]
+    fn add_pairs(pairs: &mut Pairs<'_, N>, alphas: &[Self], aheads: &[Self]) {
+        let Links { matrix, spans } = pairs.links;
+        for (alpha, ahead) in alphas.iter().zip(aheads) {
+            for (((sums, transition), span), from) in
+                pairs.sums.iter_mut().zip(matrix.columns).zip(spans).zip(&alpha.0)
+            {
+                let sums = sums.get_mut(span.range()).unwrap_or_default();
+                for (sum, (to, &link)) in sums.iter_mut().zip(span.of_both(&ahead.0, transition)) {
+                    let xi = from.times_wide(to.times(link)).to_f32();
+                    *sum = kernel::add(*sum, kernel::mul(xi, pairs.weight));
+                }
+            }
+        }
+    }
+
+    /// Nothing is ever pending: without aᵢⱼ, α(i) w(j) could overflow.
+    #[inline(always)]
+    fn flush_pairs(_: &mut Pairs<'_, N>) {}
+}

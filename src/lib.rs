@@ -16,11 +16,18 @@ mod infer;
 
 mod learn;
 
-pub use error::{Error, Group, Location, Setting};
-pub use infer::{Decision, Filter, FixedLag, OnlineViterbi, Viterbi};
-pub use learn::{Accumulator, Adaptation, Adapter, Counts, Prior, Report, Status, Trainer, Training};
-#[doc(hidden)]
-pub use model::expect_valid;
-pub use model::{Hmm, Labelled, Observation, Sample, Symbol};
+mod signal;
+
+mod image;
+
+#[cfg(feature = "serde")]
+mod interchange;
+
+pub use error::*;
+pub use image::*;
+pub use infer::*;
+pub use learn::*;
+pub use model::*;
 pub use number::Probability;
+pub use signal::*;
 pub use trellis::{ScaledRow, Workspace};

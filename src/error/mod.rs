@@ -1,6 +1,12 @@
 //! What can go wrong, and where.
 
+mod image;
+mod signal;
+
 use core::fmt;
+
+pub use image::ImageFault;
+pub use signal::SignalFault;
 
 /// Why a call was refused. A call that fails changes no model, counts or stream state.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,6 +104,10 @@ pub enum Error {
     WindowFull,
     /// The model, the data or the workspace changed in the middle of work that spans calls.
     Disturbed,
+    /// A stored image is damaged, or is not what was asked for.
+    Image(ImageFault),
+    /// A quantiser, a codebook or their input is invalid.
+    Signal(SignalFault),
 }
 
 /// The place of an observation in the input.
@@ -143,6 +153,8 @@ pub enum Setting {
     Share,
     /// The work allowed in one call: 1 step or more.
     Budget,
+    /// The score below which a sequence is rejected: not NaN.
+    Threshold,
 }
 
 impl Setting {
@@ -164,6 +176,7 @@ impl Setting {
             Self::Tolerance => "the tolerance must be finite, and 0 or more",
             Self::HalfLife => "the half-life must be from 100 to 1e9 symbols",
             Self::Share => "the share of counts to keep must be from 0 to 1",
+            Self::Threshold => "the threshold must be a number",
             Self::Budget => "the budget must be 1 step or more",
         }
     }
@@ -231,6 +244,8 @@ impl fmt::Display for Error {
             }
             Self::Impossible { at } => write!(f, "the model cannot produce the observation at {at}"),
             Self::CannotEnd { at } => write!(f, "the model cannot end a sequence at {at}"),
+            Self::Image(fault) => fault.fmt(f),
+            Self::Signal(fault) => fault.fmt(f),
             Self::NoData => f.write_str("there is no data to learn from"),
             Self::TooLong { length } => {
                 write!(f, "a sequence of {length} observations is past the limit of {}: stream it", u32::MAX)

@@ -1,5 +1,6 @@
 //! The model, and the observations that it explains.
 
+mod analysis;
 mod hmm;
 mod literal;
 mod observation;
@@ -9,6 +10,7 @@ mod start;
 mod table;
 mod validate;
 
+pub use analysis::*;
 pub use hmm::Hmm;
 pub(crate) use hmm::{Chain, Links, SHARED_LEAST, Span};
 #[doc(hidden)]
@@ -18,3 +20,4 @@ pub use observation::{Labelled, Observation, Symbol};
 pub(crate) use row::Row;
 pub use sample::Sample;
 pub(crate) use table::{Table, transposed};
+pub(crate) use validate::RowCheck;

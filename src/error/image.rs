@@ -1,13 +1,101 @@
 //! What can be wrong with a stored image.
 
+use core::fmt;
+
 /// Why an image was refused.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
-pub enum ImageFault {}
+pub enum ImageFault {
+    /// The header is all `0xFF` or all zeros: nothing has been saved here.
+    Erased,
+    /// The bytes do not begin as an image does.
+    Magic,
+    /// This release does not know the image's format version.
+    Version {
+        /// The version of the image.
+        found: u16,
+    },
+    /// The image holds another kind of thing.
+    Kind {
+        /// The code of the kind that it holds, which `Display` turns into a name.
+        found: u16,
+        /// The code of the kind that was asked for.
+        expected: u16,
+    },
+    /// The image was saved from a type of another size.
+    Shape {
+        /// N and M in the image.
+        found: [u16; 2],
+        /// N and M of the type that was to be loaded.
+        expected: [u16; 2],
+    },
+    /// The bytes stop before the image does.
+    Truncated {
+        /// The length of the whole image.
+        needed: usize,
+        /// The bytes that there are.
+        given: usize,
+    },
+    /// The CRC does not match: the image is damaged, or was never written to its end.
+    Checksum,
+    /// A probability or a count is negative (negative zero too), NaN or infinite.
+    Number {
+        /// Where it stands, in bytes from the start of the image.
+        offset: usize,
+        /// What was found there.
+        value: f32,
+    },
+    /// A field has a value that the format does not allow there.
+    Field {
+        /// Where it stands, in bytes from the start of the image.
+        offset: usize,
+        /// What was found there.
+        value: u32,
+    },
+}
 
-impl core::fmt::Display for ImageFault {
-    fn fmt(&self, _: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        match *self {}
+impl From<ImageFault> for super::Error {
+    fn from(fault: ImageFault) -> Self {
+        Self::Image(fault)
+    }
+}
+
+impl fmt::Display for ImageFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Erased => f.write_str("there is no image here: the memory is erased"),
+            Self::Magic => f.write_str("this is not an image: it does not begin with the magic \"uHMM\""),
+            Self::Version { found } => {
+                write!(f, "the image has format version {found}, which this release cannot read")
+            }
+            Self::Kind { found, expected } => {
+                write!(f, "the image holds {}, not {}", kind_name(found), kind_name(expected))
+            }
+            Self::Shape { found: [n, m], expected: [own_n, own_m] } => {
+                write!(f, "the image has the shape ({n}, {m}), not ({own_n}, {own_m})")
+            }
+            Self::Truncated { needed, given } => {
+                write!(f, "the image is truncated: there are {given} of its {needed} bytes")
+            }
+            Self::Checksum => f.write_str("the image is damaged: its CRC does not match"),
+            Self::Number { offset, value } => {
+                write!(f, "the image has {value} at byte {offset}: it must be finite, with no minus sign")
+            }
+            Self::Field { offset, value } => {
+                write!(f, "the image has {value:#x} at byte {offset}, which the format does not allow there")
+            }
+        }
+    }
+}
+
+fn kind_name(code: u16) -> &'static str {
+    match code {
+        1 => "a model",
+        2 => "counts",
+        3 => "an adaptation",
+        4 => "a quantiser",
+        5 => "a codebook",
+        _ => "an unknown kind of thing",
     }
 }

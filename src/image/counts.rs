@@ -1,0 +1,104 @@
+//! The image of counts.
+
+use super::{
+    fields::{Reader, Writer},
+    frame::{Frame, Kind},
+    model::parameters,
+};
+use crate::{Counts, Error, learn::MOST_IN_A_ROW, model::Row, number::Sum};
+
+/// Rounding can leave a row that was filled to the limit just over it, and that must load again.
+const MOST_IN_A_STORED_ROW: f32 = MOST_IN_A_ROW * 1.001;
+
+impl<const N: usize, const M: usize> Counts<N, M> {
+    const FRAME: Frame = Frame::new(Kind::Counts, N, M, words(N, M));
+
+    /// The length of an image, in bytes.
+    pub const IMAGE_LEN: usize = Self::FRAME.length;
+
+    /// As [`Hmm::save`](crate::Hmm::save). A fleet can learn one model by sending only these.
+    ///
+    /// ```
+    /// use microhmm::{Counts, Trainer, Workspace, hmm};
+    ///
+    /// let mut hmm = hmm! { initial: [1], transition: [[1]], emission: [[0.5, 0.5]] };
+    /// let (mut pooled, mut received) = (Counts::new(), Counts::new());
+    /// for readings in [[0, 0], [0, 1]] {
+    ///     // On a device:
+    ///     let (mut counts, mut packet) = (Counts::new(), [0; Counts::<1, 2>::IMAGE_LEN]);
+    ///     counts.add(&hmm, &readings, &mut Workspace::<256>::new())?;
+    ///     counts.save(&mut packet)?;
+    ///     // On the server:
+    ///     received.load(&packet)?;
+    ///     pooled.merge(&received)?;
+    /// }
+    /// Trainer::new().reestimate(&mut hmm, &pooled);
+    /// assert_eq!(hmm.emission(), [[0.75, 0.25]]);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
+    pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
+        Self::FRAME.save(buffer, |body| self.write(body))
+    }
+
+    /// As [`Hmm::load`](crate::Hmm::load).
+    ///
+    /// # Errors
+    /// [`Error::Image`] or [`Error::CountsOverflow`].
+    pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
+        let mut body = Self::FRAME.open(image)?;
+        check(&mut body.clone(), N, M)?;
+        self.read(&mut body);
+        Ok(())
+    }
+
+    pub(super) fn write(&self, body: &mut Writer<'_>) {
+        body.word(self.uncarried);
+        for row in Row::all(N) {
+            for (total, recent) in self.total.row(row).zip(self.recent.row(row)) {
+                body.float(total);
+                body.float(recent);
+            }
+        }
+    }
+
+    /// Takes counts that have been checked.
+    pub(super) fn read(&mut self, body: &mut Reader<'_>) {
+        self.uncarried = body.word();
+        for row in Row::all(N) {
+            for (total, recent) in self.total.row_mut(row).zip(self.recent.row_mut(row)) {
+                (*total, *recent) = (body.float(), body.float());
+            }
+        }
+    }
+}
+
+pub const fn words(states: usize, symbols: usize) -> usize {
+    1 + 2 * parameters(states, symbols)
+}
+
+pub fn check(body: &mut Reader<'_>, states: usize, symbols: usize) -> Result<(), Error> {
+    // Any number of steps will do.
+    body.word();
+    Row::all(states).try_for_each(|row| {
+        let counts = match row {
+            Row::Initial => states,
+            Row::Transition { .. } => states + 1,
+            Row::Emission { .. } => symbols,
+        };
+        check_row(body, 2 * counts)
+    })
+}
+
+/// Checks `words` amounts, and their sum.
+#[inline(never)]
+pub fn check_row(body: &mut Reader<'_>, words: usize) -> Result<(), Error> {
+    let mut sum = Sum::ZERO;
+    for _ in 0..words {
+        sum.add(body.amount()?);
+    }
+    // A sum that has overflowed is NaN, which fails this too.
+    if sum.value() <= MOST_IN_A_STORED_ROW { Ok(()) } else { Err(Error::CountsOverflow) }
+}

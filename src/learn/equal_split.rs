@@ -1,1 +1,72 @@
-//!
+//! A left-right start from an equal split of the training sequences.
+
+use super::{Counts, Trainer};
+use crate::{Error, Hmm, Observation, Symbol, model::Table};
+
+/// Added to every count, so that training can still find what the split does not show.
+const PSEUDO_COUNT: f32 = 0.1;
+
+impl<const N: usize, const M: usize> Hmm<N, M> {
+    /// A model of the shape of [`left_right`](Self::left_right), learnt as if each sequence spent
+    /// equal time in each state. It is usually a far better start than a random one.
+    ///
+    /// Like [`Trainer::fit`], this keeps its state on the stack: one [`Counts`]. Labels are not read.
+    ///
+    /// ```
+    /// use microhmm::Hmm;
+    ///
+    /// let strokes = [&[0, 0, 1, 1, 2, 2][..], &[0, 1, 2]];
+    /// let hmm = Hmm::<3, 3>::equal_split(0, true, &strokes)?;
+    /// assert!((0..3).all(|state| hmm.emission()[state][state] > 0.9));
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Symbol`], [`Error::Label`] or [`Error::NoData`].
+    pub fn equal_split<S: Symbol>(
+        skips: usize,
+        ends: bool,
+        sequences: &[impl AsRef<[S]>],
+    ) -> Result<Self, Error> {
+        let mut counts = Counts::new();
+        for (index, sequence) in sequences.iter().enumerate() {
+            counts.add_equal_split(sequence.as_ref()).map_err(|error| error.in_sequence(index))?;
+        }
+        if sequences.iter().all(|sequence| sequence.as_ref().is_empty()) {
+            return Err(Error::NoData);
+        }
+        let mut shape = Table::left_right(skips, ends);
+        shape.emission.as_flattened_mut().fill(1.0);
+        let mut hmm = Self::from_weights(shape, ends);
+        Trainer::new().pseudo_count(PSEUDO_COUNT)?.reestimate(&mut hmm, &counts);
+        Ok(hmm)
+    }
+}
+
+impl<const N: usize, const M: usize> Counts<N, M> {
+    /// Counts the path that is in state ⌊tN / T⌋ at t. The M step passes over moves that a model lacks.
+    fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
+        let count = |cell: Option<&mut f32>| cell.into_iter().for_each(|cell| *cell += 1.0);
+        let (mut state, mut remainder) = (0, 0);
+        for (t, symbol) in symbols.iter().enumerate() {
+            let evidence = Observation::<N>::evidence(symbol);
+            evidence.check(M, t as u64)?;
+            let Table { transition, emission, end, .. } = &mut self.recent;
+            count(evidence.symbol().and_then(|symbol| emission.get_mut(symbol)?.get_mut(state)));
+
+            let from = state;
+            remainder += N;
+            while remainder >= symbols.len() {
+                (state, remainder) = (state + 1, remainder - symbols.len());
+            }
+            count(if state < N {
+                transition.get_mut(from).and_then(|row| row.get_mut(state))
+            } else {
+                end.get_mut(from)
+            });
+            self.uncarried += 1;
+            self.carry_if_due();
+        }
+        Ok(())
+    }
+}

@@ -2,7 +2,7 @@
 
 use core::ops::ControlFlow;
 
-use super::{Counts, Report, Status, Training, reestimate::Rules};
+use super::{Counts, Pace, Report, Starts, Status, Training, reestimate::Rules};
 use crate::{Error, Group, Hmm, Observation, Workspace, model::Table};
 
 /// Baum-Welch training. Zeros in the model stay zero, and nothing else ever becomes zero.
@@ -21,11 +21,21 @@ use crate::{Error, Group, Hmm, Observation, Workspace, model::Table};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use]
-pub struct Trainer<P = ()> {
-    pub(super) rules: Rules,
+pub struct Trainer<P = (), A = (), R = ()> {
+    pub(super) settings: Settings,
+    // Each of these is `()` unless asked for, and then costs neither flash nor RAM.
     pub(super) prior: P,
-    pub(super) max_iterations: u32,
-    pub(super) tolerance: f32,
+    pub(super) pace: A,
+    pub(super) starts: R,
+}
+
+/// The settings that every kind of trainer has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(super) struct Settings {
+    pub rules: Rules,
+    pub max_iterations: u32,
+    pub tolerance: f32,
 }
 
 /// What a [`Trainer`] pulls towards: `()` for nothing, or a reference to a model.
@@ -50,7 +60,8 @@ impl<const N: usize, const M: usize> Prior<N, M> for &Hmm<N, M> {
 impl Trainer {
     /// At most 200 iterations, a tolerance of 1e-6, a floor of 1e-10, no pseudo-counts, nothing frozen.
     pub const fn new() -> Self {
-        Self { rules: Rules::DEFAULT, prior: (), max_iterations: 200, tolerance: 1e-6 }
+        let settings = Settings { rules: Rules::DEFAULT, max_iterations: 200, tolerance: 1e-6 };
+        Self { settings, prior: (), pace: (), starts: () }
     }
 }
 
@@ -60,31 +71,35 @@ impl Default for Trainer {
     }
 }
 
-impl<P: Copy> Trainer<P> {
+impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     /// Stops after this many updates of the model.
-    pub const fn max_iterations(self, max_iterations: u32) -> Self {
-        Self { max_iterations, ..self }
+    pub const fn max_iterations(mut self, max_iterations: u32) -> Self {
+        self.settings.max_iterations = max_iterations;
+        self
     }
 
     /// Stops once an iteration gains less than this, in nats per observation; 0 never does.
     ///
     /// The gain is that of the log-likelihood plus the log prior. Training refuses a tolerance that
     /// is negative, NaN or infinite.
-    pub const fn tolerance(self, tolerance: f32) -> Self {
-        Self { tolerance, ..self }
+    pub const fn tolerance(mut self, tolerance: f32) -> Self {
+        self.settings.tolerance = tolerance;
+        self
     }
 
     /// Leaves a group as it is. Freezing the transitions freezes the ends, which complete their rows.
-    pub const fn freeze(self, group: Group) -> Self {
-        Self { rules: self.rules.with_frozen(group), ..self }
+    pub const fn freeze(mut self, group: Group) -> Self {
+        self.settings.rules = self.settings.rules.with_frozen(group);
+        self
     }
 
     /// Adds `count` to the count of every parameter that is not zero.
     ///
     /// # Errors
     /// [`Error::Setting`] unless it is from 0 to 1e25.
-    pub fn pseudo_count(self, count: f32) -> Result<Self, Error> {
-        Ok(Self { rules: self.rules.with_pseudo_count(count)?, ..self })
+    pub fn pseudo_count(mut self, count: f32) -> Result<Self, Error> {
+        self.settings.rules = self.settings.rules.with_pseudo_count(count)?;
+        Ok(self)
     }
 
     /// Adds `strength` times each probability of `model` to its count, as if each state had been
@@ -93,12 +108,12 @@ impl<P: Copy> Trainer<P> {
     /// # Errors
     /// [`Error::Setting`] unless `strength` is from 0 to 1e25.
     pub fn prior<const N: usize, const M: usize>(
-        self,
+        mut self,
         model: &Hmm<N, M>,
         strength: f32,
-    ) -> Result<Trainer<&Hmm<N, M>>, Error> {
-        let Self { rules, max_iterations, tolerance, .. } = self;
-        Ok(Trainer { rules: rules.with_prior_strength(strength)?, prior: model, max_iterations, tolerance })
+    ) -> Result<Trainer<&Hmm<N, M>, A, R>, Error> {
+        self.settings.rules = self.settings.rules.with_prior_strength(strength)?;
+        Ok(Trainer { settings: self.settings, prior: model, pace: self.pace, starts: self.starts })
     }
 
     /// The least value of a learnt probability. A row too long to give each entry that much becomes uniform.
@@ -108,8 +123,9 @@ impl<P: Copy> Trainer<P> {
     ///
     /// # Errors
     /// [`Error::Setting`] unless it is from 0 to 1.
-    pub fn floor(self, floor: f32) -> Result<Self, Error> {
-        Ok(Self { rules: self.rules.with_floor(floor)?, ..self })
+    pub fn floor(mut self, floor: f32) -> Result<Self, Error> {
+        self.settings.rules = self.settings.rules.with_floor(floor)?;
+        Ok(self)
     }
 
     /// The M step: sets each row of `hmm` in proportion to its counts. A row with none keeps its values.
@@ -117,7 +133,7 @@ impl<P: Copy> Trainer<P> {
     where
         P: Prior<N, M>,
     {
-        self.rules.reestimate(hmm, counts, self.prior.table());
+        self.settings.rules.reestimate(hmm, counts, self.prior.table());
     }
 
     /// Trains `hmm` on all `sequences`, which may have any lengths.
@@ -136,6 +152,8 @@ impl<P: Copy> Trainer<P> {
     ) -> Result<Report, Error>
     where
         P: Prior<N, M>,
+        A: Pace<N, M>,
+        R: Starts<N, M>,
     {
         self.fit_with(hmm, sequences, workspace, |_| ControlFlow::Continue(()))
     }
@@ -154,6 +172,8 @@ impl<P: Copy> Trainer<P> {
     ) -> Result<Report, Error>
     where
         P: Prior<N, M>,
+        A: Pace<N, M>,
+        R: Starts<N, M>,
     {
         let mut training = Training::new();
         loop {
@@ -161,6 +181,7 @@ impl<P: Copy> Trainer<P> {
                 match (progress(&report), report.status) {
                     (ControlFlow::Continue(()), Status::Running) => {}
                     (ControlFlow::Break(()), Status::Running) => {
+                        training.stop(hmm);
                         return Ok(Report { status: Status::Stopped, ..report });
                     }
                     _ => return Ok(report),

@@ -17,13 +17,9 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// ```
     pub fn fully_connected(mut rng: impl Rng) -> Self {
         let mut table = Table::ZERO;
-        table.initial = [1.0; N];
-        for (from, row) in table.transition.iter_mut().enumerate() {
-            for (to, entry) in row.iter_mut().enumerate() {
-                *entry = weight(&mut rng) + if from == to { N as f32 / 2.0 } else { 0.0 };
-            }
-        }
-        Self::with_random_emissions(table, false, rng)
+        table.draw_weights(|| rng.next_u32());
+        table.end = [0.0; N];
+        Self::from_weights(table, false)
     }
 
     /// A random model that starts in state 0, and from each state stays, moves to the next, or jumps
@@ -43,7 +39,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     }
 
     fn with_random_emissions(mut table: Table<N, M>, has_end: bool, mut rng: impl Rng) -> Self {
-        table.emission.as_flattened_mut().iter_mut().for_each(|entry| *entry = weight(&mut rng));
+        table.emission.as_flattened_mut().iter_mut().for_each(|entry| *entry = weight(rng.next_u32()));
         Self::from_weights(table, has_end)
     }
 
@@ -58,6 +54,18 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 }
 
 impl<const N: usize, const M: usize> Table<N, M> {
+    /// Random weights for every entry, of which a model takes those where it has no zero.
+    pub(crate) fn draw_weights(&mut self, mut word: impl FnMut() -> u32) {
+        self.initial = [1.0; N];
+        for (from, (row, end)) in self.transition.iter_mut().zip(&mut self.end).enumerate() {
+            for (to, entry) in row.iter_mut().enumerate() {
+                *entry = weight(word()) + if from == to { N as f32 / 2.0 } else { 0.0 };
+            }
+            *end = if from + 1 == N { 0.3 } else { 0.001 };
+        }
+        self.emission.as_flattened_mut().iter_mut().for_each(|entry| *entry = weight(word()));
+    }
+
     /// The weights of a left-right chain, without emissions.
     pub(crate) fn left_right(skips: usize, ends: bool) -> Self {
         let mut table = Self::ZERO;
@@ -79,7 +87,7 @@ impl<const N: usize, const M: usize> Table<N, M> {
 }
 
 /// A number from 0.1 to 1.1, mostly small: varied enough to set states apart, and never near zero.
-fn weight(rng: &mut impl Rng) -> f32 {
-    let uniform = (rng.next_u32() >> 8) as f32 / (1 << 24) as f32;
+fn weight(word: u32) -> f32 {
+    let uniform = (word >> 8) as f32 / (1 << 24) as f32;
     0.1 + uniform * uniform
 }

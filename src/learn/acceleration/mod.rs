@@ -1,0 +1,75 @@
+//! Accelerated EM, as an option that plain training does not pay for.
+
+mod momentum;
+
+use core::fmt::Debug;
+
+pub(super) use momentum::Momentum;
+
+use super::Trainer;
+
+/// How a [`Trainer`] moves: `()` for plain Baum-Welch, or [`Accelerated`].
+pub trait Pace<const N: usize, const M: usize>: Copy {
+    #[doc(hidden)]
+    type State: Clone + Debug;
+    #[doc(hidden)]
+    const NEW: Self::State;
+
+    // `Momentum` cannot be named outside the crate, which seals the trait.
+    #[doc(hidden)]
+    fn momentum(state: &mut Self::State) -> Option<&mut Momentum<N, M>>;
+}
+
+/// The mark of [`Trainer::accelerated`], for naming a [`Training`](super::Training) in a `static`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Accelerated;
+
+impl<const N: usize, const M: usize> Pace<N, M> for () {
+    type State = ();
+    const NEW: () = ();
+
+    #[inline(always)]
+    fn momentum((): &mut ()) -> Option<&mut Momentum<N, M>> {
+        None
+    }
+}
+
+impl<const N: usize, const M: usize> Pace<N, M> for Accelerated {
+    type State = Momentum<N, M>;
+    const NEW: Self::State = Momentum::NEW;
+
+    #[inline(always)]
+    fn momentum(state: &mut Self::State) -> Option<&mut Momentum<N, M>> {
+        Some(state)
+    }
+}
+
+impl<P: Copy, R: Copy> Trainer<P, (), R> {
+    /// Trains in fewer passes, by carrying each update further in the way that the model is moving.
+    ///
+    /// Whenever that lowers the objective, the next iteration goes back to the plain update.
+    /// Training always ends on a plain update, and keeps zeros, the floor and frozen groups. It
+    /// takes 4N(N + M + 2) + 4 more bytes of state.
+    ///
+    /// ```
+    /// use microhmm::{Trainer, Workspace, hmm};
+    /// use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
+    ///
+    /// let source = hmm! { initial: [1, 0], transition: [[0.9, 0.1], [0.1, 0.9]], emission: [[0.8, 0.2], [0.3, 0.7]] };
+    /// let steps = source.sample(Xoshiro128PlusPlus::seed_from_u64(1));
+    /// let data: [Vec<u16>; 1] = [steps.map(|step| step.symbol).take(2000).collect()];
+    ///
+    /// let start = hmm! { initial: [1, 0], transition: [[0.6, 0.4], [0.4, 0.6]], emission: [[0.6, 0.4], [0.4, 0.6]] };
+    /// let mut workspace = Workspace::<4096>::new();
+    /// let plain = Trainer::new().fit(&mut start.clone(), &data, &mut workspace)?;
+    /// let quick = Trainer::new().accelerated().fit(&mut start.clone(), &data, &mut workspace)?;
+    /// assert!(quick.iterations < plain.iterations);
+    /// assert!(quick.likelihood.ln_ratio(plain.likelihood) > -0.01);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    pub const fn accelerated(self) -> Trainer<P, Accelerated, R> {
+        Trainer { settings: self.settings, prior: self.prior, pace: Accelerated, starts: self.starts }
+    }
+}

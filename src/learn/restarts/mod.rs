@@ -1,0 +1,86 @@
+//! The best of several starts, as an option that plain training does not pay for.
+
+mod contest;
+
+use core::fmt::Debug;
+
+pub(super) use contest::Contest;
+
+use super::Trainer;
+
+/// Where a [`Trainer`] starts from: `()` for the model as it is given, or [`Restarts`].
+pub trait Starts<const N: usize, const M: usize>: Copy {
+    #[doc(hidden)]
+    type State: Clone + Debug;
+    #[doc(hidden)]
+    const NEW: Self::State;
+
+    // `Contest` cannot be named outside the crate, which seals the trait.
+    #[doc(hidden)]
+    fn contest(state: &mut Self::State) -> Option<&mut Contest<N, M>>;
+
+    #[doc(hidden)]
+    fn restarts(self) -> Restarts;
+}
+
+/// The setting of [`Trainer::restarts`], for naming a [`Training`](super::Training) in a `static`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Restarts {
+    count: u32,
+    seed: u32,
+}
+
+impl<const N: usize, const M: usize> Starts<N, M> for () {
+    type State = ();
+    const NEW: () = ();
+
+    #[inline(always)]
+    fn contest((): &mut ()) -> Option<&mut Contest<N, M>> {
+        None
+    }
+
+    fn restarts(self) -> Restarts {
+        Restarts { count: 0, seed: 0 }
+    }
+}
+
+impl<const N: usize, const M: usize> Starts<N, M> for Restarts {
+    type State = Contest<N, M>;
+    const NEW: Self::State = Contest::NEW;
+
+    #[inline(always)]
+    fn contest(state: &mut Self::State) -> Option<&mut Contest<N, M>> {
+        Some(state)
+    }
+
+    fn restarts(self) -> Restarts {
+        self
+    }
+}
+
+impl<P: Copy, A: Copy> Trainer<P, A> {
+    /// Trains from the model as it is given, then from `count` more starts that `seed` picks, and
+    /// keeps the best. Baum-Welch finds only the nearest optimum, so this is worth its time.
+    ///
+    /// Each start has the zeros and the frozen groups of the given model, so a left-right model stays
+    /// one. Each has the whole iteration limit, and is judged by the likelihood plus the log prior
+    /// of its final model, which takes one more pass if it has not converged. The last report is
+    /// the winner's. It takes 4N(N + M + 2) + 64 more bytes of state.
+    ///
+    /// ```
+    /// use microhmm::{Trainer, Workspace, hmm};
+    ///
+    /// // From here alone, training could never tell the states apart.
+    /// let mut hmm = hmm! { initial: [0.5, 0.5], transition: [[0.5, 0.5], [0.5, 0.5]], emission: [[0.5, 0.5], [0.5, 0.5]] };
+    /// let runs = [[[0; 10], [1; 10]].concat().repeat(5)];
+    /// let report = Trainer::new().restarts(4, 7).fit(&mut hmm, &runs, &mut Workspace::<2048>::new())?;
+    /// assert!(report.start > 0 && report.likelihood.ln() > -35.0);
+    /// assert_eq!(report.likelihood, hmm.likelihood(&runs[0])?);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    pub const fn restarts(self, count: u32, seed: u32) -> Trainer<P, A, Restarts> {
+        let starts = Restarts { count, seed };
+        Trainer { settings: self.settings, prior: self.prior, pace: self.pace, starts }
+    }
+}

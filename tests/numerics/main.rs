@@ -1,0 +1,11 @@
+//! The core algorithms against an f64 oracle, published results and known faults of other libraries.
+//!
+//! One binary holds every topic, so that each shape of model is compiled once.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod grid;
+
+mod accuracy;
+mod enumeration;

@@ -1,0 +1,6 @@
+/* Both Arm boards. The micro:bit is given this much, so that large models run on its core too. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x00000000, LENGTH = 4M
+  RAM   : ORIGIN = 0x20000000, LENGTH = 1M
+}

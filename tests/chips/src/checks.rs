@@ -1,0 +1,85 @@
+//! What is checked for each shape of model.
+
+use microhmm::{Accumulator, Counts, Hmm, ScaledRow, Trainer, Workspace};
+
+use crate::support::{
+    data::{Data, Scale},
+    families::{Family, below, build, seeded},
+    oracle::{Oracle, Reading},
+    trial::Trial,
+};
+
+/// Long enough for every periodic chore of the backward pass.
+const LONGEST: usize = 530;
+/// Holds the rows of short sequences, and makes long ones take checkpoints.
+type Room = Workspace<2048>;
+
+/// Checks every family of model, and prints a hash of the Viterbi paths, which no chip may change.
+#[inline(never)]
+pub fn shape<const N: usize, const M: usize>() {
+    // The oracle takes N² soft f64 exponentials a step, so larger models get shorter sequences.
+    let usual = (1200 / (N * N)).clamp(12, 140);
+    let long = if N <= 4 { LONGEST } else { 67 };
+    let (mut rng, mut paths, mut possible) = (seeded(N as u64), 0u32, 0);
+    let mut accumulator = Accumulator::<N, M, 16>::new();
+    for case in 0..CASES {
+        let (round, family) = (case / Family::ALL.len(), Family::ALL[case % Family::ALL.len()]);
+        let (data, ends) = (Data::ALL[(case + round) % Data::ALL.len()], below(2, &mut rng) == 0);
+        let length = match round {
+            0 => 1 + below(9, &mut rng),
+            1 if matches!(family, Family::Sticky | Family::LeftRight | Family::AtSharedLimit) => long,
+            _ => usual,
+        };
+        let hmm = family.model::<N, M>(ends, &mut rng);
+        let readings = &mut [None; LONGEST][..length];
+        data.fill(&hmm, readings, &mut rng);
+
+        let (name, oracle) = ((N, M, case, family, data, ends, length), Oracle::new(&hmm));
+        let mut rows = [[[0.0; N]; 2]; LONGEST];
+        let trial = Trial::new(&name, &hmm, oracle.smooth(readings, &mut rows));
+        paths = paths.rotate_left(7) ^ inference(&trial);
+        trial.accumulate(&mut accumulator);
+        if trial.is_possible() {
+            possible += 1;
+            reestimation(&hmm, readings);
+        }
+
+        // This doubles the code, and reaches no other kernel, so one shape has it.
+        if const { N == 4 } {
+            let (scale, own) = (Scale::ALL[(case + round) % Scale::ALL.len()], &mut [[0.0; N]; 40]);
+            own.fill_with(|| scale.likelihoods(below(N, &mut rng), &mut rng));
+            inference(&Trial::new(&(name, scale), &hmm, oracle.smooth(own, &mut rows)));
+        }
+    }
+    assert!(possible * 4 >= CASES * 3, "only {possible} cases were possible");
+    semihosting::println!("({N}, {M}): {CASES} cases pass, paths {paths:08x}");
+}
+
+const CASES: usize = 3 * Family::ALL.len();
+
+/// Returns a hash of the Viterbi path.
+#[inline(never)]
+fn inference<R: Reading<N>, const N: usize, const M: usize>(trial: &Trial<'_, R, N, M>) -> u32 {
+    let (workspace, path) = (&mut Room::new(), &mut [0; LONGEST][..trial.readings.len()]);
+    trial.likelihood();
+    trial.filter();
+    trial.forward_and_backward(&mut [ScaledRow::new(); LONGEST]);
+    trial.posteriors(&mut [[0.0; N]; LONGEST], workspace);
+    trial.counts(workspace);
+    trial.viterbi(path, workspace);
+    path.iter().fold(0, |hash: u32, &state| hash.wrapping_mul(31).wrapping_add(state.into()))
+}
+
+/// The counts do not depend on the workspace, and give a valid model that fits no worse.
+#[inline(never)]
+fn reestimation<const N: usize, const M: usize>(hmm: &Hmm<N, M>, readings: &[Option<u8>]) {
+    let (mut counts, mut roomy, mut learnt) = (Counts::new(), Counts::new(), hmm.clone());
+    let before = counts.add(hmm, readings, &mut Workspace::<512>::new()).unwrap();
+    roomy.add(hmm, readings, &mut Workspace::<32_768>::new()).unwrap();
+    assert!(counts == roomy, "({N}, {M}): the workspace changed the counts");
+    Trainer::new().reestimate(&mut learnt, &counts);
+    let rebuilt = build(learnt.initial(), learnt.transition(), learnt.emission(), learnt.end());
+    assert!(rebuilt == learnt, "({N}, {M}): a learnt row does not sum to one");
+    let gain = learnt.likelihood(readings).unwrap().ln_ratio(before);
+    assert!(gain > -1e-3, "({N}, {M}): an iteration gained {gain}");
+}

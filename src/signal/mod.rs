@@ -1,1 +1,14 @@
-//!
+//! From sensor readings to symbols.
+
+mod codebook;
+mod k_means;
+mod latch;
+mod literal;
+mod measurement;
+mod quantiles;
+mod quantiser;
+
+pub use codebook::Codebook;
+pub use latch::Latch;
+pub use measurement::Measurement;
+pub use quantiser::Quantiser;

@@ -1,0 +1,132 @@
+"""Proves that no call can panic or links f64, and holds flash, RAM and stack to docs/memory.md."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import manual
+from everything import Everything, Shape, Stack
+from firmware import PROFILES, TARGETS, Build, Panics, f64_routines, flash
+from formulas import formula
+from jobs import JOBS, STACK_LIMIT
+
+CHIP_NAMES = {"m4f": "M4F", "m0": "M0+", "rv32": "RV32"}
+SHAPES = [(4, 8, 64), (8, 16, 64)]
+
+
+@dataclass
+class Survey:
+    """What one build takes, and what is wrong with it."""
+
+    build: Build
+    faults: list[str] = field(default_factory=list)
+    flash: dict[str, int] = field(default_factory=dict)
+    stacks: dict[str, Stack] = field(default_factory=dict)
+    sizes: dict[str, dict[Shape, int]] = field(default_factory=dict)
+
+    def link(self, name: str) -> Path | None:
+        try:
+            firmware = self.build.link(name)
+        except Panics as sites:
+            self.faults.append(f"`{name}` can panic:\n{sites}")
+            return None
+        if routines := f64_routines(firmware):
+            self.faults.append(f"`{name}` links f64 routines: {', '.join(routines)}")
+        return firmware
+
+    def weigh_jobs(self) -> None:
+        for job in JOBS:
+            if firmware := self.link(job.firmware):
+                size = self.flash[job.title] = flash(firmware)
+                if self.build == Build("m4f", "s") and size > (job.flash_limit or size):
+                    self.faults.append(f"{job.title} takes {size} bytes of flash, over {job.flash_limit}: {firmware}")
+
+    def run_everything(self) -> None:
+        if firmware := self.link("everything"):
+            everything = Everything(self.build.chip, firmware)
+            self.stacks, self.sizes = everything.stacks(), everything.sizes
+        for name, stack in self.stacks.items():
+            if stack.size > (limit := STACK_LIMIT + stack.own_state):
+                self.faults.append(f"{name} takes {stack.size} bytes of stack, over {limit} ({stack.scenario})")
+
+    def test_the_checks(self) -> None:
+        if not f64_routines(self.build.link("double")):
+            self.faults.append("the search for f64 routines found none behind `ln_f64`")
+        try:
+            self.build.link("filtering", "--features=add-panic")
+            self.faults.append("a firmware with a panic in it linked")
+        except Panics as sites:
+            if "filtering.rs" not in str(sites):
+                self.faults.append(f"an added panic was not traced to its line:\n{sites}")
+
+
+def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
+    builds = [f"{CHIP_NAMES[s.build.chip]}, {s.build.level}" for s in surveys]
+    if all(s.flash for s in surveys):
+        yield "flash", [["job", *builds], *([j.title, *(s.flash.get(j.title) for s in surveys)] for j in JOBS)]
+    if not all(s.stacks for s in surveys):
+        return
+
+    def deepest(title: str, names: list[str]) -> list[object]:
+        return [title, *(max(s.stacks[name].size for name in names) for s in surveys)]
+
+    by_value = [name for name, stack in surveys[0].stacks.items() if stack.own_state]
+    rows = [deepest(job.title, job.calls) for job in JOBS]
+    rows.append(deepest("Any call that works in place", [n for n in surveys[0].stacks if n not in by_value]))
+    yield "stack", [["job", *builds], *rows]
+    yield "by value", [["call", *builds], *(deepest(f"`{name}`", [name]) for name in by_value)]
+
+    sizes = {
+        name: {shape: max(s.sizes[name][shape] for s in surveys) for shape in shapes}
+        for name, shapes in surveys[0].sizes.items()
+    }
+    columns = [f"({n}, {m})" for n, m, _ in SHAPES]
+    rows = [[f"`{name}`", *formula(name, size), *(size[shape] for shape in SHAPES)] for name, size in sizes.items()]
+    yield "types", [["type", "bytes", "padding", *columns], *rows]
+    bare = {name.partition("<")[0]: size for name, size in sizes.items()}
+    rows = [
+        [job.title, ", ".join(f"`{name}`" for name in job.state) or "none"]
+        + [sum(bare[name][shape] for name in job.state) for shape in SHAPES]
+        for job in JOBS
+    ]
+    yield "ram", [["job", "state", *columns], *rows]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tests/footprint/run", description=__doc__)
+    parser.add_argument("--write", action="store_true", help="rewrite the tables instead of comparing them")
+    part = parser.add_argument_group("a part of the check, which leaves docs/memory.md aside")
+    part.add_argument("--chip", choices=TARGETS)
+    part.add_argument("--level", choices=PROFILES)
+    part.add_argument("--only", choices=["flash", "stack"])
+    args = parser.parse_args()
+    is_whole = not (args.chip or args.level or args.only)
+    if args.write and not is_whole:
+        parser.error("--write needs the whole check")
+
+    builds = [Build(chip, level) for level in PROFILES for chip in TARGETS]
+    surveys = [Survey(b) for b in builds if args.chip in (None, b.chip) and args.level in (None, b.level)]
+    for survey in surveys:
+        if args.only != "stack":
+            survey.weigh_jobs()
+        if args.only != "flash":
+            survey.run_everything()
+        if is_whole and not survey.faults:
+            survey.test_the_checks()
+        print(f"{survey.build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults, sep="\n", flush=True)
+
+    stale = []
+    for name, table in tables(surveys):
+        print(f"\n{name}", *manual.lines(table), sep="\n")
+        if args.write:
+            manual.write(name, table)
+        elif is_whole:
+            stale += manual.differences(name, table, exact=name in ("types", "ram"))
+    if stale:
+        print("", *stale, "If the change is meant, run this again with --write.", sep="\n")
+    if stale or any(survey.faults for survey in surveys):
+        raise SystemExit("the footprint check failed")
+
+
+main()

@@ -1,0 +1,40 @@
+"""The jobs whose memory is published, and their targets."""
+
+from dataclasses import dataclass
+
+# At (8, 16), for every call on every chip.
+STACK_LIMIT = 1024
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    firmware: str
+    # What it keeps in RAM, apart from a workspace and the caller's input and output.
+    state: list[str]
+    calls: list[str]
+    # On the M4F at opt-level "s".
+    flash_limit: int | None = None
+
+
+JOBS = [
+    Job("Filtering", "filtering", ["Filter"], ["Filter::update", "Filter::belief"], 2048),
+    Job("Likelihood", "likelihood", [], ["Hmm::likelihood", "Probability::ln"]),
+    Job("Smoothing", "smoothing", [], ["Hmm::posteriors"]),
+    Job("Viterbi", "decoding", ["Viterbi"], ["Viterbi::set", "Viterbi::decode"]),
+    Job("Online Viterbi", "online_decoding", ["Viterbi", "OnlineViterbi"], ["Viterbi::set", "OnlineViterbi::push"]),
+    Job("Batch training", "training", ["Hmm", "Training"], ["Training::step"], 8192),
+    Job(
+        "One-pass training",
+        "one_pass",
+        ["Hmm", "Accumulator", "Counts"],
+        ["Accumulator::push", "Accumulator::finish", "Trainer::reestimate"],
+    ),
+    Job(
+        "Adaptation, with save and load",
+        "adaptation",
+        ["Hmm", "Adapter"],
+        ["Adapter::push", "Adapter::save", "Adapter::load"],
+        10240,
+    ),
+]

@@ -1,0 +1,172 @@
+//! The public entry points, in an order in which each leaves the state fit for the next.
+
+use core::{hint::black_box, ops::ControlFlow};
+
+use microhmm::*;
+
+use crate::{
+    List, M, N,
+    state::{Annotated, Inputs, Kind, State},
+};
+
+#[repr(C)]
+pub struct Call {
+    /// The entry points that it calls, each as `Type::method` or as a further `method` of that type.
+    names: List<u8>,
+    /// The size of the state that it builds on the stack, and may add to the limit.
+    own_state: usize,
+    /// Returns whether it succeeded.
+    run: extern "C" fn(&mut State, &Inputs) -> bool,
+}
+
+pub const ALL: &[List<Call>] = &[
+    models::<u8>(),
+    observations::<u8>(),
+    observations::<Annotated>(),
+    observations::<[f32; N]>(),
+    symbols::<u8>(),
+    symbols::<Annotated>(),
+    results::<u8>(),
+];
+
+/// Defines a list of calls for any kind of observation `O`. In a call, `?` reports failure.
+macro_rules! calls {
+    ($list:ident<$O:ident: $bound:path>($state:ident, $input:ident) {
+        $($names:literal $(+ $own:ty)? => $call:expr,)*
+    }) => {
+        const fn $list<$O: Kind + $bound>() -> List<Call> {
+            List::of(const { &[$({
+                #[allow(unused_variables)]
+                extern "C" fn run<$O: Kind + $bound>($state: &mut State, inputs: &Inputs) -> bool {
+                    #[inline(always)]
+                    fn call<$O: Kind + $bound>($state: &mut State, $input: &[$O]) -> Result<(), Error> {
+                        keep($call);
+                        Ok(())
+                    }
+                    black_box(&call($state, $O::sequence(inputs))).is_ok()
+                }
+                Call { names: List::of($names.as_bytes()), own_state: 0 $(+ size_of::<$own>())?, run: run::<$O> }
+            },)*] })
+        }
+    };
+}
+
+#[inline(always)]
+fn keep<T>(value: T) {
+    black_box(&value);
+}
+
+#[inline(always)]
+fn any<T>(value: T) -> T {
+    black_box(value)
+}
+
+calls!(models<O: Symbol>(s, input) {
+    "Hmm::new" + Hmm<N, M> => Hmm::new(s.initial, s.transition, s.emission),
+    "Hmm::with_end" + Hmm<N, M> => Hmm::with_end(s.initial, s.transition, s.emission, s.initial),
+    "Hmm::fully_connected" + Hmm<N, M> => Hmm::<N, M>::fully_connected(&mut s.rng),
+    "Hmm::left_right" + Hmm<N, M> => Hmm::<N, M>::left_right(any(1), any(true), &mut s.rng),
+    "Hmm::initial transition end" => (s.model.initial(), s.model.transition(), s.model.end()),
+    "Hmm::emission" => s.model.emission(),
+    "Hmm::eq" => s.model == s.hmm,
+    "Hmm::sample" => s.model.sample(&mut s.rng).take(input.len()).for_each(keep),
+    "Viterbi::new" + Viterbi<N, M> => Viterbi::new(&s.model),
+    "Viterbi::set" => s.viterbi.set(&s.model),
+    "Trainer::new max_iterations tolerance freeze pseudo_count floor" => Trainer::new()
+        .max_iterations(any(2))
+        .tolerance(any(0.0))
+        .freeze(any(Group::End))
+        .pseudo_count(any(0.1))?
+        .floor(any(1e-6))?,
+    "Adaptation::new no_forgetting half_life freeze paused pull floor" => any(Adaptation::new().no_forgetting())
+        .half_life(any(100))
+        .freeze(any(Group::End))
+        .paused(any(false))
+        .pull(any(1.0))?
+        .floor(any(1e-6))?,
+});
+
+calls!(observations<O: Copy>(s, input) {
+    "Hmm::likelihood" => s.probability = s.model.likelihood(input)?,
+    "Hmm::forward" => s.model.forward(input, any(&mut s.rows))?,
+    "Hmm::backward" => s.model.backward(input, any(&mut s.rows))?,
+    "Hmm::posteriors" => s.model.posteriors(input, any(&mut s.gamma), &mut s.workspace)?,
+    "Hmm::most_likely_states" => s.model.most_likely_states(input, any(&mut s.path), &mut s.workspace)?,
+    "Hmm::transition_posteriors" => s.model.transition_posteriors(input, any(&mut s.xi), &mut s.workspace)?,
+    "Viterbi::decode" => s.viterbi.decode(input, any(&mut s.path), &mut s.workspace)?,
+    "Filter::update" => for &o in input { s.filter.update(&s.model, o)? },
+    "Filter::surprise" => for &o in input { keep(s.filter.surprise(&s.model, o)?) },
+    "Filter::belief likelihood position" => (s.filter.belief(), s.filter.likelihood(), s.filter.position()),
+    "Filter::predict_state" => s.filter.predict_state(&s.model, any(3))?,
+    "Filter::predict_symbol" => s.filter.predict_symbol(&s.model, any(3))?,
+    "Filter::finish" => s.filter.finish(&s.model)?,
+    "FixedLag::push" => for &o in input { keep(s.fixed_lag.push(&s.model, o)?) },
+    "FixedLag::finish" => s.fixed_lag.finish(&s.model, keep)?,
+    "OnlineViterbi::push" => for &o in input { s.online.push(&s.viterbi, o, keep)? },
+    "OnlineViterbi::finish" => s.online.finish(&s.viterbi, keep)?,
+    "Counts::add" => s.counts.add(&s.model, input, &mut s.workspace)?,
+    "Counts::add_weighted" => s.other_counts.add_weighted(&s.model, input, any(0.5), &mut s.workspace)?,
+    "Trainer::fit fit_with" + Training<N, M> => {
+        s.hmm.clone_from(&s.model);
+        let progress = |report: &Report| any(ControlFlow::Continue(keep(report)));
+        keep(s.trainer.fit_with(&mut s.hmm, any(&[input][..]), &mut s.workspace, progress)?);
+        s.trainer.fit(&mut s.hmm, any(&[input][..]), &mut s.workspace)?
+    },
+    "Training::step" => {
+        s.hmm.clone_from(&s.model);
+        let trainer = s.trainer.prior(&s.model, any(1.0))?;
+        while s.training.step(&trainer, &mut s.hmm, any(&[input][..]), &mut s.workspace, any(50))?.is_none() {}
+    },
+});
+
+calls!(symbols<O: Symbol>(s, input) {
+    "Accumulator::push" => for &o in input { s.accumulator.push(&s.model, o)? },
+    "Accumulator::finish" => s.accumulator.finish(&s.model, &mut s.counts)?,
+    "Adapter::push" => {
+        s.hmm.clone_from(&s.model);
+        for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? }
+    },
+    "Adapter::learn" => s.adapter.learn(&mut s.hmm, &s.adaptation)?,
+    "Adapter::record room" => for &o in input.iter().take(s.adapter.room()) {
+        s.adapter.record(&s.hmm, &s.adaptation, o)?
+    },
+    "Adapter::finish" => s.adapter.finish(&mut s.hmm, &s.adaptation)?,
+});
+
+calls!(results<O: Symbol>(s, input) {
+    "Filter::update" => (
+        s.filter.update(&s.model, any(0u16))?,
+        s.filter.update(&s.model, any(0u32))?,
+        s.filter.update(&s.model, any(&0usize))?,
+    ),
+    "Adapter::filter counts belief score" =>
+        (s.adapter.filter(), s.adapter.counts(), s.adapter.belief(), s.adapter.score()),
+    "Adapter::interrupt" => {
+        s.adapter.record(&s.hmm, &s.adaptation, any(0u8))?;
+        s.adapter.interrupt(&mut s.hmm, &s.adaptation)?
+    },
+    "Probability::ln ln_ratio to_f32 is_zero mul cmp" => {
+        let (p, q) = (s.probability, any(s.probability));
+        (p.ln(), p.ln_ratio(q), p.to_f32(), p.is_zero(), p * q, p.cmp(&q))
+    },
+    "ScaledRow::scaled scale get" => (s.rows[0].scaled(), s.rows[0].scale(), s.rows[0].get(any(1))),
+    "Counts::merge" => s.counts.merge(&s.other_counts)?,
+    "Counts::decay" => s.counts.decay(any(0.5))?,
+    "Counts::initial transition end" => (s.counts.initial(), s.counts.transition(), s.counts.end()),
+    "Counts::emission" => s.counts.emission(),
+    "Trainer::reestimate prior" => s.trainer.prior(&s.model, any(1.0))?.reestimate(&mut s.hmm, &s.counts),
+    "Hmm::save" => s.hmm.save(any(&mut s.image))?,
+    "Hmm::load" => s.hmm.load(any(&s.image))?,
+    "Counts::save" => s.counts.save(any(&mut s.image))?,
+    "Counts::load" => s.counts.load(any(&s.image))?,
+    "Adapter::save" => s.adapter.save(&s.hmm, any(&mut s.image))?,
+    "Adapter::load" => s.adapter.load(&mut s.hmm, any(&s.image))?,
+    "Hmm::moved_since" => s.model.moved_since(any(&s.image))?,
+    "Counts::clear" => s.counts.clear(),
+    "Adapter::revert" => s.adapter.revert(&mut s.hmm),
+    "Adapter::reset" => s.adapter.reset(),
+    "Accumulator::reset" => s.accumulator.reset(),
+    "Training::reset" => s.training.reset(),
+    "FixedLag::reset" => s.fixed_lag.reset(),
+    "OnlineViterbi::reset" => s.online.reset(),
+});

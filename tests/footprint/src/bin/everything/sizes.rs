@@ -1,0 +1,62 @@
+//! The size of each type at many shapes, from which `check.py` derives and checks the formulas.
+
+use microhmm::*;
+
+use crate::List;
+
+#[repr(C)]
+pub struct Size {
+    name: List<u8>,
+    /// N, M and K.
+    shape: [usize; 3],
+    bytes: usize,
+}
+
+macro_rules! sizes {
+    ($($type:ty,)*) => {
+        const fn at<const N: usize, const M: usize, const K: usize>() -> List<Size> {
+            List::of(const { &[$(
+                Size { name: List::of(stringify!($type).as_bytes()), shape: [N, M, K], bytes: size_of::<$type>() },
+            )*] })
+        }
+    };
+}
+
+sizes! {
+    Hmm<N, M>,
+    Filter<N>,
+    ScaledRow<N>,
+    FixedLag<N, K>,
+    Viterbi<N, M>,
+    OnlineViterbi<N, K>,
+    Workspace<K>,
+    Counts<N, M>,
+    Training<N, M>,
+    Accumulator<N, M, K>,
+    Adapter<N, M, K>,
+}
+
+pub const ALL: &[List<Size>] = &[
+    // Round shapes, which need no padding, and are enough to fix every coefficient with some to spare.
+    at::<8, 16, 64>(),
+    at::<8, 16, 32>(),
+    at::<8, 32, 16>(),
+    at::<8, 64, 128>(),
+    at::<16, 8, 16>(),
+    at::<16, 16, 48>(),
+    at::<16, 32, 64>(),
+    at::<24, 8, 32>(),
+    at::<24, 40, 96>(),
+    at::<32, 16, 16>(),
+    at::<32, 64, 64>(),
+    at::<40, 24, 256>(),
+    at::<64, 128, 32>(),
+    // The others show how far padding takes a size from its formula.
+    at::<4, 8, 64>(),
+    at::<1, 1, 8>(),
+    at::<2, 3, 9>(),
+    at::<3, 5, 50>(),
+    at::<5, 7, 17>(),
+    at::<7, 12, 33>(),
+    at::<13, 21, 99>(),
+];

@@ -1,0 +1,147 @@
+//! What a firmware would keep in statics, and the inputs that the calls run on.
+
+use core::{array, hint::black_box, mem::MaybeUninit};
+
+use microhmm::*;
+use rand_xoshiro::{
+    Xoshiro128PlusPlus,
+    rand_core::{Rng, SeedableRng},
+};
+
+use crate::{M, N};
+
+/// Several blocks and windows, and enough for the workspace to need checkpoints.
+pub const LONGEST: usize = 200;
+
+pub struct State {
+    /// The model that is only read.
+    pub model: Hmm<N, M>,
+    /// The model that learns.
+    pub hmm: Hmm<N, M>,
+    pub rng: Xoshiro128PlusPlus,
+    pub workspace: Workspace<2048>,
+    pub trainer: Trainer,
+    pub adaptation: Adaptation,
+    pub probability: Probability,
+    pub initial: [f32; N],
+    pub transition: [[f32; N]; N],
+    pub emission: [[f32; M]; N],
+    pub rows: [ScaledRow<N>; LONGEST],
+    pub gamma: [[f32; N]; LONGEST],
+    pub xi: [[[f32; N]; N]; LONGEST],
+    pub path: [u8; LONGEST],
+    pub image: [u8; 4096],
+    pub filter: Filter<N>,
+    pub fixed_lag: FixedLag<N, 8>,
+    pub viterbi: Viterbi<N, M>,
+    pub online: OnlineViterbi<N, 64>,
+    pub counts: Counts<N, M>,
+    pub other_counts: Counts<N, M>,
+    pub training: Training<N, M>,
+    pub accumulator: Accumulator<N, M, 64>,
+    pub adapter: Adapter<N, M, 64>,
+}
+
+/// Covers symbols that are missing, negative or labelled.
+pub type Annotated = Labelled<Option<i32>>;
+
+pub struct Inputs {
+    length: usize,
+    symbols: [u8; LONGEST],
+    annotated: [Annotated; LONGEST],
+    likelihoods: [[f32; N]; LONGEST],
+}
+
+/// A kind of observation.
+pub trait Kind: Observation<N> + Copy {
+    fn all(inputs: &Inputs) -> &[Self];
+
+    fn sequence(inputs: &Inputs) -> &[Self] {
+        black_box(Self::all(inputs).get(..inputs.length).unwrap_or_default())
+    }
+}
+
+impl Kind for u8 {
+    fn all(inputs: &Inputs) -> &[Self] {
+        &inputs.symbols
+    }
+}
+
+impl Kind for Annotated {
+    fn all(inputs: &Inputs) -> &[Self] {
+        &inputs.annotated
+    }
+}
+
+impl Kind for [f32; N] {
+    fn all(inputs: &Inputs) -> &[Self] {
+        &inputs.likelihoods
+    }
+}
+
+/// The scenarios are, from 0: a dense model, a left-right one with ends, a dense one with tiny
+/// entries in it and in the likelihoods, and a left-right one whose third observation is invalid.
+pub extern "C" fn prepare(
+    state: &mut MaybeUninit<State>,
+    inputs: &mut MaybeUninit<Inputs>,
+    scenario: u32,
+    length: usize,
+) {
+    let mut rng = Xoshiro128PlusPlus::seed_from_u64(1);
+    let symbols: [u8; LONGEST] = array::from_fn(|t| match (scenario, t) {
+        (3, 2) => u8::MAX,
+        _ => (rng.next_u32() >> 28) as u8,
+    });
+    let annotated = array::from_fn(|t| Labelled {
+        symbol: (t % 7 != 1).then_some(symbols[t].into()),
+        state: (t == 0).then_some(0),
+    });
+    let likelihoods = symbols.map(|symbol| {
+        array::from_fn(|state| match symbol {
+            u8::MAX => f32::NAN,
+            _ if scenario == 2 && state == 0 => 1e-30,
+            _ => (1 + (rng.next_u32() >> 28)) as f32,
+        })
+    });
+    inputs.write(Inputs { length, symbols, annotated, likelihoods });
+
+    let model = match scenario {
+        0 => Hmm::fully_connected(&mut rng),
+        2 => with_tiny_entries(Hmm::fully_connected(&mut rng)),
+        _ => Hmm::left_right(1, true, &mut rng),
+    };
+    state.write(State {
+        hmm: model.clone(),
+        rng,
+        workspace: Workspace::new(),
+        trainer: Trainer::new().max_iterations(2),
+        adaptation: Adaptation::new().half_life(100),
+        probability: Probability::ONE,
+        initial: model.initial(),
+        transition: model.transition(),
+        emission: model.emission(),
+        rows: [ScaledRow::new(); LONGEST],
+        gamma: [[0.0; N]; LONGEST],
+        xi: [[[0.0; N]; N]; LONGEST],
+        path: [0; LONGEST],
+        image: [0; _],
+        filter: Filter::new(),
+        fixed_lag: FixedLag::new(),
+        viterbi: Viterbi::BLANK,
+        online: OnlineViterbi::new(),
+        counts: Counts::new(),
+        other_counts: Counts::new(),
+        training: Training::new(),
+        accumulator: Accumulator::new(),
+        adapter: Adapter::new(),
+        model,
+    });
+}
+
+fn with_tiny_entries(hmm: Hmm<N, M>) -> Hmm<N, M> {
+    let transition = hmm.transition().map(|mut row| {
+        (row[0], row[1]) = (1e-30, row[0] + row[1]);
+        row
+    });
+    Hmm::new(hmm.initial(), transition, hmm.emission()).unwrap_or(hmm)
+}

@@ -13,7 +13,14 @@ pub trait Measurement: Arithmetic {}
 // This cannot be named outside the crate, which seals `Measurement`.
 pub trait Arithmetic: Copy + Debug + PartialEq {
     const NAME: &'static str;
+    /// The type's number in an image.
+    const TAG: u8;
     const ZERO: Self;
+
+    /// The bits that an image stores; signed integers are sign-extended.
+    fn to_word(self) -> u32;
+
+    fn from_word(word: u32) -> Option<Self>;
 
     /// An integer in the same order as the readings, so that comparing needs no floating point.
     fn rank(self) -> i32;
@@ -54,12 +61,21 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
 }
 
 macro_rules! integer_measurements {
-    ($($integer:ident squares in $square:ty,)*) => {$(
+    ($($tag:literal: $integer:ident squares in $square:ty,)*) => {$(
         impl Measurement for $integer {}
 
         impl Arithmetic for $integer {
             const NAME: &'static str = stringify!($integer);
+            const TAG: u8 = $tag;
             const ZERO: Self = 0;
+
+            fn to_word(self) -> u32 {
+                self as u32
+            }
+
+            fn from_word(word: u32) -> Option<Self> {
+                Some(word as Self).filter(|value| value.to_word() == word)
+            }
 
             #[inline(always)]
             fn rank(self) -> i32 {
@@ -102,19 +118,28 @@ macro_rules! integer_measurements {
     )*};
 }
 integer_measurements! {
-    u8 squares in u32,
-    i8 squares in u32,
-    u16 squares in u32,
-    i16 squares in u32,
-    u32 squares in u64,
-    i32 squares in u64,
+    1: u8 squares in u32,
+    2: i8 squares in u32,
+    3: u16 squares in u32,
+    4: i16 squares in u32,
+    5: u32 squares in u64,
+    6: i32 squares in u64,
 }
 
 impl Measurement for f32 {}
 
 impl Arithmetic for f32 {
     const NAME: &'static str = "f32";
+    const TAG: u8 = 7;
     const ZERO: Self = 0.0;
+
+    fn to_word(self) -> u32 {
+        self.to_bits()
+    }
+
+    fn from_word(word: u32) -> Option<Self> {
+        Some(Self::from_bits(word))
+    }
 
     #[inline(always)]
     fn rank(self) -> i32 {

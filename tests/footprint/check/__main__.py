@@ -7,7 +7,7 @@ from pathlib import Path
 
 import manual
 from everything import Everything, Shape, Stack
-from firmware import PROFILES, TARGETS, Build, Panics, f64_routines, flash
+from firmware import PROFILES, TARGETS, Build, Panics, demangled, f64_routines, flash
 from formulas import formula
 from jobs import JOBS, STACK_LIMIT
 
@@ -42,13 +42,17 @@ class Survey:
                 if self.build == Build("m4f", "s") and size > (job.flash_limit or size):
                     self.faults.append(f"{job.title} takes {size} bytes of flash, over {job.flash_limit}: {firmware}")
 
-    def run_everything(self) -> None:
-        if firmware := self.link("everything"):
-            everything = Everything(self.build.chip, firmware)
-            self.stacks, self.sizes = everything.stacks(), everything.sizes
+    def run_everything(self, explain: bool) -> None:
+        if not (firmware := self.link("everything")):
+            return
+        everything = Everything(self.build.chip, firmware)
+        self.stacks, self.sizes = everything.stacks(), everything.sizes
         for name, stack in self.stacks.items():
-            if stack.size > (limit := STACK_LIMIT + stack.own_state):
-                self.faults.append(f"{name} takes {stack.size} bytes of stack, over {limit} ({stack.scenario})")
+            if stack.size > (limit := STACK_LIMIT + stack.call.own_state):
+                case = f"{stack.scenario}, length {stack.length}"
+                self.faults.append(f"{name} takes {stack.size} bytes of stack, over {limit} ({case})")
+                if explain:
+                    self.faults.append(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
 
     def test_the_checks(self) -> None:
         if not f64_routines(self.build.link("double")):
@@ -71,7 +75,7 @@ def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
     def deepest(title: str, names: list[str]) -> list[object]:
         return [title, *(max(s.stacks[name].size for name in names) for s in surveys)]
 
-    by_value = [name for name, stack in surveys[0].stacks.items() if stack.own_state]
+    by_value = [name for name, stack in surveys[0].stacks.items() if stack.call.own_state]
     rows = [deepest(job.title, job.calls) for job in JOBS]
     rows.append(deepest("Any call that works in place", [n for n in surveys[0].stacks if n not in by_value]))
     yield "stack", [["job", *builds], *rows]
@@ -96,6 +100,7 @@ def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/footprint/run", description=__doc__)
     parser.add_argument("--write", action="store_true", help="rewrite the tables instead of comparing them")
+    parser.add_argument("--frames", action="store_true", help="list the frames of each stack that is too deep")
     part = parser.add_argument_group("a part of the check, which leaves docs/memory.md aside")
     part.add_argument("--chip", choices=TARGETS)
     part.add_argument("--level", choices=PROFILES)
@@ -111,7 +116,7 @@ def main() -> None:
         if args.only != "stack":
             survey.weigh_jobs()
         if args.only != "flash":
-            survey.run_everything()
+            survey.run_everything(args.frames)
         if is_whole and not survey.faults:
             survey.test_the_checks()
         print(f"{survey.build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults, sep="\n", flush=True)

@@ -3,7 +3,7 @@
 import json
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class Build:
         code = re.search(r'"-o" "([^"]+)"', errors)
         if PANIC_SYMBOL not in errors or not code:
             raise SystemExit(errors + cargo.stderr)
-        raise Panics("\n".join(sorted(set(self.panic_sites(Path(f"{code[1]}.o"))))))
+        raise Panics(demangled(sorted(set(self.panic_sites(Path(f"{code[1]}.o"))))))
 
     def panic_sites(self, code: Path) -> Iterator[str]:
         """Each call of one of `core`'s panicking functions, with the inlined functions around it."""
@@ -59,6 +59,11 @@ class Build:
                 command = [addr2line, "-Cfips", "-e", str(code), "-j", section, hex(offset)]
                 frames = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
                 yield f"  {callee}\n" + "\n".join(f"    {frame.strip()}" for frame in frames or [section])
+
+
+def demangled(lines: Iterable[str]) -> str:
+    command = ["arm-none-eabi-c++filt", "--no-verbose"]
+    return subprocess.run(command, input="\n".join(lines), capture_output=True, text=True, check=True).stdout
 
 
 def calls_in(elf: ELFFile) -> Iterator[tuple[str, int, str]]:

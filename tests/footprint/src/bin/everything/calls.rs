@@ -13,7 +13,7 @@ use crate::{
 pub struct Call {
     /// The entry points that it calls, each as `Type::method` or as a further `method` of that type.
     names: List<u8>,
-    /// The size of the state that it builds on the stack, and may add to the limit.
+    /// The size of what it takes or builds by value, which it may add to the limit.
     own_state: usize,
     /// Returns whether it succeeded.
     run: extern "C" fn(&mut State, &Inputs) -> bool,
@@ -40,7 +40,7 @@ macro_rules! calls {
                 extern "C" fn run<$O: Kind + $bound>($state: &mut State, inputs: &Inputs) -> bool {
                     #[inline(always)]
                     fn call<$O: Kind + $bound>($state: &mut State, $input: &[$O]) -> Result<(), Error> {
-                        keep($call);
+                        black_box(&$call);
                         Ok(())
                     }
                     black_box(&call($state, $O::sequence(inputs))).is_ok()
@@ -61,9 +61,11 @@ fn any<T>(value: T) -> T {
     black_box(value)
 }
 
+type Parameters = ([f32; N], [[f32; N]; N], [[f32; M]; N]);
+
 calls!(models<O: Symbol>(s, input) {
-    "Hmm::new" + Hmm<N, M> => Hmm::new(s.initial, s.transition, s.emission),
-    "Hmm::with_end" + Hmm<N, M> => Hmm::with_end(s.initial, s.transition, s.emission, s.initial),
+    "Hmm::new" + (Parameters, Hmm<N, M>) => Hmm::new(s.initial, s.transition, s.emission),
+    "Hmm::with_end" + (Parameters, [f32; N], Hmm<N, M>) => Hmm::with_end(s.initial, s.transition, s.emission, s.end),
     "Hmm::fully_connected" + Hmm<N, M> => Hmm::<N, M>::fully_connected(&mut s.rng),
     "Hmm::left_right" + Hmm<N, M> => Hmm::<N, M>::left_right(any(1), any(true), &mut s.rng),
     "Hmm::initial transition end" => (s.model.initial(), s.model.transition(), s.model.end()),
@@ -106,14 +108,12 @@ calls!(observations<O: Copy>(s, input) {
     "OnlineViterbi::finish" => s.online.finish(&s.viterbi, keep)?,
     "Counts::add" => s.counts.add(&s.model, input, &mut s.workspace)?,
     "Counts::add_weighted" => s.other_counts.add_weighted(&s.model, input, any(0.5), &mut s.workspace)?,
-    "Trainer::fit fit_with" + Training<N, M> => {
-        s.hmm.clone_from(&s.model);
-        let progress = |report: &Report| any(ControlFlow::Continue(keep(report)));
-        keep(s.trainer.fit_with(&mut s.hmm, any(&[input][..]), &mut s.workspace, progress)?);
-        s.trainer.fit(&mut s.hmm, any(&[input][..]), &mut s.workspace)?
+    "Trainer::fit" + Training<N, M> => s.trainer.fit(&mut s.hmm, any(&[input][..]), &mut s.workspace)?,
+    "Trainer::fit_with" + Training<N, M> => {
+        let progress = |_: &Report| any(ControlFlow::Continue(()));
+        s.trainer.fit_with(&mut s.hmm, any(&[input][..]), &mut s.workspace, progress)?
     },
     "Training::step" => {
-        s.hmm.clone_from(&s.model);
         let trainer = s.trainer.prior(&s.model, any(1.0))?;
         while s.training.step(&trainer, &mut s.hmm, any(&[input][..]), &mut s.workspace, any(50))?.is_none() {}
     },
@@ -122,10 +122,7 @@ calls!(observations<O: Copy>(s, input) {
 calls!(symbols<O: Symbol>(s, input) {
     "Accumulator::push" => for &o in input { s.accumulator.push(&s.model, o)? },
     "Accumulator::finish" => s.accumulator.finish(&s.model, &mut s.counts)?,
-    "Adapter::push" => {
-        s.hmm.clone_from(&s.model);
-        for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? }
-    },
+    "Adapter::push" => for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? },
     "Adapter::learn" => s.adapter.learn(&mut s.hmm, &s.adaptation)?,
     "Adapter::record room" => for &o in input.iter().take(s.adapter.room()) {
         s.adapter.record(&s.hmm, &s.adaptation, o)?

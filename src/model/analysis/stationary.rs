@@ -1,0 +1,102 @@
+//! The stationary distribution, by the state reduction of Grassmann, Taksar and Heyman.
+//!
+//! It never subtracts and never reads a self-transition, so each result is accurate relative to
+//! itself however sticky the chain is. Wide numbers keep a route through several tiny moves open.
+
+use crate::{Hmm, kernel::Wide};
+
+impl<const N: usize, const M: usize> Hmm<N, M> {
+    /// The share of its time that the model spends in each state, in the long run.
+    ///
+    /// A periodic chain gives the mean over its cycle. Where the chain can be caught in one of
+    /// several groups of states, each group counts by the chance of reaching it from the initial
+    /// distribution. With end probabilities, a new sequence starts whenever one ends, so this is
+    /// each state's share of the readings in many sequences.
+    ///
+    /// It takes about N³/3 multiplications, and 8N² bytes of stack.
+    ///
+    /// ```
+    /// use microhmm::hmm;
+    ///
+    /// let hmm = hmm! { initial: [1, 0], transition: [[1, 1e-20], [3e-20, 1]], emission: [[1], [1]] };
+    /// assert!((hmm.stationary()[0] - 0.75).abs() < 1e-6);
+    /// ```
+    pub fn stationary(&self) -> [f32; N] {
+        let table = self.table();
+        let mut chain = Reduction { moves: [[Wide::ZERO; N]; N], start: [Wide::ZERO; N], kept: [true; N] };
+        for (start, &initial) in chain.start.iter_mut().zip(&table.initial) {
+            *start = Wide::new(initial);
+        }
+        for ((moves, row), &end) in chain.moves.iter_mut().zip(&table.transition).zip(&table.end) {
+            for ((entry, &direct), &start) in moves.iter_mut().zip(row).zip(&chain.start) {
+                *entry = plus_product(Wide::new(direct), Wide::new(end), start);
+            }
+        }
+        (0..N).for_each(|state| chain.bypass(state));
+
+        let mut shares = [0.0; N];
+        (0..N).for_each(|state| chain.add_group(state, &mut shares));
+        crate::kernel::normalised(&shares)
+    }
+}
+
+/// The chain as seen only in the states that are kept.
+struct Reduction<const N: usize> {
+    /// `[from][to]`. The column of a bypassed state holds the time spent there for each visit to `from`.
+    moves: [[Wide; N]; N],
+    start: [Wide; N],
+    kept: [bool; N],
+}
+
+impl<const N: usize> Reduction<N> {
+    /// Leads every move into `state` on to where it would go next. A state with nowhere to go is
+    /// kept: it is the last of a group that the chain never leaves.
+    fn bypass(&mut self, state: usize) {
+        let Some((onward, later)) = self.moves.get_mut(state..).and_then(<[_]>::split_first_mut) else {
+            return;
+        };
+        let mut leaving = Wide::ZERO;
+        for (to, (entry, &kept)) in onward.iter().zip(&self.kept).enumerate() {
+            if kept && to != state {
+                leaving = leaving.plus(*entry).tidy();
+            }
+        }
+        let Some(kept) = self.kept.get_mut(state).filter(|_| !leaving.is_zero()) else { return };
+        *kept = false;
+        let dwell = leaving.reciprocal();
+        for row in later.iter_mut().chain([&mut self.start]) {
+            let Some(entry) = row.get_mut(state) else { continue };
+            let time = plus_product(Wide::ZERO, *entry, dwell);
+            *entry = time;
+            for ((entry, &next), _) in row.iter_mut().zip(&*onward).zip(&self.kept).filter(|(_, kept)| **kept)
+            {
+                *entry = plus_product(*entry, time, next);
+            }
+        }
+    }
+
+    /// Adds the shares of the group that `last` was kept for, if it was.
+    fn add_group(&self, last: usize, shares: &mut [f32; N]) {
+        let (Some(true), Some(&chance)) = (self.kept.get(last), self.start.get(last)) else { return };
+        let (mut times, mut total) = ([Wide::ZERO; N], Wide::ZERO);
+        for (state, &kept) in self.kept.iter().enumerate().rev() {
+            let mut time = if state == last { Wide::new(1.0) } else { Wide::ZERO };
+            for (&visits, row) in times.iter().zip(&self.moves).filter(|_| !kept) {
+                time = plus_product(time, visits, *row.get(state).unwrap_or(&Wide::ZERO));
+            }
+            if let Some(slot) = times.get_mut(state) {
+                (*slot, total) = (time, total.plus(time).tidy());
+            }
+        }
+        let scale = plus_product(Wide::ZERO, chance, total.reciprocal());
+        for (share, &time) in shares.iter_mut().zip(&times) {
+            *share += plus_product(Wide::ZERO, time, scale).to_f32();
+        }
+    }
+}
+
+/// sum + a b
+#[inline(never)]
+fn plus_product(sum: Wide, a: Wide, b: Wide) -> Wide {
+    sum.plus(a.times_wide(b).tidy()).tidy()
+}

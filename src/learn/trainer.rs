@@ -80,8 +80,8 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
 
     /// Stops once an iteration gains less than this, in nats per observation; 0 never does.
     ///
-    /// The gain is that of the log-likelihood plus the log prior. Training refuses a tolerance that
-    /// is negative, NaN or infinite.
+    /// The gain is that of the log-likelihood plus the log prior. While all states emit nearly alike,
+    /// any gain is enough to go on. Training refuses a tolerance that is negative, NaN or infinite.
     pub const fn tolerance(mut self, tolerance: f32) -> Self {
         self.settings.tolerance = tolerance;
         self
@@ -159,7 +159,7 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     }
 
     /// [`fit`](Self::fit), calling `progress` after each pass over the data. It stops training by
-    /// returning `Break`.
+    /// returning `Break`, which leaves the best model so far.
     ///
     /// # Errors
     /// As [`fit`](Self::fit).
@@ -180,10 +180,7 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
             if let Some(report) = training.step(self, hmm, sequences, workspace, usize::MAX)? {
                 match (progress(&report), report.status) {
                     (ControlFlow::Continue(()), Status::Running) => {}
-                    (ControlFlow::Break(()), Status::Running) => {
-                        training.stop(hmm);
-                        return Ok(Report { status: Status::Stopped, ..report });
-                    }
+                    (ControlFlow::Break(()), Status::Running) => return Ok(training.stop(hmm)),
                     _ => return Ok(report),
                 }
             }

@@ -1,7 +1,15 @@
 //! Baum-Welch in steps: passes, updates, and when to stop.
 
-use super::{Pace, Prior, Starts, Trainer, pass::Pass, restarts::Contest, trainer::Settings};
-use crate::{Error, Hmm, Observation, Probability, Setting, Workspace, model::Table};
+use super::{Pace, Prior, Starts, Trainer, pass::Pass, trainer::Settings};
+use crate::{
+    Error, Hmm, Observation, Probability, Setting, Workspace,
+    model::{Row, Table},
+};
+
+/// States whose emissions differ by less than this, summed over the symbols, are the same.
+const ALIKE: f32 = 1e-3;
+/// States nearer than this may be on a plateau, and about to draw apart.
+const NEARLY_ALIKE: f32 = 0.1;
 
 /// Where training stands after a pass over the data.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,7 +23,7 @@ pub struct Report {
     pub start: u32,
     /// How many times the model has been updated since that start.
     pub iterations: u32,
-    /// The likelihood of all sequences in this pass. Unless training converged or chose among
+    /// The likelihood of all sequences, as last measured. Unless training converged or chose among
     /// restarts, the model has been updated once more since.
     pub likelihood: Probability,
 }
@@ -38,8 +46,8 @@ pub enum Status {
     OutOfIterations,
     /// The progress hook asked to stop.
     Stopped,
-    /// All states emitted alike from the start, and training cannot separate them. Start from a
-    /// seeded model instead.
+    /// All states emitted alike from the start, and training has not separated them. Start from a
+    /// seeded model instead, or use [restarts](Trainer::restarts).
     StatesAlike,
 }
 
@@ -67,7 +75,7 @@ pub enum Status {
 pub struct Training<const N: usize, const M: usize, A: Pace<N, M> = (), R: Starts<N, M> = ()> {
     pass: Pass<N, M>,
     iterations: u32,
-    /// The objective of the last model that was kept.
+    /// The objective of the last model that was measured and kept.
     reached: Objective,
     started_alike: bool,
     pace: A::State,
@@ -132,50 +140,78 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
         outcome
     }
 
-    /// Ends the run early, and leaves the best model so far in `hmm`. In the middle of a run,
-    /// acceleration or a restart may have left a worse one there.
-    pub fn stop(&mut self, hmm: &mut Hmm<N, M>) {
-        if let Some(momentum) = A::momentum(&mut self.pace) {
-            momentum.fall_back(hmm);
+    /// Ends the run early, leaves the best model so far in `hmm`, and reports on it. In the middle
+    /// of a run, acceleration or a restart may have left a worse one there.
+    pub fn stop(&mut self, hmm: &mut Hmm<N, M>) -> Report {
+        if let Some(relaxation) = A::relaxation(&mut self.pace) {
+            relaxation.fall_back(hmm);
         }
-        if let Some(contest) = R::contest(&mut self.starts)
-            && !contest.is_beaten_by(self.reached)
-        {
-            contest.award(hmm);
+        let mut report = self.report(Status::Stopped);
+        if let Some(contest) = R::contest(&mut self.starts) {
+            report = contest.stop(hmm, report, self.reached);
         }
         self.reset();
+        report
     }
 
     /// Abandons the run, in place.
     pub fn reset(&mut self) {
         self.pass.clear();
-        self.iterations = 0;
-        if let Some(momentum) = A::momentum(&mut self.pace) {
-            momentum.halt();
+        (self.iterations, self.reached) = (0, Objective::ZERO);
+        if let Some(relaxation) = A::relaxation(&mut self.pace) {
+            relaxation.settle();
         }
         if let Some(contest) = R::contest(&mut self.starts) {
             contest.reset();
         }
     }
 
+    fn report(&self, status: Status) -> Report {
+        Report { status, start: 0, iterations: self.iterations, likelihood: self.reached.likelihood }
+    }
+
     /// Acts on a complete pass.
     #[inline(never)]
     fn conclude(&mut self, trainer: &Trainer<impl Prior<N, M>, A, R>, hmm: &mut Hmm<N, M>) -> Report {
-        let (Settings { rules, .. }, before) = (&trainer.settings, self.iterations);
-        let likelihood = self.pass.likelihood;
-        let objective = Objective { likelihood, log_prior: rules.log_prior(hmm, trainer.prior.table()) };
-        let status = match R::contest(&mut self.starts).and_then(Contest::take_ending) {
-            Some(status) => status,
-            None => self.iterate(&trainer.settings, trainer.prior.table(), hmm, objective),
+        let (settings, prior) = (&trainer.settings, trainer.prior.table());
+        let objective =
+            Objective { likelihood: self.pass.likelihood, log_prior: settings.rules.log_prior(hmm, prior) };
+        let stalled = self.has_stalled(settings, hmm, objective);
+        let converged = stalled && !self.has_leapt();
+        let finished = converged || self.iterations >= settings.max_iterations;
+        if self.iterations == 0 {
+            self.started_alike = self.emits_within(ALIKE, hmm);
+        }
+        if finished {
+            self.reached = objective;
+        } else {
+            self.update(settings, prior, hmm, objective, stalled);
+        }
+
+        // Restarts are compared by their final models, which only one more pass can measure.
+        let measures_last = R::contest(&mut self.starts).is_some();
+        let status = if !finished && (measures_last || self.iterations < settings.max_iterations) {
+            Status::Running
+        } else if self.started_alike && self.emits_within(NEARLY_ALIKE, hmm) {
+            Status::StatesAlike
+        } else if converged {
+            Status::Converged
+        } else {
+            Status::OutOfIterations
         };
-        let mut report = Report { status, start: 0, iterations: self.iterations, likelihood };
+        let mut report = self.report(status);
         if let Some(contest) = R::contest(&mut self.starts) {
-            let measured = (self.iterations == before).then_some(objective);
-            let scratch = &mut self.pass.counts.total;
-            report = contest.follow(trainer.starts.restarts(), rules, hmm, report, measured, scratch);
-            if measured.is_some() {
-                (self.iterations, self.reached.likelihood) = (0, Probability::ZERO);
-            }
+            report = contest.follow(
+                trainer.starts.restarts(),
+                &settings.rules,
+                hmm,
+                &self.pass.counts,
+                report,
+                objective,
+            );
+        }
+        if finished {
+            self.iterations = 0;
         }
         if report.status != Status::Running {
             self.reset();
@@ -183,65 +219,62 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
         report
     }
 
-    /// Updates `hmm`, whose `objective` the pass has measured, unless it is time to stop.
-    fn iterate(
+    /// Whether the last update gained less than the tolerance.
+    fn has_stalled(&self, settings: &Settings, hmm: &Hmm<N, M>, objective: Objective) -> bool {
+        if self.iterations == 0 || settings.tolerance == 0.0 {
+            return false;
+        }
+        let gain = objective.gain_over(self.reached);
+        // The first update may really fall, as it raises entries to the floor. Later falls are rounding.
+        let gain = if self.iterations == 1 { gain.abs() } else { gain };
+        // The way off a plateau starts with gains below any useful tolerance.
+        gain <= 0.0
+            || gain < settings.tolerance * self.pass.observations as f32
+                && !self.emits_within(NEARLY_ALIKE, hmm)
+    }
+
+    /// A leap may gain little by going too far, so only a plain update can show convergence.
+    fn has_leapt(&mut self) -> bool {
+        A::relaxation(&mut self.pace).is_some_and(|relaxation| relaxation.has_leapt())
+    }
+
+    /// Takes one iteration from `hmm`, whose `objective` the pass has measured.
+    fn update(
         &mut self,
         settings: &Settings,
         prior: Option<&Table<N, M>>,
         hmm: &mut Hmm<N, M>,
         objective: Objective,
-    ) -> Status {
-        if self.iterations == 0 {
-            self.started_alike = self.emits_alike(hmm);
-        }
-        let gain = objective.gain_over(self.reached);
-        let enough = settings.tolerance * self.pass.observations as f32;
-        let stalled = match self.iterations {
-            0 => false,
-            // The first update may really fall, as it raises entries to the floor. Later falls are rounding.
-            1 => gain.abs() < enough,
-            _ => gain < enough,
-        } && enough > 0.0;
-        let momentum = A::momentum(&mut self.pace);
-        // A leap may gain little by going too far, so only a plain update can show convergence.
-        let leapt = momentum.as_ref().is_some_and(|momentum| momentum.has_leapt());
-        let converged = stalled && !leapt;
-
-        if !converged && self.iterations < settings.max_iterations {
-            self.iterations += 1;
-            match momentum {
-                Some(momentum) if leapt && gain < 0.0 => momentum.fall_back(hmm),
-                _ => {
-                    self.reached = objective;
-                    settings.rules.reestimate(hmm, &self.pass.counts, prior);
-                    if let Some(momentum) = momentum {
-                        if stalled || self.iterations == 1 || self.iterations == settings.max_iterations {
-                            momentum.halt();
-                        }
-                        momentum.leap(hmm, &settings.rules, &mut self.pass.counts.total);
-                    }
-                }
+        stalled: bool,
+    ) {
+        let previous = core::mem::replace(&mut self.reached, objective);
+        self.iterations += 1;
+        if let Some(relaxation) = A::relaxation(&mut self.pace) {
+            if relaxation.has_leapt() && objective.gain_over(previous) < 0.0 {
+                self.reached = previous;
+                return relaxation.fall_back(hmm);
             }
+            // The first update shows no trend, and no pass would check a leap in the last.
+            if !stalled && (2..settings.max_iterations).contains(&self.iterations) {
+                return relaxation.leap(&settings.rules, hmm, &mut self.pass.counts, prior);
+            }
+            relaxation.settle();
         }
-        if !converged && self.iterations < settings.max_iterations {
-            Status::Running
-        } else if self.started_alike && self.emits_alike(hmm) {
-            Status::StatesAlike
-        } else if converged {
-            Status::Converged
-        } else {
-            Status::OutOfIterations
-        }
+        settings.rules.reestimate(hmm, &self.pass.counts, prior);
     }
 
-    /// Whether the data has symbols, and every state gives each the same probability to within 0.1%.
-    fn emits_alike(&self, hmm: &Hmm<N, M>) -> bool {
-        const NEARLY: u32 = 1 << 13;
-        let alike = |row: &[f32; N]| row.iter().all(|p| p.to_bits().abs_diff(row[0].to_bits()) < NEARLY);
+    /// Whether the data has symbols, and the emissions of every state are within `limit` of the first's.
+    #[inline(never)]
+    fn emits_within(&self, limit: f32, hmm: &Hmm<N, M>) -> bool {
+        let emissions = |state| hmm.table().row(Row::Emission { state });
+        let distance = |state| emissions(state).zip(emissions(0)).map(|(a, b)| (a - b).abs()).sum::<f32>();
         let counts = &self.pass.counts;
         let mut counted =
             counts.total.emission.as_flattened().iter().chain(counts.recent.emission.as_flattened());
-        N > 1 && M > 1 && hmm.table().emission.iter().all(alike) && counted.any(|count| count.to_bits() != 0)
+        N > 1
+            && M > 1
+            && (1..N).all(|state| distance(state) < limit)
+            && counted.any(|count| count.to_bits() != 0)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Seeded models for training to start from. No two of their states are alike.
+//! Seeded models for training to start from. Their states are never all alike.
 
 use rand_core::Rng;
 
@@ -15,11 +15,10 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// let hmm = Hmm::<3, 5>::fully_connected(Xoshiro128PlusPlus::seed_from_u64(7));
     /// assert!(hmm.transition().as_flattened().iter().all(|&p| p > 0.0));
     /// ```
-    pub fn fully_connected(mut rng: impl Rng) -> Self {
+    pub fn fully_connected(rng: impl Rng) -> Self {
         let mut table = Table::ZERO;
-        table.draw_weights(|| rng.next_u32());
-        table.end = [0.0; N];
-        Self::from_weights(table, false)
+        (table.initial, table.transition) = ([1.0; N], [[1.0; N]; N]);
+        Self::drawn(table, false, Row::all(N), rng)
     }
 
     /// A random model that starts in state 0, and from each state stays, moves to the next, or jumps
@@ -35,11 +34,24 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// assert_eq!(hmm.transition()[0].map(|p| p > 0.0), [true, true, true, false]);
     /// ```
     pub fn left_right(skips: usize, ends: bool, rng: impl Rng) -> Self {
-        Self::with_random_emissions(Table::left_right(skips, ends), ends, rng)
+        let emissions = (0..N).map(|state| Row::Emission { state });
+        Self::drawn(Table::left_right(skips, ends), ends, emissions, rng)
     }
 
-    fn with_random_emissions(mut table: Table<N, M>, has_end: bool, mut rng: impl Rng) -> Self {
-        table.emission.as_flattened_mut().iter_mut().for_each(|entry| *entry = weight(rng.next_u32()));
+    /// A model of the shape of `table`, with `rows` drawn at random.
+    fn drawn(
+        mut table: Table<N, M>,
+        has_end: bool,
+        rows: impl Iterator<Item = Row>,
+        mut rng: impl Rng,
+    ) -> Self {
+        table.emission.as_flattened_mut().fill(1.0);
+        for row in rows {
+            let weight = table.random_weights(row);
+            for (column, entry) in table.row_mut(row).enumerate().filter(|(_, entry)| entry.to_bits() != 0) {
+                *entry = weight(column, rng.next_u32());
+            }
+        }
         Self::from_weights(table, has_end)
     }
 
@@ -54,16 +66,17 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 }
 
 impl<const N: usize, const M: usize> Table<N, M> {
-    /// Random weights for every entry, of which a model takes those where it has no zero.
-    pub(crate) fn draw_weights(&mut self, mut word: impl FnMut() -> u32) {
-        self.initial = [1.0; N];
-        for (from, (row, end)) in self.transition.iter_mut().zip(&mut self.end).enumerate() {
-            for (to, entry) in row.iter_mut().enumerate() {
-                *entry = weight(word()) + if from == to { N as f32 / 2.0 } else { 0.0 };
-            }
-            *end = if from + 1 == N { 0.3 } else { 0.001 };
+    /// How to draw a row afresh: the weight of a column, given a random word.
+    pub(crate) fn random_weights(&self, row: Row) -> impl Fn(usize, u32) -> f32 + use<N, M> {
+        let entries = self.row(row).take(N).filter(|entry| entry.to_bits() != 0).count();
+        move |column, word| match row {
+            Row::Initial => 1.0,
+            Row::Transition { state, .. } if column == N => end_weight::<N>(state),
+            Row::Transition { state, .. } if column == state => weight(word) + entries as f32 / 2.0,
+            // However few the symbols, two states then lean opposite ways.
+            Row::Emission { state: state @ (0 | 1) } if column == state => weight(word) + 1.1,
+            _ => weight(word),
         }
-        self.emission.as_flattened_mut().iter_mut().for_each(|entry| *entry = weight(word()));
     }
 
     /// The weights of a left-right chain, without emissions.
@@ -79,11 +92,16 @@ impl<const N: usize, const M: usize> Table<N, M> {
                 };
             }
             if ends {
-                *end = if from + 1 == N { 0.3 } else { 0.001 };
+                *end = end_weight::<N>(from);
             }
         }
         table
     }
+}
+
+/// Any state may end a sequence, so that a short one is never impossible.
+fn end_weight<const N: usize>(state: usize) -> f32 {
+    if state + 1 == N { 0.3 } else { 0.001 }
 }
 
 /// A number from 0.1 to 1.1, mostly small: varied enough to set states apart, and never near zero.

@@ -1,10 +1,10 @@
 //! Accelerated EM, as an option that plain training does not pay for.
 
-mod momentum;
+mod relaxation;
 
 use core::fmt::Debug;
 
-pub(super) use momentum::Momentum;
+pub(super) use relaxation::Relaxation;
 
 use super::Trainer;
 
@@ -15,9 +15,9 @@ pub trait Pace<const N: usize, const M: usize>: Copy {
     #[doc(hidden)]
     const NEW: Self::State;
 
-    // `Momentum` cannot be named outside the crate, which seals the trait.
+    // `Relaxation` cannot be named outside the crate, which seals the trait.
     #[doc(hidden)]
-    fn momentum(state: &mut Self::State) -> Option<&mut Momentum<N, M>>;
+    fn relaxation(state: &mut Self::State) -> Option<&mut Relaxation<N, M>>;
 }
 
 /// The mark of [`Trainer::accelerated`], for naming a [`Training`](super::Training) in a `static`.
@@ -31,25 +31,25 @@ impl<const N: usize, const M: usize> Pace<N, M> for () {
     const NEW: () = ();
 
     #[inline(always)]
-    fn momentum((): &mut ()) -> Option<&mut Momentum<N, M>> {
+    fn relaxation((): &mut ()) -> Option<&mut Relaxation<N, M>> {
         None
     }
 }
 
 impl<const N: usize, const M: usize> Pace<N, M> for Accelerated {
-    type State = Momentum<N, M>;
-    const NEW: Self::State = Momentum::NEW;
+    type State = Relaxation<N, M>;
+    const NEW: Self::State = Relaxation::NEW;
 
     #[inline(always)]
-    fn momentum(state: &mut Self::State) -> Option<&mut Momentum<N, M>> {
+    fn relaxation(state: &mut Self::State) -> Option<&mut Relaxation<N, M>> {
         Some(state)
     }
 }
 
 impl<P: Copy, R: Copy> Trainer<P, (), R> {
-    /// Trains in fewer passes, by carrying each update further in the way that the model is moving.
+    /// Trains in fewer passes, by stretching each update, more and more while that works.
     ///
-    /// Whenever that lowers the objective, the next iteration goes back to the plain update.
+    /// Whenever a stretch lowers the objective, the next iteration goes back to the plain update.
     /// Training always ends on a plain update, and keeps zeros, the floor and frozen groups. It
     /// takes 4N(N + M + 2) + 4 more bytes of state.
     ///

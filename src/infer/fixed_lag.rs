@@ -3,7 +3,7 @@
 use heapless::Deque;
 
 use crate::{
-    Error, Filter, Hmm, Observation, ScaledRow, kernel,
+    Error, Filter, Hmm, Observation, ScaledRow,
     trellis::{PerState, Vector},
 };
 
@@ -97,7 +97,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         }
         let (alpha, mut beta) = (self.settled.per_state(), ahead.predicted(hmm, chain).per_state());
         PerState::anchor(&alpha, &mut beta, &mut alpha.clone());
-        kernel::capped(PerState::posterior(&alpha, &beta, 1.0))
+        PerState::posterior(&alpha, &beta)
     }
 }
 

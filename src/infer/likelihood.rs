@@ -3,7 +3,7 @@
 use crate::{
     Error, Hmm, Observation, Probability, ScaledRow,
     error::fitted,
-    trellis::{PerState, Vector, forward, shares_scale, with_vector},
+    trellis::{PerState, Vector, forward, last_row, shares_scale, with_vector},
 };
 
 impl<const N: usize, const M: usize> Hmm<N, M> {
@@ -25,20 +25,12 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         if observations.is_empty() {
             return Ok(Probability::ONE);
         }
-        let outcome =
-            with_vector!(shares_scale(self, observations), V => self.likelihood_as::<V<N>>(observations));
+        let mut exponent = 0;
+        let outcome = with_vector!(shares_scale(self, observations), V => {
+            let last = last_row::<V<N>, _, N>(self, None, observations, &mut exponent);
+            last.map(|last| forward::finish(last, self.ending(), exponent))
+        });
         outcome.or_else(|failed| check_from::<N>(observations, M, failed).map(|()| Probability::ZERO))
-    }
-
-    #[inline(never)]
-    fn likelihood_as<V: Vector<N>>(
-        &self,
-        observations: &[impl Observation<N>],
-    ) -> Result<Probability, usize> {
-        let chain = self.forwards();
-        let (last, exponent) =
-            forward::run::<V, _, N, M>(chain, &self.table().emission, None, observations, |_, _| ())?;
-        Ok(forward::finish(&last, chain.finish, exponent))
     }
 
     /// Writes αₜ(i) = P(observations up to t, state i at t) to `alpha[t]`, and returns the likelihood.

@@ -31,7 +31,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(gamma, observations.len())?;
-        Sweep::complete(self, observations, workspace, &mut States { out, convert: kernel::capped })
+        Sweep::complete(self, observations, workspace, &mut States { out, convert: |gamma| gamma })
     }
 
     /// Writes the most likely state of each step on its own, the lowest if several tie, and returns
@@ -84,7 +84,7 @@ impl<T, F: Fn([f32; N]) -> T, const N: usize> Sink<N> for States<'_, T, F> {
     #[inline(always)]
     fn state<V: Vector<N>>(&mut self, t: usize, _: Evidence<'_, N>, alpha: &V, beta: &V) {
         if let Some(out) = self.out.get_mut(t) {
-            *out = (self.convert)(V::posterior(alpha, beta, 1.0));
+            *out = (self.convert)(V::posterior(alpha, beta));
         }
     }
 }
@@ -97,6 +97,8 @@ struct Moves<'a, const N: usize> {
 }
 
 impl<const N: usize> Sink<N> for Moves<'_, N> {
+    const TAKES_PAIRS: bool = true;
+
     fn pairs<V: Vector<N>>(&mut self, first: usize, alphas: &[V], aheads: &mut [V]) {
         let out = self.out.get_mut(first..).unwrap_or_default();
         for ((sums, alpha), ahead) in out.iter_mut().zip(alphas).zip(aheads) {

@@ -306,7 +306,7 @@ impl<const N: usize> Sink<N> for First<'_, N> {
     #[inline(always)]
     fn state<V: Vector<N>>(&mut self, t: usize, _: Evidence<'_, N>, alpha: &V, beta: &V) {
         if t == self.t {
-            *self.gamma = V::posterior(alpha, beta, 1.0);
+            *self.gamma = V::posterior(alpha, beta);
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 /// No row of counts may sum to more than this.
 pub const MOST_IN_A_ROW: f32 = 1e30;
 /// Less than this cannot move a row that is near that limit.
-const NEGLIGIBLE_AT_THE_LIMIT: f32 = 1e20;
+const NEGLIGIBLE_AT_THE_LIMIT: f32 = 1e10;
 /// The steps that plain f32 sums take before they are carried into the totals.
 const CARRY_PERIOD: u32 = 512;
 

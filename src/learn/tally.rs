@@ -2,7 +2,7 @@
 
 use super::Counts;
 use crate::{
-    Hmm, kernel,
+    Hmm,
     model::Evidence,
     trellis::{Held, Pairs, Vector, backward::Sink},
 };
@@ -32,22 +32,14 @@ impl<'a, const N: usize, const M: usize> Tally<'a, N, M> {
         Self { hmm, counts, pending, weight }
     }
 
-    #[inline(always)]
-    pub fn count_emission(&mut self, evidence: Evidence<'_, N>, gamma: &[f32; N]) {
-        if let Some(counts) = evidence.symbol().and_then(|symbol| self.counts.recent.emission.get_mut(symbol))
-        {
-            kernel::accumulate(counts, gamma);
-        }
-    }
-
     /// Counts the way into the first step, whose w is `ahead`: from the row `before` it, or from the start.
     #[inline]
     pub fn count_entry<V: Vector<N>>(&mut self, before: &Held<N>, ahead: &V) {
         match V::from_held(before) {
             Some((alpha, _)) => self.add_pairs(&[alpha], core::slice::from_ref(ahead)),
             None => {
-                let gamma = V::posterior(&V::from_plain(&self.hmm.table().initial), ahead, self.weight);
-                kernel::accumulate(&mut self.counts.recent.initial, &gamma);
+                let initial = V::from_plain(&self.hmm.table().initial);
+                V::add_posterior(&mut self.counts.recent.initial, &initial, ahead, self.weight);
             }
         }
     }
@@ -72,9 +64,14 @@ impl<'a, const N: usize, const M: usize> Tally<'a, N, M> {
 }
 
 impl<const N: usize, const M: usize> Sink<N> for Tally<'_, N, M> {
+    const TAKES_PAIRS: bool = true;
+
     #[inline(always)]
     fn state<V: Vector<N>>(&mut self, _: usize, evidence: Evidence<'_, N>, alpha: &V, beta: &V) {
-        self.count_emission(evidence, &V::posterior(alpha, beta, self.weight));
+        if let Some(counts) = evidence.symbol().and_then(|symbol| self.counts.recent.emission.get_mut(symbol))
+        {
+            V::add_posterior(counts, alpha, beta, self.weight);
+        }
     }
 
     #[inline(always)]
@@ -88,7 +85,7 @@ impl<const N: usize, const M: usize> Sink<N> for Tally<'_, N, M> {
     #[inline(always)]
     fn last<V: Vector<N>>(&mut self, alpha: &V, beta: &V) {
         if self.hmm.has_end() {
-            kernel::accumulate(&mut self.counts.recent.end, &V::posterior(alpha, beta, self.weight));
+            V::add_posterior(&mut self.counts.recent.end, alpha, beta, self.weight);
         }
         self.counts.uncarried = self.counts.uncarried.wrapping_add(1);
     }

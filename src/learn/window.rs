@@ -77,8 +77,9 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         if !counted.contains(&true) {
             // The sequence may end just as a window has been counted.
             let last = PerState::from_held(&self.before).filter(|_| counts_end && hmm.has_end());
-            return Ok(last.map(|(alpha, _)| {
-                kernel::accumulate(&mut counts.recent.end, &alpha.weighted(hmm.ending()).normalised());
+            return Ok(last.map(|(mut alpha, _)| {
+                alpha.weigh(hmm.ending());
+                kernel::accumulate(&mut counts.recent.end, &alpha.normalised());
                 [0.0; N]
             }));
         }
@@ -117,12 +118,13 @@ struct Selective<'a, const N: usize, const M: usize> {
 }
 
 impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
+    const TAKES_PAIRS: bool = true;
+
     #[inline(always)]
     fn state<V: Vector<N>>(&mut self, t: usize, evidence: Evidence<'_, N>, alpha: &V, beta: &V) {
         if self.counted.get(t) == Some(&true) {
-            let gamma = V::posterior(alpha, beta, 1.0);
-            self.tally.count_emission(evidence, &gamma);
-            kernel::accumulate(&mut self.visits, &gamma);
+            self.tally.state(t, evidence, alpha, beta);
+            V::add_posterior(&mut self.visits, alpha, beta, 1.0);
         }
     }
 

@@ -102,11 +102,6 @@ impl Probability {
         }
     }
 
-    /// ⌊log₂⌋ of a probability that is not zero.
-    pub(crate) const fn exponent(self) -> i64 {
-        self.exponent
-    }
-
     pub(crate) const fn mantissa(self) -> f32 {
         f32::from_bits(1f32.to_bits() | self.fraction)
     }

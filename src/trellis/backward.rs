@@ -3,8 +3,6 @@
 //! It keeps one w, called `ahead`, and hands γ's and ξ's factors to a [`Sink`] as it goes. β takes
 //! the shifts that α took, so that Σ α β stays put.
 
-use bytemuck::Zeroable;
-
 use super::Vector;
 use crate::{
     kernel,
@@ -17,6 +15,9 @@ const ANCHOR_PERIOD: usize = 64;
 
 /// What is done with the posteriors, from the last step to the first.
 pub trait Sink<const N: usize> {
+    /// Whether [`pairs`](Self::pairs) is to be called.
+    const TAKES_PAIRS: bool = false;
+
     /// γₜ = α β
     #[inline(always)]
     fn state<V: Vector<N>>(&mut self, _t: usize, _evidence: Evidence<'_, N>, _alpha: &V, _beta: &V) {}
@@ -100,7 +101,12 @@ pub fn begin<V: Vector<N>, O: Observation<N>, const N: usize, const M: usize>(
     };
     V::anchor(alpha, &mut beta, &mut V::from_plain(&[0.0; N]));
     sink.last(alpha, &beta);
-    visit(hmm, last.first, alpha, *shift, observation, &beta, sink)
+    let mut w = beta;
+    visit(hmm, last.first, alpha, *shift, observation, &mut w, sink, |w, weights| {
+        w.weigh(weights);
+        beta
+    });
+    w
 }
 
 /// Scales `ahead`, the w of the step after `alpha`, so that their posteriors sum to one.
@@ -111,59 +117,80 @@ fn anchor<V: Vector<N>, const N: usize, const M: usize>(hmm: &Hmm<N, M>, alpha: 
 
 /// Goes back through `stretch`. `ahead` is the w of the step after it, and becomes that of its first.
 #[inline(never)]
-pub fn run<V: Vector<N>, O: Observation<N>, const N: usize, const M: usize>(
+pub fn run<V: Vector<N>, O: Observation<N>, S: Sink<N>, const N: usize, const M: usize>(
     hmm: &Hmm<N, M>,
     mut stretch: Stretch<'_, V, O>,
     ahead: &mut V,
-    sink: &mut impl Sink<N>,
+    sink: &mut S,
 ) {
-    let links = hmm.backwards().links;
-    let mut chunk = V::Chunk::zeroed();
-    let aheads = chunk.as_mut();
-    while let Some(alpha) = stretch.alphas.last() {
-        let end = stretch.end();
-        if end.is_multiple_of(ANCHOR_PERIOD) {
-            anchor(hmm, alpha, ahead);
-        }
-        let steps = stretch.split_off((end - 1) & !(aheads.len() - 1));
-        let mut w = *ahead;
-        for index in (0..steps.alphas.len().min(aheads.len())).rev() {
-            let (Some(alpha), Some(&shift), Some(observation), Some(kept)) = (
-                steps.alphas.get(index),
-                steps.shifts.get(index),
-                steps.observations.get(index),
-                aheads.get_mut(index),
-            ) else {
-                return;
-            };
-            *kept = w;
-            w = visit(hmm, steps.first + index, alpha, shift, observation, &w.through(links), sink);
-        }
-        *ahead = w;
-        sink.pairs(steps.first, steps.alphas, aheads.get_mut(..steps.alphas.len()).unwrap_or_default());
-    }
+    V::with_chunk(
+        #[inline(always)]
+        |aheads| {
+            let period = if S::TAKES_PAIRS { aheads.len() } else { ANCHOR_PERIOD };
+            while let Some(alpha) = stretch.alphas.last() {
+                let end = stretch.end();
+                if end.is_multiple_of(ANCHOR_PERIOD) {
+                    anchor(hmm, alpha, ahead);
+                }
+                let steps = stretch.split_off((end - 1) & !(period - 1));
+                retreat(hmm, steps, ahead, aheads, sink);
+                if let Some(aheads) = aheads.get_mut(..steps.alphas.len()).filter(|_| S::TAKES_PAIRS) {
+                    sink.pairs(steps.first, steps.alphas, aheads);
+                }
+            }
+        },
+    );
 }
 
-/// Reports γₜ, and returns wₜ.
+/// Goes back through `steps`, and keeps the w after each in `aheads` if the sink wants them.
 #[inline(always)]
+fn retreat<V: Vector<N>, S: Sink<N>, const N: usize, const M: usize>(
+    hmm: &Hmm<N, M>,
+    steps: Stretch<'_, V, impl Observation<N>>,
+    ahead: &mut V,
+    aheads: &mut [V],
+    sink: &mut S,
+) {
+    let Stretch { first, alphas, shifts, observations } = steps;
+    let length = alphas.len();
+    if shifts.len() != length || observations.len() != length || (S::TAKES_PAIRS && aheads.len() < length) {
+        return;
+    }
+    let mut w = *ahead;
+    for index in (0..length).rev() {
+        if S::TAKES_PAIRS {
+            aheads[index] = w;
+        }
+        let links = hmm.backwards().links;
+        let step = core::convert::identity(
+            #[inline(always)]
+            |w: &mut V, weights: &[f32; N]| w.retreat(links, weights),
+        );
+        visit(hmm, first + index, &alphas[index], shifts[index], &observations[index], &mut w, sink, step);
+    }
+    *ahead = w;
+}
+
+/// Makes `w` that of step `t` and reports γₜ. `step` weighs it by the emission, and returns βₜ.
+#[inline(always)]
+#[expect(clippy::too_many_arguments)]
 fn visit<V: Vector<N>, const N: usize, const M: usize>(
     hmm: &Hmm<N, M>,
     t: usize,
     alpha: &V,
     shift: i16,
     observation: &impl Observation<N>,
-    beta: &V,
+    w: &mut V,
     sink: &mut impl Sink<N>,
-) -> V {
+    step: impl FnOnce(&mut V, &[f32; N]) -> V,
+) {
     let mut scratch = [0.0; N];
     let evidence = observation.evidence();
     // The forward pass has refused every invalid observation.
-    let Some(emission) = evidence.emission(&hmm.table().emission, &mut scratch) else { return *beta };
-    sink.state(t, evidence, alpha, beta);
-    let w = beta.weighted(emission.likelihoods);
-    if shift == 0 {
-        return w;
+    let Some(emission) = evidence.emission(&hmm.table().emission, &mut scratch) else { return };
+    sink.state(t, evidence, alpha, &step(w, emission.likelihoods));
+    if shift != 0 {
+        kernel::rarely();
+        w.shift(shift);
     }
-    kernel::rarely();
-    w.shifted(shift)
 }

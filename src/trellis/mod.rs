@@ -2,6 +2,7 @@
 
 pub(crate) mod backward;
 pub(crate) mod forward;
+mod recursion;
 mod scaled_row;
 mod schedule;
 mod shared;
@@ -10,6 +11,7 @@ mod vector;
 mod wide;
 mod workspace;
 
+pub(crate) use recursion::{Recursion, last_row};
 pub use scaled_row::ScaledRow;
 pub(crate) use schedule::{Move, Schedule};
 pub(crate) use shared::Shared;

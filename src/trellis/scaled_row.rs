@@ -34,12 +34,11 @@ impl<const N: usize> ScaledRow<N> {
 
     /// The sum of the values.
     pub fn scale(&self) -> Probability {
-        let total = match &self.held {
-            Held::Nothing => return Probability::ONE,
-            Held::Shared(vector) => vector.total(),
-            Held::PerState(vector) => vector.total(),
-        };
-        total.to_probability().shifted(self.exponent)
+        match &self.held {
+            Held::Nothing => Probability::ONE,
+            Held::Shared(vector) => vector.total(self.exponent),
+            Held::PerState(vector) => vector.total(self.exponent),
+        }
     }
 
     /// The value for one state; zero for a state that the model does not have.
@@ -79,17 +78,34 @@ impl<const N: usize> ScaledRow<N> {
         chain: Chain<'_, N>,
         evidence: Evidence<'_, N>,
     ) -> Option<i16> {
-        let mut scratch = [0.0; N];
-        let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
+        if let Held::Shared(row) = &mut self.held
+            && hmm.shares_scale()
+            && evidence.shares_scale()
+        {
+            let mut next = *row;
+            let shift = forward::step(hmm, chain.links, &mut next, evidence, &mut self.exponent)?;
+            *row = next;
+            return Some(shift);
+        }
+        self.step_in_any_form(hmm, chain, evidence)
+    }
+
+    #[inline(never)]
+    fn step_in_any_form<const M: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        chain: Chain<'_, N>,
+        evidence: Evidence<'_, N>,
+    ) -> Option<i16> {
         with_vector!(hmm.shares_scale() && evidence.shares_scale(), V => {
             let (previous, lift) = V::<N>::from_held(&self.held).unzip();
-            let stepped = forward::observe(&forward::predict(chain, previous.as_ref()), emission)?;
-            self.held = stepped.vector.hold();
-            let exponent = lift.unwrap_or(0) + i64::from(stepped.exponent);
-            if exponent != 0 {
-                self.exponent = self.exponent.saturating_add(exponent);
-            }
-            Some(stepped.shift)
+            let mut exponent = self.exponent.wrapping_add(lift.unwrap_or(0));
+            let (next, shift) = match previous {
+                Some(mut row) => forward::step(hmm, chain.links, &mut row, evidence, &mut exponent).map(|shift| (row, shift)),
+                None => forward::first(hmm, chain.start, evidence, &mut exponent),
+            }?;
+            *self = Self::of(next, exponent);
+            Some(shift)
         })
     }
 
@@ -97,7 +113,10 @@ impl<const N: usize> ScaledRow<N> {
     pub(crate) fn predicted<const M: usize>(&self, hmm: &Hmm<N, M>, chain: Chain<'_, N>) -> Self {
         with_vector!(hmm.shares_scale(), V => {
             let (previous, lift) = V::<N>::from_held(&self.held).unzip();
-            let predicted = forward::predict(chain, previous.as_ref()).weighted(&[1.0; N]);
+            let mut predicted = previous.unwrap_or_else(|| V::from_plain(chain.start));
+            if previous.is_some() {
+                predicted.retreat(chain.links, &[1.0; N]);
+            }
             Self::of(predicted, self.exponent.saturating_add(lift.unwrap_or(0)))
         })
     }
@@ -105,7 +124,7 @@ impl<const N: usize> ScaledRow<N> {
     /// The probability of the sequence, if this is its last row along `chain`.
     pub(crate) fn finish(&self, chain: Chain<'_, N>) -> Probability {
         match PerState::from_held(&self.held) {
-            Some((last, _)) => forward::finish(&last, chain.finish, self.exponent),
+            Some((last, _)) => forward::finish(last, chain.finish, self.exponent),
             None => Probability::ONE,
         }
     }

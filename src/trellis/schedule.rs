@@ -7,16 +7,21 @@ use core::{num::NonZeroUsize, ops::Range};
 
 /// The next piece of work.
 pub enum Move {
-    /// Compute the rows of `steps`, from the row in slot `from` or else from the start.
-    Forward {
-        steps: Range<usize>,
-        from: Option<usize>,
-        /// The first row goes to this slot, and each next one `stride` (0 or 1) further.
-        to: usize,
-        stride: usize,
-    },
+    Forward(Advance),
     /// Use the rows of `steps`, last first. They are in `slots`.
-    Backward { steps: Range<usize>, slots: Range<usize> },
+    Backward {
+        steps: Range<usize>,
+        slots: Range<usize>,
+    },
+}
+
+/// Compute the rows of `steps`, from the row in slot `from` or else from the start, and leave the
+/// last `kept` of them in the slots from `to` on.
+pub struct Advance {
+    pub steps: Range<usize>,
+    pub from: Option<usize>,
+    pub to: usize,
+    pub kept: usize,
 }
 
 /// The slots are a stack of rows, in order of time.
@@ -61,7 +66,7 @@ impl Schedule {
             self.held += count;
             self.consecutive += count;
             self.reached += count;
-            return Some(Move::Forward { steps: start..self.reached, from, to, stride: 1 });
+            return Some(Move::Forward(Advance { steps: start..self.reached, from, to, kept: count }));
         }
         if self.goal <= start {
             self.goal = start + distance_to_checkpoint(needed, free);
@@ -72,7 +77,7 @@ impl Schedule {
         if self.reached == self.goal {
             self.goal = 0;
         }
-        Some(Move::Forward { steps: start..self.reached, from, to: self.held - 1, stride: 0 })
+        Some(Move::Forward(Advance { steps: start..self.reached, from, to: self.held - 1, kept: 1 }))
     }
 
     #[inline]
@@ -122,11 +127,11 @@ mod tests {
         let (mut schedule, mut expected, mut cost) = (Schedule::new(length), length, 0);
         while let Some(work) = schedule.next(slots, &mut gaps, budget) {
             match work {
-                Move::Forward { steps, from, to, stride } => {
+                Move::Forward(Advance { steps, from, to, kept }) => {
                     assert_eq!(from.map_or(0, |slot| rows[slot] + 1), steps.start);
                     assert!((1..=budget).contains(&steps.len()));
                     cost += steps.len();
-                    steps.enumerate().for_each(|(index, t)| rows[to + index * stride] = t);
+                    (steps.end - kept..steps.end).zip(&mut rows[to..]).for_each(|(t, row)| *row = t);
                 }
                 Move::Backward { steps, slots } => {
                     assert_eq!(steps.end, expected);

@@ -8,9 +8,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Held, Pairs, PerState, Vector};
 use crate::{
+    Probability,
     kernel::{self, Wide},
     model::Links,
-    number::{exponent_of, power_of_two},
+    number::{FRACTION_BITS, exponent_of, power_of_two},
 };
 
 /// α's magnitude stays in [2^LOWEST, 2^HIGHEST).
@@ -35,7 +36,6 @@ impl<const N: usize> Shared<N> {
 
 impl<const N: usize> Vector<N> for Shared<N> {
     const SHIFT_BITS: i32 = 1;
-    type Chunk = [Self; 8];
 
     #[inline(always)]
     fn from_plain(values: &[f32; N]) -> Self {
@@ -57,39 +57,35 @@ impl<const N: usize> Vector<N> for Shared<N> {
     }
 
     #[inline(always)]
-    fn through(&self, links: Links<'_, N>) -> Self {
-        Self(kernel::product(&self.0, links.matrix))
-    }
-
-    #[inline(always)]
-    fn weighted(&self, weights: &[f32; N]) -> Self {
-        Self(kernel::times(&self.0, weights))
-    }
-
-    #[inline(always)]
-    fn rescale(&mut self) -> Option<i16> {
-        let magnitude = kernel::magnitude(&self.0);
+    fn advance(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> bool {
         let (lowest, highest) = (power_of_two(LOWEST).to_bits(), power_of_two(HIGHEST).to_bits());
-        if magnitude.to_bits().wrapping_sub(lowest) < highest - lowest {
-            return Some(0);
-        }
-        kernel::rarely();
-        if magnitude.to_bits() == 0 {
-            return None;
-        }
-        let shift = (RESTORED - exponent_of(magnitude)).min(f32::MAX_EXP - 1) as i16;
-        *self = self.shifted(shift);
-        Some(shift)
+        kernel::advance(&mut self.0, links.matrix, weights).to_bits().wrapping_sub(lowest) < highest - lowest
     }
 
     #[inline(always)]
-    fn shifted(&self, shift: i16) -> Self {
-        Self(kernel::scaled(&self.0, power_of_two(shift.into())))
+    fn retreat(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> Self {
+        Self(kernel::retreat(&mut self.0, links.matrix, weights))
     }
 
     #[inline(always)]
-    fn total(&self) -> Wide {
-        Wide::new(kernel::sum(&self.0))
+    fn weigh(&mut self, weights: &[f32; N]) {
+        kernel::weigh(&mut self.0, weights);
+    }
+
+    #[inline(always)]
+    fn restoring_shift(&self) -> Option<i16> {
+        let magnitude = kernel::magnitude(&self.0);
+        (magnitude.to_bits() != 0).then_some((RESTORED - exponent_of(magnitude)).min(f32::MAX_EXP - 1) as i16)
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, shift: i16) {
+        kernel::scale(&mut self.0, power_of_two(shift.into()));
+    }
+
+    #[inline(always)]
+    fn total(&self, exponent: i64) -> Probability {
+        Probability::new(kernel::sum(&self.0), exponent)
     }
 
     fn normalised(&self) -> [f32; N] {
@@ -98,19 +94,29 @@ impl<const N: usize> Vector<N> for Shared<N> {
 
     #[inline(always)]
     fn anchor(alpha: &Self, beta: &mut Self, ahead: &mut Self) {
-        let factor = power_of_two(ANCHORED) / kernel::sum(&kernel::times(&alpha.0, &beta.0));
-        beta.0 = kernel::scaled(&beta.0, factor);
-        ahead.0 = kernel::scaled(&ahead.0, factor);
+        let factor = power_of_two(ANCHORED) / kernel::sum(&kernel::times(&beta.0, &alpha.0));
+        kernel::scale(&mut beta.0, factor);
+        kernel::scale(&mut ahead.0, factor);
     }
 
     #[inline(always)]
-    fn posterior(alpha: &Self, beta: &Self, weight: f32) -> [f32; N] {
-        kernel::scaled(&kernel::times(&alpha.0, &beta.0), kernel::mul(weight, power_of_two(-ANCHORED)))
+    fn add_posterior(sums: &mut [f32; N], alpha: &Self, beta: &Self, weight: f32) {
+        kernel::add_products(sums, &alpha.0, &beta.0, unanchored(weight));
     }
 
     #[inline(always)]
     fn agrees_with(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(&a, &b)| kernel::are_close(a, b))
+    }
+
+    #[inline(always)]
+    fn with_chunk(work: impl FnOnce(&mut [Self])) {
+        // Longer chunks load and store the sums less often. Up to 8 states, they take 256 bytes of stack.
+        match N {
+            ..=2 => work(&mut [Self::zeroed(); 32]),
+            5..=8 => work(&mut [Self::zeroed(); 8]),
+            _ => work(&mut [Self::zeroed(); 16]),
+        }
     }
 
     #[inline(always)]
@@ -125,8 +131,14 @@ impl<const N: usize> Vector<N> for Shared<N> {
     fn flush_pairs(pairs: &mut Pairs<'_, N>) {
         let rows = pairs.sums.iter_mut().zip(&mut *pairs.pending).zip(pairs.links.matrix.columns);
         for ((sums, pending), transition) in rows {
-            kernel::accumulate(sums, &Self::posterior(&Self(*pending), &Self(*transition), pairs.weight));
+            kernel::add_products(sums, pending, transition, unanchored(pairs.weight));
             *pending = [0.0; N];
         }
     }
+}
+
+/// `weight` / 2^ANCHORED, without a multiplication. A weight under 1e-33 comes out smaller still.
+#[inline(always)]
+fn unanchored(weight: f32) -> f32 {
+    f32::from_bits(weight.to_bits().saturating_sub((ANCHORED as u32) << FRACTION_BITS))
 }

@@ -1,11 +1,11 @@
 //! Forward-backward over one sequence, in any amount of memory and in pieces of any size.
 
-use core::ops::Range;
-
 use super::{
     Held, Move, Schedule, Slots, Vector, Workspace,
     backward::{self, Sink, Stretch},
-    forward, shares_scale, with_vector,
+    forward,
+    schedule::Advance,
+    shares_scale, with_vector,
 };
 use crate::{
     Error, Location, Probability,
@@ -35,13 +35,19 @@ pub struct Sweep<const N: usize> {
     schedule: Schedule,
     /// w of the step last used; nothing while the first forward sweep lasts.
     ahead: Held<N>,
-    /// The scale of α during that sweep, and the likelihood after it.
+    /// The power of two taken out of α in that sweep.
+    exponent: i64,
     likelihood: Probability,
 }
 
 impl<const N: usize> Sweep<N> {
     pub const fn new(length: usize) -> Self {
-        Self { schedule: Schedule::new(length), ahead: Held::Nothing, likelihood: Probability::ONE }
+        Self {
+            schedule: Schedule::new(length),
+            ahead: Held::Nothing,
+            exponent: 0,
+            likelihood: Probability::ONE,
+        }
     }
 
     /// Runs a whole sequence, and returns its likelihood.
@@ -94,9 +100,9 @@ impl<const N: usize> Sweep<N> {
         let mut slots = Slots::<V>::new(memory, course.observations.len());
         while *budget > 0 && !self.is_done() {
             match self.schedule.next(slots.rows.len(), slots.gaps, *budget).ok_or(Error::Disturbed)? {
-                Move::Forward { steps, from, to, stride } => {
-                    *budget -= steps.len();
-                    self.forward(course, &mut slots, steps, from, to, stride)?;
+                Move::Forward(advance) => {
+                    *budget -= advance.steps.len();
+                    self.forward(course, &mut slots, advance)?;
                 }
                 Move::Backward { steps, slots: held } => {
                     *budget -= steps.len();
@@ -113,46 +119,25 @@ impl<const N: usize> Sweep<N> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn forward<V: Vector<N>, O: Observation<N>, const M: usize>(
         &mut self,
         course: &Course<'_, O, N, M>,
         slots: &mut Slots<'_, V>,
-        steps: Range<usize>,
-        from: Option<usize>,
-        mut to: usize,
-        stride: usize,
+        advance: Advance,
     ) -> Result<(), Error> {
         let Course { hmm, observations, before, finish } = *course;
-        let previous = match from {
-            Some(slot) => slots.rows.get(slot).copied(),
-            None => V::from_held(before).map(|(vector, _)| vector),
-        };
-        let rows = &mut *slots.rows;
-        let shifts = slots.shifts.get_mut(..rows.len()).ok_or(Error::Disturbed)?;
-        let stretch = observations.get(steps.clone()).ok_or(Error::Disturbed)?;
-        let outcome = forward::run(
-            hmm.forwards(),
-            &hmm.table().emission,
-            previous.as_ref(),
-            stretch,
-            #[inline(always)]
-            |row, shift| {
-                if let (Some(row_slot), Some(shift_slot)) = (rows.get_mut(to), shifts.get_mut(to)) {
-                    (*row_slot, *shift_slot) = (*row, shift);
-                }
-                to += stride;
-            },
-        );
-        let (last, exponent) =
-            outcome.map_err(|index| forward::fault(observations, M, steps.start + index))?;
-        if self.schedule.unused() == observations.len() {
-            self.likelihood = self.likelihood.shifted(exponent);
-            if steps.end == observations.len() {
-                self.likelihood = forward::finish(&last, finish, self.likelihood.exponent());
-                if self.likelihood.is_zero() {
-                    return Err(Error::CannotEnd { at: Location::at(steps.end as u64 - 1) });
-                }
+        let (end, top) = (advance.steps.end, advance.to + advance.kept - 1);
+        let exponent =
+            slots.advance(hmm, M, V::from_held(before).map(|(alpha, _)| alpha), observations, advance)?;
+        if self.schedule.unused() < observations.len() {
+            return Ok(());
+        }
+        self.exponent += exponent;
+        if let Some(last) = slots.rows.get(top).filter(|_| end == observations.len()) {
+            self.likelihood = forward::finish(*last, finish, self.exponent);
+            if self.likelihood.is_zero() {
+                return Err(Error::CannotEnd { at: Location::at(end as u64 - 1) });
             }
         }
         Ok(())

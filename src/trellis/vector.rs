@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::{PerState, Shared};
 use crate::{
-    kernel::Wide,
+    Probability, kernel,
     model::{Hmm, Links, Observation},
 };
 
@@ -12,8 +12,6 @@ use crate::{
 pub trait Vector<const N: usize>: Pod {
     /// The bits in one unit of a shift.
     const SHIFT_BITS: i32;
-    /// As many vectors as [`add_pairs`](Self::add_pairs) likes to take at once: a power of two.
-    type Chunk: Pod + AsMut<[Self]>;
 
     fn from_plain(values: &[f32; N]) -> Self;
 
@@ -25,19 +23,28 @@ pub trait Vector<const N: usize>: Pod {
 
     fn hold(self) -> Held<N>;
 
+    /// self(j) = weights(j) Σᵢ self(i) matrix(i, j). Says whether the result is in range.
+    fn advance(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> bool;
+
+    /// The same step, returning the sums before they are weighted.
+    fn retreat(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> Self;
+
     /// Σᵢ self(i) matrix(i, j)
-    fn through(&self, links: Links<'_, N>) -> Self;
+    #[inline(never)]
+    fn through(&self, links: Links<'_, N>) -> Self {
+        { *self }.retreat(links, const { &[1.0; N] })
+    }
 
-    /// self(j) weights(j)
-    fn weighted(&self, weights: &[f32; N]) -> Self;
+    /// self(j) *= weights(j)
+    fn weigh(&mut self, weights: &[f32; N]);
 
-    /// Shifts the vector back into range if it has left it, and returns the shift. `None` if all is zero.
-    fn rescale(&mut self) -> Option<i16>;
+    /// The shift that brings the vector back into range, unless all of it is zero.
+    fn restoring_shift(&self) -> Option<i16>;
 
-    fn shifted(&self, shift: i16) -> Self;
+    fn shift(&mut self, shift: i16);
 
-    /// Σᵢ self(i)
-    fn total(&self) -> Wide;
+    /// Σᵢ self(i) × 2^`exponent`
+    fn total(&self, exponent: i64) -> Probability;
 
     /// self(i) / Σ self, or zeros.
     fn normalised(&self) -> [f32; N];
@@ -45,11 +52,22 @@ pub trait Vector<const N: usize>: Pod {
     /// Scales `beta` and `ahead` alike, so that [`posterior`](Self::posterior) of `alpha` and `beta` sums to one.
     fn anchor(alpha: &Self, beta: &mut Self, ahead: &mut Self);
 
-    /// γ(i) = α(i) β(i), times `weight`, for an anchored β.
-    fn posterior(alpha: &Self, beta: &Self, weight: f32) -> [f32; N];
+    /// Adds γ(i) = α(i) β(i), times `weight`, for an anchored β.
+    fn add_posterior(sums: &mut [f32; N], alpha: &Self, beta: &Self, weight: f32);
+
+    #[inline(always)]
+    fn posterior(alpha: &Self, beta: &Self) -> [f32; N] {
+        let mut gamma = [0.0; N];
+        Self::add_posterior(&mut gamma, alpha, beta, 1.0);
+        kernel::capped(gamma)
+    }
 
     /// Whether every entry is within 2e-5 of the other's, relative to itself.
     fn agrees_with(&self, other: &Self) -> bool;
+
+    /// Lends `work` room for as many vectors as [`add_pairs`](Self::add_pairs) likes to take at once.
+    /// That is a power of two, and at most 64.
+    fn with_chunk(work: impl FnOnce(&mut [Self]));
 
     /// Adds ξ(i, j) = α(i) aᵢⱼ w(j) for each α and the anchored w of the step after it.
     fn add_pairs(pairs: &mut Pairs<'_, N>, alphas: &[Self], aheads: &[Self]);

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Held, Pairs, Shared, Vector};
 use crate::{
+    Probability,
     kernel::{self, Wide},
     model::Links,
 };
@@ -20,28 +21,20 @@ impl<const N: usize> PerState<N> {
         self.0.iter().fold(Wide::ZERO.level(), |top, entry| top.max(entry.level()))
     }
 
-    #[inline(always)]
-    fn map(&self, entry: impl Fn(usize, Wide) -> Wide) -> Self {
-        let mut out = *self;
-        for (state, slot) in out.0.iter_mut().enumerate() {
-            *slot = entry(state, *slot);
-        }
-        out
-    }
-
     #[inline(never)]
-    fn times_wide(&self, factor: Wide) -> Self {
-        self.map(|_, entry| entry.times_wide(factor).tidy())
+    fn scale(&mut self, factor: Wide) {
+        self.0.iter_mut().for_each(|entry| *entry = entry.times_wide(factor).tidy());
     }
 }
 
 impl<const N: usize> Vector<N> for PerState<N> {
     const SHIFT_BITS: i32 = Wide::LEVEL_BITS;
-    type Chunk = [Self; 1];
 
     #[inline(never)]
     fn from_plain(values: &[f32; N]) -> Self {
-        Self::zeroed().map(|state, _| values.get(state).map_or(Wide::ZERO, |&value| Wide::new(value)))
+        let mut vector = Self::zeroed();
+        vector.0.iter_mut().zip(values).for_each(|(entry, &value)| *entry = Wide::new(value));
+        vector
     }
 
     #[inline(always)]
@@ -58,45 +51,45 @@ impl<const N: usize> Vector<N> for PerState<N> {
         Held::PerState(self)
     }
 
+    #[inline(always)]
+    fn advance(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> bool {
+        self.retreat(links, weights);
+        // In a left-right model the last state soon leads.
+        self.0.iter().rev().any(|entry| entry.level().unsigned_abs() <= LEVEL_SLACK)
+    }
+
     #[inline(never)]
-    fn through(&self, links: Links<'_, N>) -> Self {
-        let mut out = Self::zeroed();
-        for ((sum, column), span) in out.0.iter_mut().zip(links.matrix.columns).zip(links.spans) {
+    fn retreat(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> Self {
+        let mut product = Self::zeroed();
+        for ((sum, column), span) in product.0.iter_mut().zip(links.matrix.columns).zip(links.spans) {
             *sum = span
                 .of_both(&self.0, column)
                 .fold(Wide::ZERO, |sum, (from, &link)| sum.plus(from.times(link)));
         }
-        out
+        *self = product;
+        self.weigh(weights);
+        product
     }
 
     #[inline(never)]
-    fn weighted(&self, weights: &[f32; N]) -> Self {
-        self.map(|state, entry| weights.get(state).map_or(entry, |&weight| entry.times(weight).tidy()))
+    fn weigh(&mut self, weights: &[f32; N]) {
+        self.0.iter_mut().zip(weights).for_each(|(entry, &weight)| *entry = entry.times(weight).tidy());
     }
 
-    #[inline(always)]
-    fn rescale(&mut self) -> Option<i16> {
-        // In a left-right model the last state soon leads.
-        if self.0.iter().rev().any(|entry| entry.level().unsigned_abs() <= LEVEL_SLACK) {
-            return Some(0);
-        }
+    #[inline(never)]
+    fn restoring_shift(&self) -> Option<i16> {
         let top = self.top_level();
-        if top == Wide::ZERO.level() {
-            return None;
-        }
-        let shift = (-top).clamp(i16::MIN.into(), i16::MAX.into()) as i16;
-        *self = self.shifted(shift);
-        Some(shift)
+        (top != Wide::ZERO.level()).then_some((-top).clamp(i16::MIN.into(), i16::MAX.into()) as i16)
     }
 
     #[inline(never)]
-    fn shifted(&self, shift: i16) -> Self {
-        self.map(|_, entry| entry.raised(shift.into()))
+    fn shift(&mut self, shift: i16) {
+        self.0.iter_mut().for_each(|entry| *entry = entry.raised(shift.into()));
     }
 
     #[inline(never)]
-    fn total(&self) -> Wide {
-        self.0.iter().fold(Wide::ZERO, |sum, entry| sum.plus(*entry)).tidy()
+    fn total(&self, exponent: i64) -> Probability {
+        self.0.iter().fold(Wide::ZERO, |sum, entry| sum.plus(*entry)).to_probability().shifted(exponent)
     }
 
     fn normalised(&self) -> [f32; N] {
@@ -108,21 +101,24 @@ impl<const N: usize> Vector<N> for PerState<N> {
         let joint =
             alpha.0.iter().zip(&beta.0).fold(Wide::ZERO, |sum, (a, b)| sum.plus(a.times_wide(*b).tidy()));
         let factor = joint.tidy().reciprocal();
-        *beta = beta.times_wide(factor);
-        *ahead = ahead.times_wide(factor);
+        beta.scale(factor);
+        ahead.scale(factor);
     }
 
-    #[inline(always)]
-    fn posterior(alpha: &Self, beta: &Self, weight: f32) -> [f32; N] {
-        let mut gamma = [0.0; N];
-        for ((gamma, alpha), beta) in gamma.iter_mut().zip(&alpha.0).zip(&beta.0) {
-            *gamma = kernel::mul(alpha.times_wide(*beta).to_f32(), weight);
+    #[inline(never)]
+    fn add_posterior(sums: &mut [f32; N], alpha: &Self, beta: &Self, weight: f32) {
+        for ((sum, alpha), beta) in sums.iter_mut().zip(&alpha.0).zip(&beta.0) {
+            *sum = kernel::add(*sum, kernel::mul(alpha.times_wide(*beta).to_f32(), weight));
         }
-        gamma
     }
 
     fn agrees_with(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(a, b)| a.is_close_to(*b))
+    }
+
+    #[inline(always)]
+    fn with_chunk(work: impl FnOnce(&mut [Self])) {
+        work(&mut [Self::zeroed()]);
     }
 
     #[inline(never)]

@@ -8,7 +8,7 @@ use crate::{
     Error, Location, Observation, Probability, Workspace,
     error::fitted,
     model::Evidence,
-    trellis::{Move, Schedule, Slots, forward::fault},
+    trellis::{Move, Schedule, Slots},
 };
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
@@ -45,24 +45,19 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         memory: &mut [u8],
     ) -> Result<i64, Error> {
         let length = observations.len();
-        let Slots { rows, gaps, .. } = Slots::<S>::new(memory, length);
+        let mut slots = Slots::<S>::new(memory, length);
         let mut schedule = Schedule::new(length);
         let (mut cost, mut state) = (0, 0);
-        while let Some(work) = schedule.next(rows.len(), gaps, usize::MAX) {
+        while let Some(work) = schedule.next(slots.rows.len(), slots.gaps, usize::MAX) {
             match work {
-                Move::Forward { steps, from, to, stride } => {
-                    let previous = from.and_then(|slot| rows.get(slot).copied());
-                    let stretch = observations.get(steps.clone()).unwrap_or_default();
-                    let out = rows.get_mut(to..).unwrap_or_default();
-                    let base = self
-                        .run(previous, stretch, out, stride)
-                        .map_err(|index| fault(observations, M, steps.start + index))?;
+                Move::Forward(advance) => {
+                    let base = slots.advance(self, M, None, observations, advance)?;
                     if schedule.unused() == length {
                         cost += base;
                     }
                 }
-                Move::Backward { steps, slots } => {
-                    let rows = rows.get(slots).unwrap_or_default();
+                Move::Backward { steps, slots: held } => {
+                    let rows = slots.rows.get(held).unwrap_or_default();
                     if steps.end == length {
                         let best = rows.last().and_then(|last| last.best(&self.end));
                         let (last, rest) =
@@ -74,41 +69,6 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
             }
         }
         Ok(cost)
-    }
-
-    /// Steps through `observations`, and keeps each row `stride` further along `out`. Returns the
-    /// cost taken out of the rows, or the index of the observation that failed.
-    #[inline(never)]
-    fn run<S: Scores<N>>(
-        &self,
-        previous: Option<S>,
-        observations: &[impl Observation<N>],
-        out: &mut [S],
-        stride: usize,
-    ) -> Result<i64, usize> {
-        let (mut rest, mut base, mut slot) = (observations.iter(), 0, 0);
-        let mut keep = |row: S| {
-            if let Some(out) = out.get_mut(slot) {
-                *out = row;
-            }
-            slot += stride;
-            row
-        };
-        let mut row = match previous {
-            Some(row) => row,
-            None => keep(
-                rest.next()
-                    .and_then(|first| S::step(self, None, first.evidence(), &mut base))
-                    .ok_or(0usize)?,
-            ),
-        };
-        while let Some(observation) = rest.next() {
-            match S::step(self, Some(&row), observation.evidence(), &mut base) {
-                Some(next) => row = keep(next),
-                None => return Err(observations.len() - rest.len() - 1),
-            }
-        }
-        Ok(base)
     }
 }
 

@@ -41,7 +41,10 @@ pub const FORBIDDEN: u32 = 160 << (PLACES + TAG_BITS);
 #[derive(Clone, Debug)]
 pub struct Viterbi<const N: usize, const M: usize> {
     pub(super) initial: [u32; N],
-    pub(super) transition: CostMatrix<N>,
+    /// `[to][from]`
+    pub(super) arrivals: [[u32; N]; N],
+    /// The same, for the kernel.
+    pub(super) dense: CostMatrix<N>,
     /// `[symbol][state]`
     pub(super) emission: [[u32; N]; M],
     pub(super) end: [u32; N],
@@ -55,7 +58,8 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
     /// sequence as state 0.
     pub const BLANK: Self = Self {
         initial: [0; N],
-        transition: CostMatrix::ZERO,
+        arrivals: [[0; N]; N],
+        dense: CostMatrix::ZERO,
         emission: [[0; N]; M],
         end: [0; N],
         sources: [Span::FIRST; N],
@@ -75,12 +79,13 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         fill(&mut self.initial, &table.initial);
         fill(self.emission.as_flattened_mut(), table.emission.as_flattened());
         fill(&mut self.end, hmm.ending());
-        for (from, row) in table.transition.iter().enumerate() {
-            for (to, &probability) in row.iter().enumerate() {
-                self.transition.set(from, to, entry(probability) | (from as u32 & TAG_MASK));
-            }
+        let links = hmm.forwards().links;
+        for (entries, column) in self.arrivals.iter_mut().zip(links.matrix.columns) {
+            fill(entries, column);
+            entries.iter_mut().zip(0..).for_each(|(entry, from)| *entry |= from & TAG_MASK);
         }
-        self.sources = *hmm.forwards().links.spans;
+        self.dense.set(&self.arrivals);
+        self.sources = *links.spans;
         self.is_narrow = N <= 1 << TAG_BITS
             && hmm.shares_scale()
             && table.emission.as_flattened().iter().all(|entry| entry.to_bits() >= SHARED_LEAST.to_bits());

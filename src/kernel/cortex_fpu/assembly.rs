@@ -1,0 +1,225 @@
+//! The two matrix operations, in assembly.
+//!
+//! `vldm` loads a word a cycle where `vldr` takes two, and the compiler does not emit it. Stable
+//! Rust cannot pass operands in these chips' float registers, so each block goes from memory to
+//! memory, and the assembler's own loops unroll it for N.
+
+#![allow(unsafe_code)]
+
+use core::{arch::asm, mem::MaybeUninit};
+
+/// The most states that leave [`step`] enough registers.
+pub const MOST_STATES: usize = 24;
+
+/// `asm!` that may use every float register, and name them by number through three assembler macros.
+macro_rules! float_asm {
+    (bytes = $bytes:expr; $($line:literal),*; $($operands:tt)*) => {
+        asm!(
+            // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
+            ".if 0", ".space {bytes}", ".endif",
+            ".macro compute name, to, a, b", "\\name\\().f32 s\\to, s\\a, s\\b", ".endm",
+            ".macro transfer name, address, first, last", "\\name \\address, {{s\\first-s\\last}}", ".endm",
+            ".macro stream name, address, first, last", "\\name \\address!, {{s\\first-s\\last}}", ".endm",
+            ".altmacro",
+            $($line,)*
+            ".noaltmacro",
+            ".purgem compute", ".purgem transfer", ".purgem stream",
+            bytes = const $bytes,
+            $($operands)*
+            out("s0") _, out("s1") _, out("s2") _, out("s3") _, out("s4") _, out("s5") _, out("s6") _, out("s7") _,
+            out("s8") _, out("s9") _, out("s10") _, out("s11") _, out("s12") _, out("s13") _, out("s14") _,
+            out("s15") _, out("s16") _, out("s17") _, out("s18") _, out("s19") _, out("s20") _, out("s21") _,
+            out("s22") _, out("s23") _, out("s24") _, out("s25") _, out("s26") _, out("s27") _, out("s28") _,
+            out("s29") _, out("s30") _, out("s31") _,
+            options(nostack),
+        )
+    };
+}
+
+const fn least(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
+
+/// vector(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states.
+///
+/// With `KEEP` it returns the sums before they are weighted, and without it the total of the result.
+#[inline(always)]
+pub fn step<const N: usize, const KEEP: bool>(
+    vector: &mut [f32; N],
+    columns: &[[f32; N]; N],
+    weights: &[f32; N],
+) -> (Option<[f32; N]>, f32) {
+    let mut product = MaybeUninit::<[f32; N]>::uninit();
+    let total: u32;
+    // SAFETY: the block reads N words of `vector` and of `weights` and N² of `columns`, writes N to
+    // `vector` and, with KEEP, N to `product`, and declares every register that it changes. N is a
+    // constant here, and past MOST_STATES the block is empty.
+    unsafe {
+        float_asm!(
+            bytes = 4 * N * (2 * N + 12);
+            // The vector is in s0 on. A group of entries follows at .Lin, and a group of sums at .Lout.
+            ".if {n} <= {most}",
+            ".set .Lin, {n}",
+            ".set .Lout, {n} + {group}",
+            "transfer vldmia, {vector}, 0, %({n} - 1)",
+            ".set .Lj, 0",
+            ".rept {n}",
+                ".set .Lsum, .Lout + .Lj % {group}",
+                ".set .Li, 0",
+                ".rept {n}",
+                    ".set .Lentry, .Lin + .Li % {group}",
+                    ".if .Lentry == .Lin",
+                        ".set .Lcount, {n} - .Li",
+                        ".if .Lcount > {group}", ".set .Lcount, {group}", ".endif",
+                        "stream vldmia, {columns}, %(.Lin), %(.Lin + .Lcount - 1)",
+                    ".endif",
+                    ".if .Li == 0",
+                        "compute vmul, %(.Lsum), %(.Lentry), 0",
+                    ".else",
+                        "compute vmul, %(.Lentry), %(.Lentry), %(.Li)",
+                        "compute vadd, %(.Lsum), %(.Lsum), %(.Lentry)",
+                    ".endif",
+                    ".set .Li, .Li + 1",
+                ".endr",
+                ".set .Lj, .Lj + 1",
+                // A group of sums is complete.
+                ".if (.Lj % {group} == 0) || (.Lj == {n})",
+                    ".set .Lcount, .Lsum - .Lout + 1",
+                    ".if {keep}", "stream vstmia, {product}, %(.Lout), %(.Lsum)", ".endif",
+                    "stream vldmia, {weights}, %(.Lin), %(.Lin + .Lcount - 1)",
+                    ".set .Li, 0",
+                    ".rept .Lcount",
+                        "compute vmul, %(.Lout + .Li), %(.Lout + .Li), %(.Lin + .Li)",
+                        ".set .Li, .Li + 1",
+                    ".endr",
+                    "stream vstmia, {vector}, %(.Lout), %(.Lsum)",
+                    ".if {keep} == 0",
+                        ".if .Lj > {group}",
+                            "vmov s{n}, {total}",
+                            "compute vadd, %(.Lout), %(.Lout), {n}",
+                        ".endif",
+                        ".set .Li, 1",
+                        ".rept .Lcount - 1",
+                            "compute vadd, %(.Lout), %(.Lout), %(.Lout + .Li)",
+                            ".set .Li, .Li + 1",
+                        ".endr",
+                        "vmov {total}, s{out}",
+                    ".endif",
+                ".endif",
+            ".endr",
+            ".endif";
+            n = const N,
+            most = const MOST_STATES,
+            group = const group(N),
+            out = const N + group(N),
+            keep = const KEEP as u32,
+            vector = inout(reg) vector.as_mut_ptr() => _,
+            columns = inout(reg) columns.as_ptr() => _,
+            weights = inout(reg) weights.as_ptr() => _,
+            product = inout(reg) product.as_mut_ptr() => _,
+            total = out(reg) total,
+        );
+    }
+    // SAFETY: under these conditions the block has written all of `product`.
+    ((KEEP && N <= MOST_STATES).then(|| unsafe { product.assume_init() }), f32::from_bits(total))
+}
+
+/// How many entries, and how many sums, fit the registers beside a vector.
+const fn group(states: usize) -> usize {
+    least(states, (32 - least(states, MOST_STATES)) / 2)
+}
+
+/// The columns of the sums that [`add_outer`] holds in registers at once.
+const fn tile_width(states: usize) -> usize {
+    if states < 8 { states } else { 4 }
+}
+
+/// The rows, leaving room for one factor for each row and each column, and for one product.
+const fn tile_height(states: usize) -> usize {
+    least(states, (31 - tile_width(states)) / (tile_width(states) + 1))
+}
+
+#[inline(always)]
+pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
+    let (height, width) = const { (tile_height(N), tile_width(N)) };
+    let (mut i, mut j) = (0, 0);
+    while i < N {
+        match (i + height > N, j + width > N) {
+            (false, false) => add_tile::<N, false, false>(sums, i, j, left, right),
+            (false, true) if N % width != 0 => add_tile::<N, false, true>(sums, i, j, left, right),
+            (true, false) if N % height != 0 => add_tile::<N, true, false>(sums, i, j, left, right),
+            _ if N % width != 0 && N % height != 0 => add_tile::<N, true, true>(sums, i, j, left, right),
+            _ => {}
+        }
+        (i, j) = if j + width < N { (i, j + width) } else { (i + height, 0) };
+    }
+}
+
+/// The side of a tile: `full`, or at the edge what is left of `states`.
+const fn side(full: usize, states: usize, at_edge: bool) -> usize {
+    if at_edge { (states - 1) % full + 1 } else { full }
+}
+
+/// [`add_outer`] for the tile whose corner is at row `i` and column `j`.
+#[inline(always)]
+fn add_tile<const N: usize, const BOTTOM: bool, const RIGHT: bool>(
+    sums: &mut [[f32; N]; N],
+    i: usize,
+    j: usize,
+    left: &[[f32; N]],
+    right: &[[f32; N]],
+) {
+    let (height, width) = const { (side(tile_height(N), N, BOTTOM), side(tile_width(N), N, RIGHT)) };
+    let count = left.len().min(right.len());
+    if count == 0 || i > N - height || j > N - width {
+        return;
+    }
+    // SAFETY: the tile lies within `sums`, by the test above. The block reads and writes that tile,
+    // reads its rows' and columns' factors from the first `count` vectors of `left` and `right`,
+    // going down from just past the last of them, and declares every register that it changes.
+    unsafe {
+        float_asm!(
+            bytes = 400;
+            // The sums are in s0 on, row by row, and then the two sets of factors. s31 takes each product.
+            ".set .Lleft, {height} * {width}",
+            ".set .Lright, .Lleft + {height}",
+            ".macro tile name",
+                ".if {width} == {n}",
+                    "transfer \\name, {sums}, 0, %(.Lleft - 1)",
+                ".else",
+                    "mov {row}, {sums}",
+                    ".set .Li, 0",
+                    ".rept {height}",
+                        "transfer \\name, {row}, %(.Li), %(.Li + {width} - 1)",
+                        "add {row}, #4 * {n}",
+                        ".set .Li, .Li + {width}",
+                    ".endr",
+                ".endif",
+            ".endm",
+            "tile vldmia",
+            "2:",
+                "stream vldmdb, {left}, %(.Lleft), %(.Lright - 1)",
+                "stream vldmdb, {right}, %(.Lright), %(.Lright + {width} - 1)",
+                ".if {height} < {n}", "sub {left}, #4 * ({n} - {height})", ".endif",
+                ".if {width} < {n}", "sub {right}, #4 * ({n} - {width})", ".endif",
+                ".set .Li, 0",
+                ".rept .Lleft",
+                    "compute vmul, 31, %(.Lleft + .Li / {width}), %(.Lright + .Li % {width})",
+                    "compute vadd, %(.Li), %(.Li), 31",
+                    ".set .Li, .Li + 1",
+                ".endr",
+                "subs {count}, #1",
+            "bne 2b",
+            "tile vstmia",
+            ".purgem tile";
+            n = const N,
+            height = const side(tile_height(N), N, BOTTOM),
+            width = const side(tile_width(N), N, RIGHT),
+            sums = in(reg) sums.as_flattened_mut().as_mut_ptr().add(i * N + j),
+            left = inout(reg) left.as_flattened().as_ptr().add((count - 1) * N + i + height) => _,
+            right = inout(reg) right.as_flattened().as_ptr().add((count - 1) * N + j + width) => _,
+            count = inout(reg) count => _,
+            row = out(reg) _,
+        );
+    }
+}

@@ -1,0 +1,42 @@
+//! The kernel for Cortex-M with an FPU.
+//!
+//! A multiply and an add take a cycle each, and a fused one three, so none is used.
+
+mod assembly;
+mod costs;
+
+pub use assembly::add_outer;
+pub use costs::{CostMatrix, min_plus};
+
+pub use super::float::*;
+use super::{Matrix, lanes};
+
+/// With fewer states, the compiler keeps the vector and the whole matrix in registers from step to step.
+const fn is_streamed(states: usize) -> bool {
+    states >= 5 && states <= assembly::MOST_STATES
+}
+
+#[inline(always)]
+pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
+    if const { is_streamed(N) } {
+        return assembly::step::<N, false>(vector, matrix.columns, weights).1;
+    }
+    retreat(vector, matrix, weights);
+    magnitude(vector)
+}
+
+#[inline(always)]
+pub fn retreat<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> [f32; N] {
+    if const { is_streamed(N) }
+        && let (Some(product), _) = assembly::step::<N, true>(vector, matrix.columns, weights)
+    {
+        return product;
+    }
+    let mut product = [0.0; N];
+    lanes!(j in N => lanes!(i in N => {
+        let term = vector[i] * matrix.columns[j][i];
+        product[j] = if i == 0 { term } else { product[j] + term };
+    }));
+    lanes!(j in N => vector[j] = product[j] * weights[j]);
+    product
+}

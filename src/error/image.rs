@@ -23,12 +23,20 @@ pub enum ImageFault {
         /// The code of the kind that was asked for.
         expected: u16,
     },
-    /// The image was saved from a type of another size.
+    /// The image was saved from a type of another size. For a quantiser or a codebook, N is the
+    /// number of axes and M the number of symbols.
     Shape {
         /// N and M in the image.
         found: [u16; 2],
         /// N and M of the type that was to be loaded.
         expected: [u16; 2],
+    },
+    /// The quantiser or codebook in the image is for another type of reading.
+    ReadingType {
+        /// The code of its type, which `Display` turns into a name.
+        found: u32,
+        /// The code of the type that was asked for.
+        expected: u32,
     },
     /// The bytes stop before the image does.
     Truncated {
@@ -75,6 +83,9 @@ impl fmt::Display for ImageFault {
             Self::Shape { found: [n, m], expected: [own_n, own_m] } => {
                 write!(f, "the image has the shape ({n}, {m}), not ({own_n}, {own_m})")
             }
+            Self::ReadingType { found, expected } => {
+                write!(f, "the image is for {} readings, not {}", type_name(found), type_name(expected))
+            }
             Self::Truncated { needed, given } => {
                 write!(f, "the image is truncated: there are {given} of its {needed} bytes")
             }
@@ -98,4 +109,8 @@ fn kind_name(code: u16) -> &'static str {
         5 => "a codebook",
         _ => "an unknown kind of thing",
     }
+}
+
+fn type_name(code: u32) -> &'static str {
+    ["unknown", "u8", "i8", "u16", "i16", "u32", "i32", "f32"].get(code as usize).unwrap_or(&"unknown")
 }

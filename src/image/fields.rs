@@ -49,14 +49,14 @@ impl<'a> Reader<'a> {
         f32::from_bits(self.word())
     }
 
-    /// A field that must be at most `most`.
-    pub fn up_to(&mut self, most: u32) -> Result<u32, ImageFault> {
+    /// A field that `decode` must accept.
+    pub fn field<T>(&mut self, decode: impl FnOnce(u32) -> Option<T>) -> Result<T, ImageFault> {
         let (offset, value) = (self.offset, self.word());
-        if value <= most { Ok(value) } else { Err(ImageFault::Field { offset, value }) }
+        decode(value).ok_or(ImageFault::Field { offset, value })
     }
 
     pub fn flag(&mut self) -> Result<bool, ImageFault> {
-        Ok(self.up_to(1)? == 1)
+        self.field(|word| (word <= 1).then_some(word == 1))
     }
 
     /// A number that the kernels can take: finite, with its sign bit clear.

@@ -20,6 +20,8 @@ pub enum Kind {
     Model = 1,
     Counts = 2,
     Adaptation = 3,
+    Quantiser = 4,
+    Codebook = 5,
 }
 
 /// What is known of an image from the type that it holds.

@@ -8,3 +8,4 @@ mod counts;
 mod fields;
 mod frame;
 mod model;
+mod signal;

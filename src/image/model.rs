@@ -92,7 +92,7 @@ pub fn check(body: &mut Reader<'_>, states: usize, symbols: usize) -> Result<(),
         }
         match row {
             Row::Transition { .. } if has_end => entries.end(body.probability()?)?,
-            Row::Transition { .. } => _ = body.up_to(0)?,
+            Row::Transition { .. } => body.field(|end| (end == 0).then_some(()))?,
             _ => {}
         }
         entries.exact()?;

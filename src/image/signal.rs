@@ -1,0 +1,97 @@
+//! The images of a quantiser and of a codebook.
+
+use super::{
+    fields::Reader,
+    frame::{Frame, Kind},
+};
+use crate::{Codebook, Error, ImageFault, Measurement, Quantiser};
+
+impl<R: Measurement, const CUTS: usize> Quantiser<R, CUTS> {
+    const FRAME: Frame = Frame::new(Kind::Quantiser, 1, Self::SYMBOLS, 2 + CUTS);
+
+    /// The length of an image, in bytes.
+    pub const IMAGE_LEN: usize = Self::FRAME.length;
+
+    /// As [`Hmm::save`](crate::Hmm::save).
+    ///
+    /// ```
+    /// use microhmm::Quantiser;
+    ///
+    /// let mut page = [0; Quantiser::<i16, 2>::IMAGE_LEN];
+    /// Quantiser::new([-40i16, 75])?.save(&mut page)?;
+    /// let mut quantiser = Quantiser::new([-50i16, 50])?;
+    /// quantiser.load(&page)?;
+    /// assert_eq!(quantiser.cuts(), &[-40, 75]);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
+    pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
+        Self::FRAME.save(buffer, |body| {
+            body.word(R::TAG.into());
+            body.word(self.hysteresis.to_word());
+            self.cuts.iter().for_each(|cut| body.word(cut.to_word()));
+        })
+    }
+
+    /// As [`Hmm::load`](crate::Hmm::load).
+    ///
+    /// # Errors
+    /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid quantiser.
+    pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
+        let mut values = readings(Self::FRAME.open(image)?, 1 + CUTS)?;
+        let hysteresis = values.next().unwrap_or(R::ZERO);
+        Self::check(values.clone(), hysteresis)?;
+        self.hysteresis = hysteresis;
+        overwrite(&mut self.cuts, values);
+        Ok(())
+    }
+}
+
+impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
+    const FRAME: Frame = Frame::new(Kind::Codebook, AXES, M, 1 + M * AXES);
+
+    /// The length of an image, in bytes.
+    pub const IMAGE_LEN: usize = Self::FRAME.length;
+
+    /// As [`Quantiser::save`].
+    ///
+    /// # Errors
+    /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
+    pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
+        Self::FRAME.save(buffer, |body| {
+            body.word(R::TAG.into());
+            self.centres.as_flattened().iter().for_each(|coordinate| body.word(coordinate.to_word()));
+        })
+    }
+
+    /// As [`Hmm::load`](crate::Hmm::load).
+    ///
+    /// # Errors
+    /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid codebook.
+    pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
+        let values = readings(Self::FRAME.open(image)?, M * AXES)?;
+        Self::check(values.clone())?;
+        overwrite(self.centres.as_flattened_mut(), values);
+        Ok(())
+    }
+}
+
+/// The `count` values of a body that begins with their type, if that is `R` and they all fit it.
+fn readings<R: Measurement>(
+    mut body: Reader<'_>,
+    count: usize,
+) -> Result<impl Iterator<Item = R> + Clone, ImageFault> {
+    let (found, expected) = (body.word(), R::TAG.into());
+    if found != expected {
+        return Err(ImageFault::ReadingType { found, expected });
+    }
+    let mut ahead = body.clone();
+    (0..count).try_for_each(|_| ahead.field(R::from_word).map(drop))?;
+    Ok((0..count).map_while(move |_| R::from_word(body.word())))
+}
+
+fn overwrite<R>(cells: &mut [R], values: impl Iterator<Item = R>) {
+    cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
+}

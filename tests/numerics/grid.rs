@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use microhmm::{Hmm, ScaledRow, Workspace};
+use microhmm::{Error, Hmm, Location, Observation, Probability, ScaledRow, Viterbi, Workspace};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
 use crate::support::{
@@ -112,4 +112,34 @@ pub fn expected_counts<R: Reading<N>, const N: usize, const M: usize>(
         with_trial(&(), hmm, readings.as_ref(), |trial| trial.truth.count(1.0, &mut counts));
     }
     counts
+}
+
+pub fn decoded<const N: usize, const M: usize>(
+    hmm: &Hmm<N, M>,
+    readings: &[impl Observation<N>],
+) -> Result<(Vec<u8>, Probability), Error> {
+    let mut path = vec![u8::MAX; readings.len()];
+    let probability = Viterbi::new(hmm).decode(readings, &mut path, &mut Room::new())?;
+    Ok((path, probability))
+}
+
+pub const fn at(position: u64) -> Location {
+    Location { sequence: None, position }
+}
+
+/// A model of each kind, with sampled sequences of these lengths that it can produce and end.
+pub fn problems<const N: usize, const M: usize>(
+    lengths: &[usize],
+) -> impl Iterator<Item = (Hmm<N, M>, Vec<Vec<Option<u8>>>)> {
+    models::<N, M>(1).map(move |(hmm, mut rng)| {
+        let draw = |&length: &usize| {
+            let mut readings = vec![None; length];
+            Data::Gappy.fill(&hmm, &mut readings, &mut rng);
+            readings
+        };
+        let mut sequences: Vec<_> = lengths.iter().map(draw).collect();
+        sequences.retain(|readings| Oracle::new(&hmm).ln_likelihood(readings).is_finite());
+        assert!(sequences.iter().any(|readings| !readings.is_empty()));
+        (hmm, sequences)
+    })
 }

@@ -8,4 +8,10 @@ mod support;
 mod grid;
 
 mod accuracy;
+mod counts;
 mod enumeration;
+mod models;
+mod published;
+mod refusals;
+mod training;
+mod workspace;

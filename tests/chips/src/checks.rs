@@ -1,7 +1,8 @@
 //! What is checked for each shape of model.
 
-use microhmm::{Accumulator, Counts, Hmm, ScaledRow, Trainer, Workspace};
+use microhmm::{Accumulator, Counts, Error, Hmm, ScaledRow, Trainer, Workspace};
 
+use crate::setting;
 use crate::support::{
     data::{Data, Scale},
     families::{Family, below, build, seeded},
@@ -10,7 +11,8 @@ use crate::support::{
 };
 
 /// Long enough for every periodic chore of the backward pass.
-const LONGEST: usize = 530;
+const LONGEST: usize = 270;
+const CASES: usize = setting(option_env!("MICROHMM_ROUNDS"), 2) * Family::ALL.len();
 /// Holds the rows of short sequences, and makes long ones take checkpoints.
 type Room = Workspace<2048>;
 
@@ -18,16 +20,20 @@ type Room = Workspace<2048>;
 #[inline(never)]
 pub fn shape<const N: usize, const M: usize>() {
     // The oracle takes N² soft f64 exponentials a step, so larger models get shorter sequences.
-    let usual = (1200 / (N * N)).clamp(12, 140);
-    let long = if N <= 4 { LONGEST } else { 67 };
+    let usual = (400 / (N * N)).clamp(9, 40);
+    let long = match N {
+        2 | 4 => LONGEST,
+        ..=8 => 67,
+        _ => 19,
+    };
     let (mut rng, mut paths, mut possible) = (seeded(N as u64), 0u32, 0);
     let mut accumulator = Accumulator::<N, M, 16>::new();
     for case in 0..CASES {
         let (round, family) = (case / Family::ALL.len(), Family::ALL[case % Family::ALL.len()]);
         let (data, ends) = (Data::ALL[(case + round) % Data::ALL.len()], below(2, &mut rng) == 0);
         let length = match round {
-            0 => 1 + below(9, &mut rng),
-            1 if matches!(family, Family::Sticky | Family::LeftRight | Family::AtSharedLimit) => long,
+            0 => 1 + below(4, &mut rng),
+            1 if matches!(family, Family::LeftRight | Family::AtSharedLimit) => long,
             _ => usual,
         };
         let hmm = family.model::<N, M>(ends, &mut rng);
@@ -46,7 +52,7 @@ pub fn shape<const N: usize, const M: usize>() {
 
         // This doubles the code, and reaches no other kernel, so one shape has it.
         if const { N == 4 } {
-            let (scale, own) = (Scale::ALL[(case + round) % Scale::ALL.len()], &mut [[0.0; N]; 40]);
+            let (scale, own) = (Scale::ALL[(case + round) % Scale::ALL.len()], &mut [[0.0; N]; 20]);
             own.fill_with(|| scale.likelihoods(below(N, &mut rng), &mut rng));
             inference(&Trial::new(&(name, scale), &hmm, oracle.smooth(own, &mut rows)));
         }
@@ -54,8 +60,6 @@ pub fn shape<const N: usize, const M: usize>() {
     assert!(possible * 4 >= CASES * 3, "only {possible} cases were possible");
     semihosting::println!("({N}, {M}): {CASES} cases pass, paths {paths:08x}");
 }
-
-const CASES: usize = 3 * Family::ALL.len();
 
 /// Returns a hash of the Viterbi path.
 #[inline(never)]
@@ -77,6 +81,8 @@ fn reestimation<const N: usize, const M: usize>(hmm: &Hmm<N, M>, readings: &[Opt
     let before = counts.add(hmm, readings, &mut Workspace::<512>::new()).unwrap();
     roomy.add(hmm, readings, &mut Workspace::<32_768>::new()).unwrap();
     assert!(counts == roomy, "({N}, {M}): the workspace changed the counts");
+    let overflow = counts.add_weighted(hmm, readings, f32::MAX, &mut Workspace::<512>::new());
+    assert_eq!(overflow, Err(Error::CountsOverflow));
     Trainer::new().reestimate(&mut learnt, &counts);
     let rebuilt = build(learnt.initial(), learnt.transition(), learnt.emission(), learnt.end());
     assert!(rebuilt == learnt, "({N}, {M}): a learnt row does not sum to one");

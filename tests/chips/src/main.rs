@@ -1,4 +1,5 @@
-//! The accuracy contract on a chip. A failure panics, which stops QEMU with an error.
+//! The accuracy contract on a chip. A failure panics, which stops QEMU with an error; a
+//! processor fault hangs until the runner's timeout.
 
 #![no_std]
 #![no_main]
@@ -17,20 +18,41 @@ mod checks;
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
+use microhmm::{
+    Accumulator, Adapter, Counts, Filter, FixedLag, OnlineViterbi, ScaledRow, Training, Viterbi, Workspace,
+};
 #[cfg(target_arch = "riscv32")]
 use riscv_rt::entry;
 
 /// Bit N is set for each number of states to test. Leaving some out saves compiling them.
-const STATES: u32 = match option_env!("STATES_MASK") {
-    Some(mask) => match u32::from_str_radix(mask, 10) {
-        Ok(mask) => mask,
-        Err(_) => panic!("STATES_MASK is not a number"),
-    },
-    None => u32::MAX,
-};
+const STATES: usize = setting(option_env!("STATES_MASK"), usize::MAX);
+
+const fn setting(text: Option<&str>, default: usize) -> usize {
+    let Some(text) = text else { return default };
+    let Ok(number) = usize::from_str_radix(text, 10) else { panic!("a setting is not a number") };
+    number
+}
+
+/// Every state type is all zero bytes when new. The Arm linker script refuses any static that is not.
+#[allow(clippy::type_complexity)]
+static mut NEW_STATES: (
+    (Workspace<64>, ScaledRow<3>, Filter<3>, FixedLag<3, 4>, Viterbi<3, 2>, OnlineViterbi<3, 4>),
+    (Counts<3, 2>, Training<3, 2>, Accumulator<3, 2, 8>, Adapter<3, 2, 8>),
+) = (
+    (
+        Workspace::new(),
+        ScaledRow::new(),
+        Filter::new(),
+        FixedLag::new(),
+        Viterbi::BLANK,
+        OnlineViterbi::new(),
+    ),
+    (Counts::new(), Training::new(), Accumulator::new(), Adapter::new()),
+);
 
 #[entry]
 fn main() -> ! {
+    core::hint::black_box(&raw mut NEW_STATES);
     macro_rules! shapes {
         ($(($n:literal, $m:literal))*) => {$(
             if const { STATES & 1 << $n != 0 } {
@@ -40,16 +62,4 @@ fn main() -> ! {
     }
     shapes!((1, 2)(2, 3)(3, 1)(4, 8)(5, 3)(6, 2)(7, 5)(8, 16)(11, 4)(16, 6)(19, 3));
     semihosting::process::exit(0)
-}
-
-#[cfg(target_arch = "arm")]
-#[cortex_m_rt::exception]
-unsafe fn HardFault(frame: &cortex_m_rt::ExceptionFrame) -> ! {
-    panic!("hard fault at {:#x}", frame.pc())
-}
-
-#[cfg(target_arch = "riscv32")]
-#[unsafe(export_name = "ExceptionHandler")]
-fn trap(_: &riscv_rt::TrapFrame) -> ! {
-    panic!("trap")
 }

@@ -4,3 +4,5 @@ MEMORY
   FLASH : ORIGIN = 0x00000000, LENGTH = 4M
   RAM   : ORIGIN = 0x20000000, LENGTH = 1M
 }
+
+ASSERT(SIZEOF(.data) == 0, "a new state is not all zero bytes");

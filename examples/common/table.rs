@@ -11,6 +11,7 @@ const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// How far down titles and notes may push the header.
 const HEADER_SEARCH: usize = 100;
 const MISSING_MARKERS: [&str; 10] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "?"];
+const SUMMARY_WORDS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "mean", "count"];
 
 /// The rows under a header. Every error is a message for the user.
 pub struct Table {
@@ -31,8 +32,8 @@ pub struct Cell<'a> {
 impl Table {
     /// Reads the file whose header has these `columns`, in any letter case.
     pub fn open(path: &Path, columns: &[&str]) -> Result<Self, String> {
-        let text = fs::read_to_string(path)
-            .map_err(|error| format!("cannot read {} as UTF-8 text: {error}", path.display()))?;
+        let text =
+            fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         Self::parse(text, columns)
     }
 
@@ -41,8 +42,11 @@ impl Table {
         // In a single column, an empty cell in quotes is a missing value and no blank row.
         let is_blank = |row: &StringRecord| header.len() > 1 && filled_width(row) == 0;
         let rows = records(&text, separator).skip(place + 1).filter(|row| !is_blank(row)).collect();
-        let table = Self { text, separator, header, rows };
+        let mut table = Self { text, separator, header, rows };
         columns.iter().try_for_each(|name| table.index_of(name).map(drop))?;
+        if table.starts_with_units() {
+            table.rows.remove(0);
+        }
         table.check_rows()?;
         Ok(table)
     }
@@ -74,11 +78,27 @@ impl Table {
         }
     }
 
+    /// Whether the first row has a word above a number, and no number, date or time of its own.
+    fn starts_with_units(&self) -> bool {
+        let [first, second, ..] = &self.rows[..] else { return false };
+        let is_numeric =
+            |cell: &str| cell.trim_start_matches(['+', '-', '−', '.']).starts_with(char::is_numeric);
+        let is_word = |column| Cell { table: self, row: first, column }.parsed().is_none();
+        !first.iter().any(is_numeric)
+            && second.iter().enumerate().any(|(column, cell)| is_numeric(cell) && is_word(column))
+    }
+
     fn check_rows(&self) -> Result<(), String> {
         let last = self.rows.last().ok_or("there are no rows under the header")?;
         let rest = &self.text[self.start_of(last)..];
         if rest.trim_end().contains('\n') && rest.matches('"').count() % 2 == 1 {
             return Err(format!("line {}: a quotation mark is never closed", self.line_of(last)));
+        }
+        if let Some(word) = last.iter().find(|cell| !cell.is_empty())
+            && SUMMARY_WORDS.iter().any(|summary| is_named(word.trim_end_matches(':'), summary))
+            && self.rows.iter().flatten().filter(|&cell| cell == word).count() == 1
+        {
+            return Err(format!("line {}: {word:?} starts a summary row: delete it", self.line_of(last)));
         }
         let width = filled_width(&self.header);
         match self.rows.iter().find(|row| row.len() < width || filled_width(row) > self.header.len()) {
@@ -144,14 +164,18 @@ impl<'a> Cell<'a> {
 
     /// The value as a number, or NaN if it is missing. For a whole column, use [`Table::numbers`].
     pub fn number(&self) -> Result<f32, String> {
+        match self.parsed() {
+            Some(number) if number.is_infinite() => Err(self.error("is too large for an f32")),
+            Some(number) => Ok(number),
+            None => Err(self.error("is not a plain number, without units or thousands separators")),
+        }
+    }
+
+    fn parsed(&self) -> Option<f32> {
         if self.is_missing() {
-            return Ok(f32::NAN);
+            return Some(f32::NAN);
         }
-        match self.text().replace(',', ".").replace('−', "-").parse::<f32>() {
-            Ok(number) if number.is_infinite() => Err(self.error("is too large for an f32")),
-            Ok(number) => Ok(number),
-            Err(_) => Err(self.error("is not a plain number: leave out units and thousands separators")),
-        }
+        self.text().replace(',', ".").replace('−', "-").parse().ok()
     }
 }
 

@@ -44,6 +44,8 @@ fn files_as_people_save_them_read_alike() {
         PLAIN.replace('\n', "\n\n,,\n  \n"),
         PLAIN.replace('\n', ",\n"),
         format!("Light, door and more; first floor\nLight,,\n\n{PLAIN}"),
+        PLAIN.replace("door\n", "door\ns,lx,\n"),
+        PLAIN.replace("door\n", "door\ns,-,-\n"),
         PLAIN.to_uppercase(),
         PLAIN.replace(',', " , "),
         PLAIN.replace(",,", ",NA,").replace(",\n", ",#N/A\n"),
@@ -87,6 +89,8 @@ fn a_file_that_cannot_be_read_for_sure_names_the_cause_the_line_and_the_value() 
         ),
         ("light;door\n950;a\n1.200;a\n", r#"line 3, column light: "1.200" could be a fraction or thousands"#),
         ("light;door\n1.200;a\n0,5;a\n", r#"line 3, column light: "0,5" has a comma, and line 2 a point"#),
+        ("time,light,door\n1,2,a\nTotal,2,\n", r#"line 3: "Total" starts a summary row"#),
+        ("time,light,door\n10:00,ERR,a\n10:01,2,a\n", r#"line 2, column light: "ERR" is not a plain number"#),
         ("light,door\n1,\n", "column door has no labels"),
     ];
     for (file, message) in cases {

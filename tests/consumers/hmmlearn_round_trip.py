@@ -1,0 +1,98 @@
+"""Takes models from hmmlearn through the crate and back, and compares their scores.
+
+Its argument is a project whose main.rs is score.rs. examples/python must be on PYTHONPATH.
+"""
+
+import json
+import pickle
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+import convert
+import numpy as np
+from hmmlearn.hmm import CategoricalHMM, GaussianHMM
+
+PROJECT = Path(sys.argv.pop(1))
+STICKY = {
+    "initial": [0.5, 0.3, 0.2],
+    "transition": [[0.9, 0.07, 0.03], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]],
+    "emission": [[0.7, 0.2, 0.05, 0.05], [0.1, 0.6, 0.2, 0.1], [0.05, 0.05, 0.2, 0.7]],
+}
+
+
+def sticky(**changes: object) -> CategoricalHMM:
+    return convert.from_json(json.dumps(STICKY | changes))
+
+
+def command(*arguments: str | Path) -> str:
+    return subprocess.check_output([sys.executable, convert.__file__, *arguments], text=True)
+
+
+class RoundTrip(unittest.TestCase):
+    def check(self, model: CategoricalHMM) -> None:
+        sequences = [model.sample(length, random_state=length)[0] for length in (1, 20, 500)]
+        source, pickled = PROJECT / "src", PROJECT / "model.pkl"
+        pickled.write_bytes(pickle.dumps(model))
+        (source / "literal.rs").write_text(command("literal", pickled))
+        (source / "model.json").write_text(convert.to_json(model))
+        (source / "sequences.json").write_text(json.dumps([symbols.ravel().tolist() for symbols in sequences]))
+
+        read, trained = json.loads(subprocess.check_output(["cargo", "run", "-q"], cwd=PROJECT))
+        (PROJECT / "trained.json").write_text(json.dumps(trained["model"]))
+        command("pickle", PROJECT / "trained.json", pickled)
+        returned = convert.from_json(json.dumps(read["model"]))
+
+        self.assertGreater(sum(trained["scores"]), sum(read["scores"]) + 1)
+        np.testing.assert_array_equal(returned.transmat_ > 0, model.transmat_ > 0)
+        np.testing.assert_array_equal(returned.emissionprob_ > 0, model.emissionprob_ > 0)
+        for theirs, ours in (model, read), (returned, read), (pickle.loads(pickled.read_bytes()), trained):
+            for symbols, score in zip(sequences, ours["scores"], strict=True):
+                self.assertAlmostEqual(theirs.score(symbols), score, delta=1e-4 + 5e-7 * len(symbols))
+
+    def test_a_model_that_hmmlearn_trained(self) -> None:
+        self.check(CategoricalHMM(3, n_iter=30, random_state=1).fit(sticky().sample(1000, random_state=2)[0]))
+
+    def test_zeros_and_entries_too_small_for_f32(self) -> None:
+        transition = [[0.9, 0.1, 1e-200], [0, 0.9, 0.1], [0, 0, 1]]
+        self.check(sticky(initial=[1, 0, 0], transition=transition, emission=[[0.5, 0.5, 1e-60, 0], *[[0.25] * 4] * 2]))
+
+
+class Refusals(unittest.TestCase):
+    def test_bad_json_gets_its_cause(self) -> None:
+        good = json.dumps(STICKY)
+        for old, new, cause in [
+            ("0.5, 0.3, 0.2", "50, 30, 20", "initial row 0 sums to 100"),
+            ("0.5, 0.3, 0.2", "0.5, 0.5", "transition has the shape .3, 3., and 2 states need .2, 2."),
+            ("0.07, 0.03", "0.1", "transition must be a list of rows of one length"),
+            ("0.07", "-0.07", "transition row 0, column 1 is -0.07"),
+            ("0.07", "NaN", "transition row 0, column 1 is nan"),
+            ("0.07", '"0,07"', "transition row 0, column 1 is '0,07'"),
+            ("initial", "Initial", "a model has the fields"),
+            ("initial", "emission", "a field is given twice"),
+            ("]]}", ']], "end": [0, 0, 0.1]}', "end probabilities"),
+            (good, f"[{good}]", "a model is a JSON object"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex((TypeError, ValueError), cause):
+                convert.from_json(good.replace(old, new))
+
+    def test_json_as_windows_saves_it_is_read(self) -> None:
+        for encoding in "utf-8-sig", "utf-16":
+            saved = json.dumps(STICKY, indent=2).replace("\n", "\r\n").encode(encoding)
+            self.assertEqual(json.loads(convert.to_json(convert.from_json(saved))), STICKY)
+
+    def test_an_unfit_model_gets_its_cause(self) -> None:
+        never_left = sticky()
+        never_left.transmat_[2] = 0
+        for model, cause in [
+            (CategoricalHMM(2), "fit it first"),
+            (GaussianHMM(2), "is a GaussianHMM"),
+            (never_left, "transition row 2 sums to 0"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex((TypeError, ValueError), cause):
+                convert.to_literal(model)
+
+
+if __name__ == "__main__":
+    unittest.main()

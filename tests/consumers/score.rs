@@ -1,0 +1,22 @@
+//! The Rust half of hmmlearn_round_trip.py, which writes the three files that this includes.
+
+use microhmm::{Hmm, Trainer, Workspace, hmm};
+
+static LITERAL: Hmm<3, 4> = include!("literal.rs");
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let read: Hmm<3, 4> = serde_json::from_str(include_str!("model.json"))?;
+    assert_eq!(read, LITERAL);
+
+    let sequences: Vec<Vec<u8>> = serde_json::from_str(include_str!("sequences.json"))?;
+    let mut trained = read.clone();
+    Trainer::new().max_iterations(3).fit(&mut trained, &sequences, &mut Workspace::<4096>::new())?;
+
+    let mut results = Vec::new();
+    for hmm in [read, trained] {
+        let scores = sequences.iter().map(|sequence| hmm.likelihood(sequence).map(|p| p.ln_f64()));
+        results.push(serde_json::json!({ "model": hmm, "scores": scores.collect::<Result<Vec<_>, _>>()? }));
+    }
+    println!("{}", serde_json::to_string(&results)?);
+    Ok(())
+}

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import manual
+from api import public_methods
 from everything import Everything, Shape, Stack
 from firmware import PROFILES, TARGETS, Build, Panics, demangled, f64_routines, flash
 from formulas import formula
 from jobs import JOBS, STACK_LIMIT
 
 CHIP_NAMES = {"m4f": "M4F", "m0": "M0+", "rv32": "RV32"}
-SHAPES = [(4, 8, 64), (8, 16, 64)]
+SHAPES = [(4, 8), (8, 16)]
 
 
 @dataclass
@@ -25,9 +26,9 @@ class Survey:
     stacks: dict[str, Stack] = field(default_factory=dict)
     sizes: dict[str, dict[Shape, int]] = field(default_factory=dict)
 
-    def link(self, name: str) -> Path | None:
+    def link(self, name: str, *options: str) -> Path | None:
         try:
-            firmware = self.build.link(name)
+            firmware = self.build.link(name, *options)
         except Panics as sites:
             self.faults.append(f"`{name}` can panic:\n{sites}")
             return None
@@ -53,6 +54,10 @@ class Survey:
                 self.faults.append(f"{name} takes {stack.size} bytes of stack, over {limit} ({case})")
                 if explain:
                     self.faults.append(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
+
+    def link_the_rest(self) -> None:
+        self.link("interchange")
+        self.link("everything", "--features=odd-shape")
 
     def test_the_checks(self) -> None:
         if not f64_routines(self.build.link("double")):
@@ -85,13 +90,19 @@ def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
         name: {shape: max(s.sizes[name][shape] for s in surveys) for shape in shapes}
         for name, shapes in surveys[0].sizes.items()
     }
-    columns = [f"({n}, {m})" for n, m, _ in SHAPES]
-    rows = [[f"`{name}`", *formula(name, size), *(size[shape] for shape in SHAPES)] for name, size in sizes.items()]
+    # K is the length of a window, block, delay or lag, or the number of classes.
+    examples = {
+        name: [size[n, m, 4 if name.startswith("Classifier") else 64] for n, m in SHAPES]
+        for name, size in sizes.items()
+    }
+    columns = [str(shape) for shape in SHAPES]
+    rows = [[f"`{name}`", *formula(name, size), *examples[name]] for name, size in sizes.items()]
     yield "types", [["type", "bytes", "padding", *columns], *rows]
-    bare = {name.partition("<")[0]: size for name, size in sizes.items()}
+    # Of two forms of a type, the first is the plain one.
+    plain = {name.partition("<")[0]: example for name, example in reversed(examples.items())}
     rows = [
         [job.title, ", ".join(f"`{name}`" for name in job.state) or "none"]
-        + [sum(bare[name][shape] for name in job.state) for shape in SHAPES]
+        + [sum(plain[name][column] for name in job.state) for column in range(len(SHAPES))]
         for job in JOBS
     ]
     yield "ram", [["job", "state", *columns], *rows]
@@ -117,11 +128,15 @@ def main() -> None:
             survey.weigh_jobs()
         if args.only != "flash":
             survey.run_everything(args.frames)
-        if is_whole and not survey.faults:
+        if not args.only:
+            survey.link_the_rest()
             survey.test_the_checks()
         print(f"{survey.build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults, sep="\n", flush=True)
 
-    stale = []
+    unproved = sorted(public_methods() - set(surveys[0].stacks)) if is_whole and surveys[0].stacks else []
+    if unproved:
+        print("Add these to src/bin/everything/calls.rs:", *unproved)
+    stale: list[str] = []
     for name, table in tables(surveys):
         print(f"\n{name}", *manual.lines(table), sep="\n")
         if args.write:
@@ -130,7 +145,7 @@ def main() -> None:
             stale += manual.differences(name, table, exact=name in ("types", "ram"))
     if stale:
         print("", *stale, "If the change is meant, run this again with --write.", sep="\n")
-    if stale or any(survey.faults for survey in surveys):
+    if unproved or stale or any(survey.faults for survey in surveys):
         raise SystemExit("the footprint check failed")
 
 

@@ -23,6 +23,7 @@ JOBS = [
     Job("Smoothing", "smoothing", [], ["Hmm::posteriors"]),
     Job("Viterbi", "decoding", ["Viterbi"], ["Viterbi::set", "Viterbi::decode"]),
     Job("Online Viterbi", "online_decoding", ["Viterbi", "OnlineViterbi"], ["Viterbi::set", "OnlineViterbi::push"]),
+    Job("Classification", "classification", ["Classifier"], ["Classifier::update", "Classifier::finish"]),
     Job("Batch training", "training", ["Hmm", "Training"], ["Training::step"], 8192),
     Job(
         "One-pass training",

@@ -6,7 +6,7 @@ use microhmm::*;
 
 use crate::{
     List, M, N,
-    state::{Annotated, Inputs, Kind, State},
+    state::{AXES, Annotated, Inputs, Kind, Sensed, State},
 };
 
 #[repr(C)]
@@ -27,9 +27,13 @@ pub const ALL: &[List<Call>] = &[
     symbols::<u8>(),
     symbols::<Annotated>(),
     results::<u8>(),
+    signals::<u8>(),
+    signals::<i16>(),
+    signals::<i32>(),
+    signals::<f32>(),
 ];
 
-/// Defines a list of calls for any kind of observation `O`. In a call, `?` reports failure.
+/// Defines a list of calls for any kind of input `O`. In a call, `?` reports failure.
 macro_rules! calls {
     ($list:ident<$O:ident: $bound:path>($state:ident, $input:ident) {
         $($names:literal $(+ $own:ty)? => $call:expr,)*
@@ -61,6 +65,15 @@ fn any<T>(value: T) -> T {
     black_box(value)
 }
 
+#[inline(always)]
+fn bank(model: &Hmm<N, M>) -> Bank<'_, N, M, 4> {
+    any(Bank::new([model; 4]))
+}
+
+fn is_running(report: Report) -> bool {
+    report.status == Status::Running
+}
+
 type Parameters = ([f32; N], [[f32; N]; N], [[f32; M]; N]);
 
 calls!(models<O: Symbol>(s, input) {
@@ -72,6 +85,14 @@ calls!(models<O: Symbol>(s, input) {
     "Hmm::emission" => s.model.emission(),
     "Hmm::eq" => s.model == s.hmm,
     "Hmm::sample" => s.model.sample(&mut s.rng).take(input.len()).for_each(keep),
+    "Hmm::free_parameters aic bic dwell_times" => (
+        s.model.free_parameters(),
+        s.model.aic(s.probability),
+        s.model.bic(s.probability, input.len()),
+        s.model.dwell_times(),
+    ),
+    "Hmm::stationary" => s.model.stationary(),
+    "Bank::new priors reject_below" => bank(&s.model).priors(any([1.0; 4]))?.reject_below(any(-2.0))?,
     "Viterbi::new" + Viterbi<N, M> => Viterbi::new(&s.model),
     "Viterbi::set" => s.viterbi.set(&s.model),
     "Trainer::new max_iterations tolerance freeze pseudo_count floor" => Trainer::new()
@@ -88,14 +109,14 @@ calls!(models<O: Symbol>(s, input) {
         .floor(any(1e-6))?,
 });
 
-calls!(observations<O: Copy>(s, input) {
+calls!(observations<O: Observation<N>>(s, input) {
     "Hmm::likelihood" => s.probability = s.model.likelihood(input)?,
-    "Hmm::forward" => s.model.forward(input, any(&mut s.rows))?,
-    "Hmm::backward" => s.model.backward(input, any(&mut s.rows))?,
-    "Hmm::posteriors" => s.model.posteriors(input, any(&mut s.gamma), &mut s.workspace)?,
-    "Hmm::most_likely_states" => s.model.most_likely_states(input, any(&mut s.path), &mut s.workspace)?,
-    "Hmm::transition_posteriors" => s.model.transition_posteriors(input, any(&mut s.xi), &mut s.workspace)?,
-    "Viterbi::decode" => s.viterbi.decode(input, any(&mut s.path), &mut s.workspace)?,
+    "Hmm::forward" => s.model.forward(input, any(&mut s.rows[..]))?,
+    "Hmm::backward" => s.model.backward(input, any(&mut s.rows[..]))?,
+    "Hmm::posteriors" => s.model.posteriors(input, any(&mut s.gamma[..]), &mut s.workspace)?,
+    "Hmm::most_likely_states" => s.model.most_likely_states(input, any(&mut s.path[..]), &mut s.workspace)?,
+    "Hmm::transition_posteriors" => s.model.transition_posteriors(input, any(&mut s.xi[..]), &mut s.workspace)?,
+    "Viterbi::decode" => s.viterbi.decode(input, any(&mut s.path[..]), &mut s.workspace)?,
     "Filter::update" => for &o in input { s.filter.update(&s.model, o)? },
     "Filter::surprise" => for &o in input { keep(s.filter.surprise(&s.model, o)?) },
     "Filter::belief likelihood position" => (s.filter.belief(), s.filter.likelihood(), s.filter.position()),
@@ -106,6 +127,10 @@ calls!(observations<O: Copy>(s, input) {
     "FixedLag::finish" => s.fixed_lag.finish(&s.model, keep)?,
     "OnlineViterbi::push" => for &o in input { s.online.push(&s.viterbi, o, keep)? },
     "OnlineViterbi::finish" => s.online.finish(&s.viterbi, keep)?,
+    "Bank::classify" => bank(&s.model).classify(input)?,
+    "Classifier::update" => for &o in input { s.classifier.update(&bank(&s.model), o)? },
+    "Classifier::verdict position" => (s.classifier.verdict(&bank(&s.model)), s.classifier.position()),
+    "Classifier::finish" => s.classifier.finish(&bank(&s.model)),
     "Counts::add" => s.counts.add(&s.model, input, &mut s.workspace)?,
     "Counts::add_weighted" => s.other_counts.add_weighted(&s.model, input, any(0.5), &mut s.workspace)?,
     "Trainer::fit" + Training<N, M> => s.trainer.fit(&mut s.hmm, any(&[input][..]), &mut s.workspace)?,
@@ -120,6 +145,7 @@ calls!(observations<O: Copy>(s, input) {
 });
 
 calls!(symbols<O: Symbol>(s, input) {
+    "Hmm::equal_split" + Hmm<N, M> => Hmm::<N, M>::equal_split(any(1), any(true), any(&[input][..])),
     "Accumulator::push" => for &o in input { s.accumulator.push(&s.model, o)? },
     "Accumulator::finish" => s.accumulator.finish(&s.model, &mut s.counts)?,
     "Adapter::push" => for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? },
@@ -136,6 +162,12 @@ calls!(results<O: Symbol>(s, input) {
         s.filter.update(&s.model, any(0u32))?,
         s.filter.update(&s.model, any(&0usize))?,
     ),
+    "Trainer::accelerated restarts" => {
+        let trainer = s.trainer.max_iterations(any(4)).accelerated().restarts(any(1), any(1));
+        let (hmm, workspace, sequences) = (&mut s.hmm, &mut s.workspace, &[input]);
+        while s.thorough.step(&trainer, hmm, any(&sequences[..]), workspace, any(50))?.is_none_or(is_running) {}
+    },
+    "Training::stop" => s.thorough.stop(&mut s.hmm),
     "Adapter::filter counts belief score" =>
         (s.adapter.filter(), s.adapter.counts(), s.adapter.belief(), s.adapter.score()),
     "Adapter::interrupt" => {
@@ -152,13 +184,13 @@ calls!(results<O: Symbol>(s, input) {
     "Counts::initial transition end" => (s.counts.initial(), s.counts.transition(), s.counts.end()),
     "Counts::emission" => s.counts.emission(),
     "Trainer::reestimate prior" => s.trainer.prior(&s.model, any(1.0))?.reestimate(&mut s.hmm, &s.counts),
-    "Hmm::save" => s.hmm.save(any(&mut s.image))?,
-    "Hmm::load" => s.hmm.load(any(&s.image))?,
-    "Counts::save" => s.counts.save(any(&mut s.image))?,
-    "Counts::load" => s.counts.load(any(&s.image))?,
-    "Adapter::save" => s.adapter.save(&s.hmm, any(&mut s.image))?,
-    "Adapter::load" => s.adapter.load(&mut s.hmm, any(&s.image))?,
-    "Hmm::moved_since" => s.model.moved_since(any(&s.image))?,
+    "Hmm::save" => s.hmm.save(any(&mut s.image[..]))?,
+    "Hmm::load" => s.hmm.load(any(&s.image[..]))?,
+    "Counts::save" => s.counts.save(any(&mut s.image[..]))?,
+    "Counts::load" => s.counts.load(any(&s.image[..]))?,
+    "Adapter::save" => s.adapter.save(&s.hmm, any(&mut s.image[..]))?,
+    "Adapter::load" => s.adapter.load(&mut s.hmm, any(&s.image[..]))?,
+    "Hmm::moved_since" => s.model.moved_since(any(&s.image[..]))?,
     "Counts::clear" => s.counts.clear(),
     "Adapter::revert" => s.adapter.revert(&mut s.hmm),
     "Adapter::reset" => s.adapter.reset(),
@@ -166,4 +198,23 @@ calls!(results<O: Symbol>(s, input) {
     "Training::reset" => s.training.reset(),
     "FixedLag::reset" => s.fixed_lag.reset(),
     "OnlineViterbi::reset" => s.online.reset(),
+});
+
+calls!(signals<R: Sensed>(s, input) {
+    "Quantiser::new with_hysteresis cuts hysteresis" => {
+        let quantiser = &R::signals(&mut s.signals).quantiser;
+        Quantiser::new(*quantiser.cuts())?.with_hysteresis(quantiser.hysteresis())?
+    },
+    "Quantiser::symbol" => for &r in input { keep(R::signals(&mut s.signals).quantiser.symbol(r)) },
+    "Latch::update" => for &r in input { keep(s.latch.update(&R::signals(&mut s.signals).quantiser, r)) },
+    "Quantiser::save" => R::signals(&mut s.signals).quantiser.save(any(&mut s.image[..]))?,
+    "Quantiser::load" => R::signals(&mut s.signals).quantiser.load(any(&s.image[..]))?,
+    "Codebook::new centres" => Codebook::new(*R::signals(&mut s.signals).codebook.centres())?,
+    "Codebook::symbol" => for &r in input { keep(R::signals(&mut s.signals).codebook.symbol(&any([r; AXES]))) },
+    "Codebook::save" => R::signals(&mut s.signals).codebook.save(any(&mut s.image[..]))?,
+    "Codebook::load" => R::signals(&mut s.signals).codebook.load(any(&s.image[..]))?,
+    "Codebook::from_readings" =>
+        Codebook::<R, M, AXES>::from_readings(any(&R::signals(&mut s.signals).points[..]), &mut s.rng)?,
+    "Quantiser::from_readings" =>
+        Quantiser::<R, { M - 1 }>::from_readings(any(R::signals(&mut s.signals).points.as_flattened_mut()))?,
 });

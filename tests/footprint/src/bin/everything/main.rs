@@ -13,8 +13,8 @@ use core::mem::MaybeUninit;
 use footprint as _;
 use state::{Inputs, State};
 
-const N: usize = 8;
-const M: usize = 16;
+const N: usize = if cfg!(feature = "odd-shape") { 3 } else { 8 };
+const M: usize = if cfg!(feature = "odd-shape") { 5 } else { 16 };
 
 /// A slice as two words in a known order. The reference is only for `check.py` to follow.
 #[repr(C)]

@@ -29,9 +29,11 @@ sizes! {
     FixedLag<N, K>,
     Viterbi<N, M>,
     OnlineViterbi<N, K>,
-    Workspace<K>,
     Counts<N, M>,
     Training<N, M>,
+    Training<N, M, Accelerated, ()>,
+    Training<N, M, (), Restarts>,
+    Classifier<N, K>,
     Accumulator<N, M, K>,
     Adapter<N, M, K>,
 }
@@ -53,6 +55,8 @@ pub const ALL: &[List<Size>] = &[
     at::<64, 128, 32>(),
     // The others show how far padding takes a size from its formula.
     at::<4, 8, 64>(),
+    at::<4, 8, 4>(),
+    at::<8, 16, 4>(),
     at::<1, 1, 8>(),
     at::<2, 3, 9>(),
     at::<3, 5, 50>(),

@@ -12,6 +12,7 @@ use crate::{M, N};
 
 /// Several blocks and windows, and enough for the workspace to need checkpoints.
 pub const LONGEST: usize = 200;
+pub const AXES: usize = 3;
 
 pub struct State {
     /// The model that is only read.
@@ -39,6 +40,10 @@ pub struct State {
     pub counts: Counts<N, M>,
     pub other_counts: Counts<N, M>,
     pub training: Training<N, M>,
+    pub thorough: Training<N, M, Accelerated, Restarts>,
+    pub classifier: Classifier<N, 4>,
+    pub latch: Latch,
+    pub signals: AllSignals,
     pub accumulator: Accumulator<N, M, 64>,
     pub adapter: Adapter<N, M, 64>,
 }
@@ -51,10 +56,13 @@ pub struct Inputs {
     symbols: [u8; LONGEST],
     annotated: [Annotated; LONGEST],
     likelihoods: [[f32; N]; LONGEST],
+    short: [i16; LONGEST],
+    long: [i32; LONGEST],
+    float: [f32; LONGEST],
 }
 
-/// A kind of observation.
-pub trait Kind: Observation<N> + Copy {
+/// A kind of observation, or of reading.
+pub trait Kind: Copy {
     fn all(inputs: &Inputs) -> &[Self];
 
     fn sequence(inputs: &Inputs) -> &[Self] {
@@ -62,23 +70,50 @@ pub trait Kind: Observation<N> + Copy {
     }
 }
 
-impl Kind for u8 {
-    fn all(inputs: &Inputs) -> &[Self] {
-        &inputs.symbols
+macro_rules! kinds {
+    ($($field:ident: $kind:ty),*) => {$(
+        impl Kind for $kind {
+            fn all(inputs: &Inputs) -> &[Self] {
+                &inputs.$field
+            }
+        }
+    )*};
+}
+kinds!(symbols: u8, annotated: Annotated, likelihoods: [f32; N], short: i16, long: i32, float: f32);
+
+/// The state for readings of type `R`.
+pub struct Signals<R> {
+    pub quantiser: Quantiser<R, { M - 1 }>,
+    pub codebook: Codebook<R, M, AXES>,
+    pub points: [[R; AXES]; LONGEST],
+}
+
+impl<R: Measurement + From<u8>> Signals<R> {
+    fn new(rng: &mut impl Rng) -> Option<Self> {
+        Some(Self {
+            quantiser: Quantiser::new(array::from_fn(|cut| R::from(cut as u8))).ok()?,
+            codebook: Codebook::new(array::from_fn(|centre| [R::from(centre as u8); AXES])).ok()?,
+            points: array::from_fn(|_| array::from_fn(|_| R::from(rng.next_u32() as u8))),
+        })
     }
 }
 
-impl Kind for Annotated {
-    fn all(inputs: &Inputs) -> &[Self] {
-        &inputs.annotated
-    }
+pub trait Sensed: Measurement {
+    fn signals(all: &mut AllSignals) -> &mut Signals<Self>;
 }
 
-impl Kind for [f32; N] {
-    fn all(inputs: &Inputs) -> &[Self] {
-        &inputs.likelihoods
-    }
+type AllSignals = (Signals<u8>, Signals<i16>, Signals<i32>, Signals<f32>);
+
+macro_rules! sensed {
+    ($($field:tt: $reading:ty),*) => {$(
+        impl Sensed for $reading {
+            fn signals(all: &mut AllSignals) -> &mut Signals<Self> {
+                &mut all.$field
+            }
+        }
+    )*};
 }
+sensed!(0: u8, 1: i16, 2: i32, 3: f32);
 
 /// The scenarios are, from 0: a dense model, a left-right one with ends, a dense one with tiny
 /// entries in it and in the likelihoods, and a left-right one whose third observation is invalid.
@@ -104,7 +139,9 @@ pub extern "C" fn prepare(
             _ => (1 + (rng.next_u32() >> 28)) as f32,
         })
     });
-    inputs.write(Inputs { length, symbols, annotated, likelihoods });
+    let (short, long, float) = (symbols.map(i16::from), symbols.map(i32::from), symbols.map(f32::from));
+    inputs.write(Inputs { length, symbols, annotated, likelihoods, short, long, float });
+    let Some(signals) = all_signals(&mut rng) else { return };
 
     let model = match scenario {
         0 => Hmm::fully_connected(&mut rng),
@@ -134,10 +171,18 @@ pub extern "C" fn prepare(
         counts: Counts::new(),
         other_counts: Counts::new(),
         training: Training::new(),
+        thorough: Training::new(),
+        classifier: Classifier::new(),
+        latch: Latch::new(),
+        signals,
         accumulator: Accumulator::new(),
         adapter: Adapter::new(),
         model,
     });
+}
+
+fn all_signals(rng: &mut impl Rng) -> Option<AllSignals> {
+    Some((Signals::new(rng)?, Signals::new(rng)?, Signals::new(rng)?, Signals::new(rng)?))
 }
 
 fn with_tiny_entries(hmm: Hmm<N, M>) -> Hmm<N, M> {

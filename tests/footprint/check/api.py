@@ -1,0 +1,29 @@
+"""Finds the library's public methods, so that none is left out of the proof."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from firmware import PACKAGE
+
+INHERENT = re.compile(r'id="implementations-list"(.*?)id="(trait|synthetic)-implementations"', re.DOTALL)
+METHOD = re.compile(r'class="fn">(\w+)</a>(\(\))?')
+
+
+def public_methods() -> set[str]:
+    """All but `ln_f64`, which has a firmware of its own, and each `new()`, which `prepare` calls."""
+    command = ["cargo", "doc", "-q", "--no-deps", "--package=microhmm", "--message-format=json"]
+    output = subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True, check=True).stdout
+    files = (name for line in output.splitlines() for name in json.loads(line).get("filenames", []))
+    pages = next(Path(name).parent for name in files if name.endswith("index.html"))
+    methods = {
+        f"{page.name.split('.')[1]}::{method}"
+        for page in [*pages.glob("struct.*.html"), *pages.glob("enum.*.html")]
+        for section, _ in INHERENT.findall(page.read_text())
+        for method, takes_nothing in METHOD.findall(section)
+        if not (method == "new" and takes_nothing)
+    }
+    # This fails if rustdoc's pages have changed so that nothing is found.
+    methods.remove("Probability::ln_f64")
+    return methods

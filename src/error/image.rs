@@ -47,7 +47,7 @@ pub enum ImageFault {
     },
     /// The CRC does not match: the image is damaged, or was never written to its end.
     Checksum,
-    /// A probability or a count is negative (negative zero too), NaN or infinite.
+    /// A count is negative (negative zero too), NaN or infinite.
     Number {
         /// Where it stands, in bytes from the start of the image.
         offset: usize,

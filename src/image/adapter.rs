@@ -3,7 +3,7 @@
 use super::{
     counts,
     frame::{Frame, Kind},
-    model,
+    model, table,
 };
 use crate::{
     Adapter, Error, Hmm, kernel,
@@ -59,9 +59,8 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             model::write(body, start, start_has_end);
             counts.write(body);
             let Ageing { usage, owed, owed_by_initial } = ageing;
-            for (&usage, &owed) in usage.iter().zip(owed) {
-                body.float(usage);
-                body.float(owed);
+            for amounts in [usage, owed] {
+                amounts.iter().for_each(|&amount| body.float(amount));
             }
             body.float(*owed_by_initial);
         })
@@ -80,17 +79,17 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         ahead.flag()?;
         model::check(ahead, N, M)?;
         counts::check(ahead, N, M)?;
-        counts::check_row(ahead, Experience::<N, M>::AGEING_WORDS)?;
+        counts::check_row(&mut [ahead], Experience::<N, M>::AGEING_WORDS)?;
 
         self.reset();
         let Experience { has_start, start, start_has_end, counts, ageing } = &mut self.experience;
         hmm.read(body);
         (*has_start, *start_has_end) = (body.word() != 0, body.word() != 0);
-        model::read_table(body, start);
+        table::read(body, start);
         counts.read(body);
         let Ageing { usage, owed, owed_by_initial } = ageing;
-        for (usage, owed) in usage.iter_mut().zip(owed) {
-            (*usage, *owed) = (body.float(), body.float());
+        for amounts in [usage, owed] {
+            amounts.iter_mut().for_each(|amount| *amount = body.float());
         }
         *owed_by_initial = body.float();
         Ok(())

@@ -3,7 +3,7 @@
 use super::{
     fields::{Reader, Writer},
     frame::{Frame, Kind},
-    model::parameters,
+    table,
 };
 use crate::{Counts, Error, learn::MOST_IN_A_ROW, model::Row, number::Sum};
 
@@ -56,48 +56,41 @@ impl<const N: usize, const M: usize> Counts<N, M> {
 
     pub(super) fn write(&self, body: &mut Writer<'_>) {
         body.word(self.uncarried);
-        for row in Row::all(N) {
-            for (total, recent) in self.total.row(row).zip(self.recent.row(row)) {
-                body.float(total);
-                body.float(recent);
-            }
-        }
+        table::write(body, &self.total);
+        table::write(body, &self.recent);
     }
 
     /// Takes counts that have been checked.
     pub(super) fn read(&mut self, body: &mut Reader<'_>) {
         self.uncarried = body.word();
-        for row in Row::all(N) {
-            for (total, recent) in self.total.row_mut(row).zip(self.recent.row_mut(row)) {
-                (*total, *recent) = (body.float(), body.float());
-            }
-        }
+        table::read(body, &mut self.total);
+        table::read(body, &mut self.recent);
     }
 }
 
 pub const fn words(states: usize, symbols: usize) -> usize {
-    1 + 2 * parameters(states, symbols)
+    1 + 2 * table::words(states, symbols)
 }
 
 pub fn check(body: &mut Reader<'_>, states: usize, symbols: usize) -> Result<(), Error> {
     // Any number of steps will do.
     body.word();
-    Row::all(states).try_for_each(|row| {
-        let counts = match row {
-            Row::Initial => states,
-            Row::Transition { .. } => states + 1,
-            Row::Emission { .. } => symbols,
-        };
-        check_row(body, 2 * counts)
-    })
+    let first = &mut body.clone();
+    body.skip(table::words(states, symbols));
+    for row in Row::all(states) {
+        check_row(&mut [first, body], table::row_length(row, states, symbols))?;
+    }
+    Ok(())
 }
 
-/// Checks `words` amounts, and their sum.
+/// Checks the next `length` amounts of each part, and the sum of them all.
 #[inline(never)]
-pub fn check_row(body: &mut Reader<'_>, words: usize) -> Result<(), Error> {
+pub fn check_row(parts: &mut [&mut Reader<'_>], length: usize) -> Result<(), Error> {
     let mut sum = Sum::ZERO;
-    for _ in 0..words {
-        sum.add(body.amount()?);
+    for part in parts {
+        for _ in 0..length {
+            sum.add(part.amount()?);
+        }
     }
     // A sum that has overflowed is NaN, which fails this too.
     if sum.value() <= MOST_IN_A_STORED_ROW { Ok(()) } else { Err(Error::CountsOverflow) }

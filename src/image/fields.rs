@@ -16,6 +16,7 @@ impl<'a> Writer<'a> {
         Self(body.iter_mut())
     }
 
+    #[inline(never)]
     pub fn word(&mut self, value: u32) {
         if let Some(word) = self.0.next() {
             *word = value.to_le_bytes();
@@ -49,6 +50,10 @@ impl<'a> Reader<'a> {
         f32::from_bits(self.word())
     }
 
+    pub fn skip(&mut self, words: usize) {
+        (0..words).for_each(|_| _ = self.word());
+    }
+
     /// A field that `decode` must accept.
     pub fn field<T>(&mut self, decode: impl FnOnce(u32) -> Option<T>) -> Result<T, ImageFault> {
         let (offset, value) = (self.offset, self.word());
@@ -66,16 +71,6 @@ impl<'a> Reader<'a> {
             Ok(value)
         } else {
             Err(ImageFault::Number { offset, value })
-        }
-    }
-
-    /// A probability, for `RowCheck` to judge by its place in the model. That lets -0.0 through.
-    pub fn probability(&mut self) -> Result<f32, ImageFault> {
-        let (offset, value) = (self.offset, self.float());
-        if value.to_bits() == (-0f32).to_bits() {
-            Err(ImageFault::Number { offset, value })
-        } else {
-            Ok(value)
         }
     }
 }

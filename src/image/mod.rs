@@ -9,3 +9,4 @@ mod fields;
 mod frame;
 mod model;
 mod signal;
+mod table;

@@ -3,9 +3,10 @@
 use super::{
     fields::{Reader, Writer},
     frame::{Frame, Kind},
+    table,
 };
 use crate::{
-    Error, Hmm,
+    Error, Group, Hmm,
     model::{Row, RowCheck, Table},
 };
 
@@ -54,32 +55,17 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 
     /// Takes a model that has been checked.
     pub(super) fn read(&mut self, body: &mut Reader<'_>) {
-        self.edit(body.word() != 0, |table| read_table(body, table));
+        self.edit(body.word() != 0, |table| table::read(body, table));
     }
-}
-
-/// Initial, transition with the ends, and emission.
-pub const fn parameters(states: usize, symbols: usize) -> usize {
-    states + states * (states + 1) + states * symbols
 }
 
 pub const fn words(states: usize, symbols: usize) -> usize {
-    1 + parameters(states, symbols)
+    1 + table::words(states, symbols)
 }
 
-#[inline(never)]
 pub fn write<const N: usize, const M: usize>(body: &mut Writer<'_>, table: &Table<N, M>, has_end: bool) {
     body.word(has_end.into());
-    for row in Row::all(N) {
-        table.row(row).for_each(|entry| body.float(entry));
-    }
-}
-
-#[inline(never)]
-pub fn read_table<const N: usize, const M: usize>(body: &mut Reader<'_>, table: &mut Table<N, M>) {
-    for row in Row::all(N) {
-        table.row_mut(row).for_each(|entry| *entry = body.float());
-    }
+    table::write(body, table);
 }
 
 #[inline(never)]
@@ -87,13 +73,12 @@ pub fn check(body: &mut Reader<'_>, states: usize, symbols: usize) -> Result<(),
     let has_end = body.flag()?;
     for row in Row::all(states) {
         let mut entries = RowCheck::new(row.group(), row.state().unwrap_or(0));
-        for _ in 0..if let Row::Emission { .. } = row { symbols } else { states } {
-            entries.entry(body.probability()?)?;
-        }
-        match row {
-            Row::Transition { .. } if has_end => entries.end(body.probability()?)?,
-            Row::Transition { .. } => body.field(|end| (end == 0).then_some(()))?,
-            _ => {}
+        for column in 0..table::row_length(row, states, symbols) {
+            let is_end = column == states && row.group() == Group::Transition;
+            // `RowCheck` would pass -0.0, which the kernels misread.
+            let is_allowed = |bits| if is_end && !has_end { bits == 0 } else { bits != (-0f32).to_bits() };
+            let value = body.field(|bits| is_allowed(bits).then(|| f32::from_bits(bits)))?;
+            if is_end { entries.end(value) } else { entries.entry(value) }?;
         }
         entries.exact()?;
     }

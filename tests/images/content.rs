@@ -2,7 +2,7 @@
 
 use microhmm::{Codebook, Counts, Error, Group, Hmm, ImageFault, Quantiser, SignalFault, hmm};
 
-use crate::stored::{Learner, Model, PLAIN, Stored, edited};
+use crate::stored::{Learner, Model, PLAIN, Stored, edited, sealed};
 
 type Tally = Counts<2, 3>;
 type Cuts = Quantiser<i16, 2>;
@@ -48,7 +48,7 @@ fn the_ageing_fields_are_visits_and_readings() {
     );
     [0, 0, 0, 0, 0, 0, 1, 1].into_iter().for_each(|symbol| learner.push(symbol).unwrap());
     let image = learner.image();
-    for (word, expected) in image[252..272].as_chunks().0.iter().zip([6.0, 8.0, 2.0, 4.0, 8.0]) {
+    for (word, expected) in image[252..272].as_chunks().0.iter().zip([6.0, 2.0, 8.0, 4.0, 8.0]) {
         assert!((f32::from_le_bytes(*word) - expected).abs() < 1e-4);
     }
 }
@@ -75,19 +75,24 @@ fn images_of_other_types_are_named() {
 
 #[test]
 fn no_number_may_be_negative_nan_or_infinite() {
+    use ImageFault::{Field, Number};
+
     fn refuses<S: Stored>(numbers: impl Iterator<Item = usize>) {
         for offset in numbers {
-            assert_eq!(refusal::<S>(offset, -0.0), ImageFault::Number { offset, value: -0.0 }.into());
-            for bad in [-1e-45, f32::NAN, f32::INFINITY] {
-                let error = refusal::<S>(offset, bad);
-                let named = matches!(error, Error::Entry { .. } | Error::Image(ImageFault::Number { .. }));
-                assert!(named, "{bad} at byte {offset}: {error}");
+            for bad in [-0.0, -1e-45, f32::NAN, f32::INFINITY] {
+                match refusal::<S>(offset, bad) {
+                    Error::Entry { value, .. } => assert_eq!(value.to_bits(), bad.to_bits()),
+                    Error::Image(Number { offset: at, .. } | Field { offset: at, .. }) => {
+                        assert_eq!(at, offset)
+                    }
+                    error => panic!("{bad} at byte {offset}: {error}"),
+                }
             }
         }
     }
     refuses::<Model>((16..72).step_by(4));
     refuses::<Tally>((16..128).step_by(4));
-    refuses::<Learner>((16..72).chain(112..136).chain(140..272).step_by(4));
+    refuses::<Learner>((16..72).chain(80..136).chain(140..272).step_by(4));
 }
 
 #[test]
@@ -115,9 +120,11 @@ fn a_row_of_counts_past_1e30_is_refused() {
         assert_eq!(refusal::<Tally>(offset, 1.01e30), Error::CountsOverflow);
         assert_eq!(refusal::<Learner>(offset + 124, 1.01e30), Error::CountsOverflow);
     }
-    for half in [0.6e30, f32::MAX] {
-        let image = edited::<Tally>(20, [half.to_le_bytes(); 2].as_flattened());
-        assert_eq!(Tally::refusal(&image), Error::CountsOverflow);
+    // Two counts in one row, and the two parts of one count.
+    for (half, other) in [(0.6e30, 20), (0.6e30, 72), (f32::MAX, 20)] {
+        let mut image = edited::<Tally>(16, &half.to_le_bytes());
+        image[other..][..4].copy_from_slice(&half.to_le_bytes());
+        assert_eq!(Tally::refusal(&sealed(image)), Error::CountsOverflow);
     }
 }
 

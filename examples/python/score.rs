@@ -1,4 +1,4 @@
-//! The Rust half of hmmlearn_round_trip.py, which writes the three files that this includes.
+//! The Rust half of test_convert.py, which writes the three files that this includes.
 
 use microhmm::{Hmm, Trainer, Workspace, hmm};
 

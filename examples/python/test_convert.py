@@ -1,6 +1,6 @@
 """Takes models from hmmlearn through the crate and back, and compares their scores.
 
-Its argument is a project whose main.rs is score.rs. examples/python must be on PYTHONPATH.
+Its argument is a project whose main.rs is score.rs. .ci/steps/70-python makes one.
 """
 
 import json

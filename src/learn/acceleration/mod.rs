@@ -51,7 +51,8 @@ impl<P: Copy, R: Copy> Trainer<P, (), R> {
     ///
     /// Whenever a stretch lowers the objective, the next iteration goes back to the plain update.
     /// Training always ends on a plain update, and keeps zeros, the floor and frozen groups. It
-    /// takes 4N(N + M + 2) + 4 more bytes of state.
+    /// saves most where plain training takes hundreds of passes, and little where that takes
+    /// twenty. It may end in another optimum, and takes 4N(N + M + 2) + 4 more bytes of state.
     ///
     /// ```
     /// use microhmm::{Trainer, Workspace, hmm};

@@ -25,6 +25,12 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     /// An integer in the same order as the readings, so that comparing needs no floating point.
     fn rank(self) -> i32;
 
+    /// self ≥ cut, with as little work on the cut as can be.
+    #[inline(always)]
+    fn reaches(self, cut: Self) -> bool {
+        self.rank() >= cut.rank()
+    }
+
     #[inline(always)]
     fn is_missing(self) -> bool {
         false
@@ -106,8 +112,9 @@ macro_rules! integer_measurements {
 
             #[inline(always)]
             fn add_square(total: u64, a: Self, b: Self) -> u64 {
-                let distance = <$square>::from(a.abs_diff(b));
-                let square = u64::from(distance * distance);
+                // A negative difference wraps round, and its square wraps back.
+                let difference = (a as $square).wrapping_sub(b as $square);
+                let square = u64::from(difference.wrapping_mul(difference));
                 if Self::BITS < 32 { total + square } else { total.saturating_add(square) }
             }
 
@@ -145,6 +152,15 @@ impl Arithmetic for f32 {
     fn rank(self) -> i32 {
         let magnitude = self.abs().to_bits() as i32;
         if self.is_sign_negative() { -magnitude } else { magnitude }
+    }
+
+    #[inline(always)]
+    fn reaches(self, cut: Self) -> bool {
+        // As integers, the bits are in order but for the negative ones among themselves. So flip
+        // the magnitudes if the reading is negative, and the order is right where it matters.
+        let rank = self.rank();
+        let flip = (rank >> 31) & i32::MAX;
+        (cut.to_bits() as i32 ^ flip) <= rank + (rank >> 31)
     }
 
     #[inline(always)]

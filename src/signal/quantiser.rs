@@ -81,8 +81,13 @@ impl<R: Measurement, const CUTS: usize> Quantiser<R, CUTS> {
 
     #[inline]
     pub(super) fn cuts_reached(&self, reading: R) -> u8 {
-        let rank = reading.rank();
-        self.cuts.partition_point(|cut| cut.rank() <= rank) as u8
+        let is_reached = |&cut: &R| reading.reaches(cut);
+        // Among a few cuts, walking beats halving.
+        if CUTS <= 8 {
+            self.cuts.iter().take_while(|cut| is_reached(cut)).count() as u8
+        } else {
+            self.cuts.partition_point(is_reached) as u8
+        }
     }
 
     pub(crate) const fn unchecked(cuts: [R; CUTS], hysteresis: R) -> Self {

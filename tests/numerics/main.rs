@@ -8,10 +8,15 @@ mod support;
 mod grid;
 
 mod accuracy;
+mod adaptation;
 mod counts;
+mod endurance;
 mod enumeration;
 mod models;
+mod observations;
 mod published;
 mod refusals;
+mod streams;
+mod ties;
 mod training;
 mod workspace;

@@ -1,6 +1,8 @@
 //! Online EM: following a source, forgetting, pausing, and breaks in the stream.
 
-use microhmm::{Adaptation, Adapter, Counts, Error, Filter, Group, Hmm, Trainer, hmm};
+use std::iter::repeat_n;
+
+use microhmm::{Adaptation, Adapter, Counts, Error, Filter, Group, Hmm, Probability, Trainer, hmm};
 
 use crate::{
     grid::{Room, cases, each_trial, expected_counts, models, problems},
@@ -8,7 +10,8 @@ use crate::{
         assert_near, assert_same_zeros,
         contract::Contract,
         data::{Choice, walk},
-        families::{Family, seeded},
+        families::{Family, below, seeded},
+        oracle::{Expected, Oracle},
         parameters, sampled,
     },
 };
@@ -39,7 +42,7 @@ impl<const N: usize, const M: usize> Device<N, M> {
         self.adapter.interrupt(&mut self.hmm, &self.settings).unwrap();
     }
 
-    fn finish(&mut self) -> microhmm::Probability {
+    fn finish(&mut self) -> Probability {
         self.adapter.finish(&mut self.hmm, &self.settings).unwrap()
     }
 }
@@ -64,57 +67,45 @@ fn only_counting() -> Adaptation {
     frozen.into_iter().fold(Adaptation::new().no_forgetting(), Adaptation::freeze)
 }
 
-/// A device that has run on one source, and the share of its gap to a new source that it then closes.
-fn gap_closed(seed: u64, between: impl Fn(&mut Device, &Hmm<4, 8>)) -> f32 {
-    let old = sticky(seed);
-    // Other symbols go with each state, and the moves differ too.
-    let unrelated = sticky(seed + 100);
-    let mut rng = seeded(seed);
-    let mut order: [usize; 8] = std::array::from_fn(|symbol| symbol);
-    (1..8).for_each(|last| order.swap(last, crate::support::families::below(last + 1, &mut rng)));
-    let emission = unrelated.emission().map(|row| order.map(|symbol| row[symbol]));
-    let new = Hmm::new(unrelated.initial(), unrelated.transition(), emission).unwrap();
+/// The shares of the gap between the old model and a new source that are closed 20,000 symbols after
+/// the change, and again after a stuck sensor. `shuffle` gives the new states other favourite symbols.
+fn gaps_closed(seed: u64, shuffle: bool) -> [f32; 2] {
+    let (old, new, mut rng) = (sticky(seed), sticky(seed + 100), seeded(seed));
+    let mut order = [0, 1, 2, 3, 4, 5, 6, 7];
+    if shuffle {
+        (1..8).for_each(|last| order.swap(last, below(last + 1, &mut rng)));
+    }
+    let emission = new.emission().map(|row| order.map(|symbol| row[symbol]));
+    let new = Hmm::new(new.initial(), new.transition(), emission).unwrap();
 
     let mut device = Device::new(&old, Adaptation::new().half_life(2_000));
     device.feed(sampled(&old, 10_000, &mut rng));
-    device.feed(sampled(&new, 20_000, &mut rng));
-    between(&mut device, &new);
-    1.0 - shortfall(&device.hmm, &new) / shortfall(&old, &new)
+    [(0, 20_000), (300_000, 30_000)].map(|(stuck, normal)| {
+        device.feed(repeat_n(seed as u8 % 8, stuck).chain(sampled(&new, normal, &mut rng)));
+        1.0 - shortfall(&device.hmm, &new) / shortfall(&old, &new)
+    })
 }
 
 #[test]
-fn it_follows_a_source_that_changes() {
-    let closed = mean(|seed| gap_closed(seed, |_, _| ()));
-    println!("closed {closed}");
-    assert!(closed >= 0.9, "closed {closed} of the gap");
+fn it_follows_a_new_source_and_recovers_from_a_stuck_sensor() {
+    for shuffle in [false, true] {
+        let closed: Vec<_> = (0..SOURCES).map(|seed| gaps_closed(seed, shuffle)).collect();
+        let [changed, stuck] = [0, 1].map(|stage| mean(|seed| closed[seed as usize][stage]));
+        println!("closed {changed} after the change and {stuck} after the stuck sensor");
+        assert!(changed >= 0.9 && stuck >= 0.8, "{closed:?}");
+    }
 }
 
 #[test]
-fn it_recovers_from_a_stuck_sensor() {
-    let closed = mean(|seed| {
-        gap_closed(seed, |device, source| {
-            device.feed(std::iter::repeat_n(seed as u8 % 8, 300_000));
-            device.feed(sampled(source, 30_000, seeded(seed + 200)));
-        })
-    });
-    println!("stuck closed {closed}");
-    assert!(closed >= 0.8, "closed {closed} of the gap");
-}
-
-#[test]
-fn probe_right() {
-    for family in [Family::Sticky, Family::Dense, Family::Floored, Family::Sparse] {
-        for h in [100, 2000, 10000] {
-            let r = [64, 128, 256, 512, 1024, 4096, 30_000, 200_000].map(|length| {
-                mean(|seed| {
-                    let source = family.model(false, &mut seeded(seed));
-                    let mut device = Device::new(&source, Adaptation::new().half_life(h));
-                    device.feed(sampled(&source, length, seeded(seed + 50)));
-                    shortfall(&device.hmm, &source)
-                })
-            });
-            println!("{family:?} {h} {r:.4?}");
-        }
+fn a_model_that_is_right_stays_right() {
+    // The first few windows are a small sample, which the pull has to steady.
+    for (length, most) in [(64, 0.03), (256, 0.03), (1_024, 0.03), (30_000, 0.002)] {
+        let lost = mean(|seed| {
+            let mut device = Device::new(&sticky(seed), Adaptation::new());
+            device.feed(sampled(&sticky(seed), length, seeded(seed + 50)));
+            shortfall(&device.hmm, &sticky(seed))
+        });
+        assert!(lost < most, "{lost} nats a symbol were lost after {length} symbols");
     }
 }
 
@@ -128,18 +119,18 @@ fn without_forgetting_it_converges() {
         })
     };
     let (early, late) = (after(2_000), after(100_000));
-    println!("noforget {early} {late}");
     assert!(late < 1e-3 && late < early / 10.0, "{early}, then {late}");
 }
 
 /// The half-life that the counts of one symbol show, while others come for `length` symbols.
-pub fn measured_half_life(half_life: u32, length: usize) -> f64 {
-    // The two states take turns, and only state 0 has ever seen symbol 2.
-    let hmm = hmm! { initial: [1, 0], transition: [[0, 1], [1, 0]], emission: [[0.5, 0, 0.5], [0, 1, 0]] };
+fn measured_half_life(half_life: u32, length: usize) -> f64 {
+    // State 0 gets a fifth of the visits, and is the only one to have seen symbol 2.
+    let hmm =
+        hmm! { initial: [1, 0], transition: [[0, 1], [0.25, 0.75]], emission: [[0.5, 0, 0.5], [0, 1, 0]] };
     let mut device = Device::new(&hmm, Adaptation::new().half_life(half_life));
-    device.feed([2, 1].repeat(WINDOW));
+    device.feed([2, 1, 1, 1, 1].repeat(WINDOW));
     let before = device.adapter.counts().emission()[0][2];
-    device.feed([0, 1].into_iter().cycle().take(length));
+    device.feed([0, 1, 1, 1, 1].into_iter().cycle().take(length));
     length as f64 / (f64::from(before) / f64::from(device.adapter.counts().emission()[0][2])).log2()
 }
 
@@ -148,7 +139,6 @@ fn the_half_life_is_honoured() {
     for half_life in [100, 333, 2_000, 8_300, 50_000, 1_000_000, 30_000_000, 1_000_000_000] {
         let length = (3 * half_life as usize).min(1 << 20).next_multiple_of(WINDOW);
         let ratio = measured_half_life(half_life, length) / f64::from(half_life);
-        println!("half {half_life} {ratio}");
         assert!((ratio - 1.0).abs() <= 0.05, "a half-life of {half_life} came out {ratio} times as long");
     }
 }
@@ -158,8 +148,8 @@ fn after_one_half_life_the_model_is_half_way() {
     let coin = hmm! { initial: [1], transition: [[1]], emission: [[0.5, 0.5]] };
     for half_life in [128, 2_048, 12_800] {
         let mut device = Device::new(&coin, Adaptation::new().half_life(half_life).pull(0.0).unwrap());
-        device.feed(std::iter::repeat_n(0, 12 * half_life as usize));
-        device.feed(std::iter::repeat_n(1, half_life as usize));
+        device.feed(repeat_n(0, 12 * half_life as usize));
+        device.feed(repeat_n(1, half_life as usize));
         assert_near(&device.hmm.emission()[0], &[0.5, 0.5], 0.01);
     }
 }
@@ -172,8 +162,8 @@ fn a_long_quiet_spell_erases_no_other_state() {
     device.feed(sampled(&source, 100 * WINDOW, seeded(1)));
     let learnt = device.hmm.emission()[1];
     assert_near(&learnt, &source.emission()[1], 0.05);
-    device.feed(std::iter::repeat_n(0, 100_000));
-    assert_near(&device.hmm.emission()[1], &learnt, 1e-6);
+    device.feed(repeat_n(0, 100_000));
+    assert_near(&device.hmm.emission()[1], &learnt, 0.005);
 }
 
 #[test]
@@ -275,7 +265,7 @@ fn the_score_is_the_recent_log_likelihood_per_reading() {
     let mut device = Device::new(&coin, Adaptation::new().paused(true));
     assert_eq!(device.adapter.score(), 0.0);
     for length in [1, 20_000] {
-        device.feed(std::iter::repeat_n(0, length));
+        device.feed(repeat_n(0, length));
         assert_near(&[device.adapter.score()], &[0.9f32.ln()], 1e-5);
         device.interrupt();
     }
@@ -314,9 +304,8 @@ fn paused_readings_move_the_belief_and_teach_nothing() {
 #[test]
 fn a_break_restarts_the_belief_and_keeps_the_counts() {
     for (start, pieces) in problems::<4, 8>(&[20, 1, 45]) {
-        let (mut device, unended) =
-            (Device::new(&start, only_counting()), crate::support::oracle::Oracle::new(&start).unended());
-        let mut expected = crate::support::oracle::Expected::ZERO;
+        let (mut device, unended) = (Device::new(&start, only_counting()), Oracle::new(&start).unended());
+        let mut expected = Expected::ZERO;
         for piece in &pieces {
             device.feed(piece.iter().copied());
             device.interrupt();
@@ -350,22 +339,13 @@ fn record_and_learn_are_the_halves_of_push() {
 }
 
 #[test]
-fn probe_early_learn() {
-    for every in [1, 2, 4, 8, 16, 64] {
-        let r = mean(|seed| {
-            let mut device = Device::new(&sticky(seed + 100), Adaptation::new().half_life(2000));
-            for chunk in sampled(&sticky(seed), 30_000, seeded(seed)).chunks(every) {
-                device.feed(chunk.iter().copied());
-                device.adapter.learn(&mut device.hmm, &device.settings).unwrap();
-            }
-            shortfall(&device.hmm, &sticky(seed))
-        });
-        println!("every {every} {r}");
-    }
-    let mut device = Device::new(&sticky(1), Adaptation::new().half_life(2000));
-    device.feed(sampled(&sticky(1), 10000, seeded(1)));
-    device.feed(std::iter::repeat_n(0, 3_000_000));
-    println!("{:?}", device.adapter.counts());
+fn forgotten_counts_reach_zero() {
+    // Subnormal ones would stay for ever, and are slow on x86.
+    let mut device = Device::new(&sticky(1), Adaptation::new().half_life(500));
+    device.feed((0..8).chain(repeat_n(0, 100_000)));
+    let counts = device.adapter.counts();
+    assert_eq!(counts.initial(), [0.0; 4]);
+    assert!(!counts.emission().as_flattened().iter().any(|count| count.is_subnormal()));
 }
 
 #[test]

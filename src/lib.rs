@@ -24,7 +24,6 @@ mod image;
 mod interchange;
 
 pub use error::*;
-pub use image::*;
 pub use infer::*;
 pub use learn::*;
 pub use model::*;

@@ -3,6 +3,7 @@
 use crate::{
     Error, Hmm, Location, Observation, Probability, ScaledRow, kernel,
     model::{Evidence, Reading},
+    trellis::Vector,
 };
 
 /// Tracks the state of one stream. It does not borrow the model, so one model serves many.
@@ -66,7 +67,7 @@ impl<const N: usize> Filter<N> {
     /// # Errors
     /// None today: a sequence that cannot end here has likelihood zero.
     pub fn finish<const M: usize>(&mut self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
-        let likelihood = self.alpha.finish(hmm.forwards());
+        let likelihood = self.alpha.finish(hmm.ending());
         *self = Self::new();
         Ok(likelihood)
     }
@@ -98,7 +99,7 @@ impl<const N: usize> Filter<N> {
     pub fn predict_state<const M: usize>(&self, hmm: &Hmm<N, M>, steps: u32) -> Result<[f32; N], Error> {
         let mut ahead = self.clone();
         for _ in 0..steps {
-            ahead.update(hmm, Reading::MISSING)?;
+            ahead.skip(hmm)?;
         }
         Ok(ahead.belief())
     }
@@ -122,20 +123,25 @@ impl<const N: usize> Filter<N> {
         &mut self,
         hmm: &Hmm<N, M>,
         evidence: Evidence<'_, N>,
-    ) -> Result<i16, Error> {
+    ) -> Result<i32, Error> {
         let shift =
-            self.alpha.step(hmm, hmm.forwards(), evidence).ok_or_else(|| evidence.fault(M, self.position))?;
+            self.alpha.step(hmm, Hmm::forwards, evidence).ok_or_else(|| evidence.fault(M, self.position))?;
         self.position = self.position.wrapping_add(1);
         Ok(shift)
     }
 
-    pub(crate) const fn alpha(&self) -> &ScaledRow<N> {
-        &self.alpha
+    #[inline(never)]
+    fn skip<const M: usize>(&mut self, hmm: &Hmm<N, M>) -> Result<(), Error> {
+        self.update(hmm, Reading::MISSING)
+    }
+
+    pub(crate) const fn alpha(&self) -> &Vector<N> {
+        &self.alpha.vector
     }
 
     /// The likelihood of the sequence if it ends here, which it must be able to.
     pub(crate) fn ended<const M: usize>(&self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
-        let likelihood = self.alpha.finish(hmm.forwards());
+        let likelihood = self.alpha.finish(hmm.ending());
         if likelihood.is_zero() {
             return Err(Error::CannotEnd { at: Location::at(self.position.wrapping_sub(1)) });
         }

@@ -4,7 +4,8 @@ use heapless::Deque;
 
 use crate::{
     Error, Filter, Hmm, Observation, ScaledRow,
-    trellis::{PerState, Vector},
+    model::Chain,
+    trellis::{Form, Gamma},
 };
 
 /// The probability of each state `LAG` readings ago, given everything up to now.
@@ -87,18 +88,28 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
 
     /// γ of `oldest`, which has just left the window, with `finish` for β of the newest reading.
     fn settle<const M: usize>(&mut self, hmm: &Hmm<N, M>, oldest: &[f32; N], finish: &[f32; N]) -> [f32; N] {
-        // A step fails only if the model has changed to one that rules the reading out; it is then passed over.
-        let _ = self.settled.step(hmm, hmm.forwards(), oldest.evidence());
-        let mut chain = hmm.backwards();
-        chain.start = finish;
-        let mut ahead = ScaledRow::new();
-        for likelihoods in self.window.iter().rev() {
-            let _ = ahead.step(hmm, chain, likelihoods.evidence());
+        let backwards = |hmm| Chain { start: finish, ..Hmm::backwards(hmm) };
+        pass(&mut self.settled, hmm, Hmm::forwards, oldest);
+        let mut beta = ScaledRow::new();
+        for likelihoods in self.window.iter().rev().chain([&[1.0; N]]) {
+            pass(&mut beta, hmm, backwards, likelihoods);
         }
-        let (alpha, mut beta) = (self.settled.per_state(), ahead.predicted(hmm, chain).per_state());
-        PerState::anchor(&alpha, &mut beta, &mut alpha.clone());
-        PerState::posterior(&alpha, &beta)
+        let (alpha, beta) = (self.settled.vector.view(), &mut beta.vector);
+        beta.settle(Form::PerState);
+        beta.anchor(alpha.dot(beta.view()));
+        Gamma { alpha, beta: beta.view(), is_plain: false }.values()
     }
+}
+
+/// One step. It fails only if the model has changed to one that rules the reading out, which is then passed over.
+#[inline(never)]
+fn pass<'a, const N: usize, const M: usize>(
+    row: &mut ScaledRow<N>,
+    hmm: &'a Hmm<N, M>,
+    chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
+    likelihoods: &[f32; N],
+) {
+    row.step(hmm, chain, likelihoods.evidence());
 }
 
 #[cfg(feature = "defmt")]

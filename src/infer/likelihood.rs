@@ -3,7 +3,8 @@
 use crate::{
     Error, Hmm, Observation, Probability, ScaledRow,
     error::fitted,
-    trellis::{PerState, Vector, forward, last_row, shares_scale, with_vector},
+    model::{Chain, Reading},
+    trellis::{Form, Rows, forward},
 };
 
 impl<const N: usize, const M: usize> Hmm<N, M> {
@@ -21,16 +22,19 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     ///
     /// # Errors
     /// [`Error::Symbol`], [`Error::Label`] or [`Error::Likelihood`] for an invalid observation.
+    #[inline(never)]
     pub fn likelihood(&self, observations: &[impl Observation<N>]) -> Result<Probability, Error> {
-        if observations.is_empty() {
-            return Ok(Probability::ONE);
+        let mut alpha = ScaledRow::new();
+        match forward::run(
+            self,
+            Form::of(self, observations),
+            &mut alpha.vector,
+            observations,
+            &mut Rows::none(),
+        ) {
+            Ok(exponent) => Ok(ScaledRow { exponent, ..alpha }.finish(self.ending())),
+            Err(failed) => check_from::<N>(observations, M, failed).map(|()| Probability::ZERO),
         }
-        let mut exponent = 0;
-        let outcome = with_vector!(shares_scale(self, observations), V => {
-            let last = last_row::<V<N>, _, N>(self, None, observations, &mut exponent);
-            last.map(|last| forward::finish(last, self.ending(), exponent))
-        });
-        outcome.or_else(|failed| check_from::<N>(observations, M, failed).map(|()| Probability::ZERO))
     }
 
     /// Writes αₜ(i) = P(observations up to t, state i at t) to `alpha[t]`, and returns the likelihood.
@@ -60,12 +64,10 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         check_from::<N>(observations, M, 0)?;
         let mut row = ScaledRow::new();
         for (observation, out) in observations.iter().zip(alpha) {
-            if row.step(self, self.forwards(), observation.evidence()).is_none() {
-                row = zero_row();
-            }
+            step_or_zero(&mut row, self, Self::forwards, observation);
             *out = row;
         }
-        Ok(row.finish(self.forwards()))
+        Ok(row.finish(self.ending()))
     }
 
     /// Writes βₜ(i) = P(observations after t | state i at t) to `beta[t]`, and returns the likelihood.
@@ -81,17 +83,25 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         check_from::<N>(observations, M, 0)?;
         let mut ahead = ScaledRow::new();
         for (observation, out) in observations.iter().zip(beta).rev() {
-            *out = ahead.predicted(self, self.backwards());
-            if ahead.step(self, self.backwards(), observation.evidence()).is_none() {
-                ahead = zero_row();
-            }
+            // β is what w would be after a missing reading.
+            *out = ahead;
+            step_or_zero(out, self, Self::backwards, &Reading::MISSING);
+            step_or_zero(&mut ahead, self, Self::backwards, observation);
         }
-        Ok(ahead.finish(self.backwards()))
+        Ok(ahead.finish(&self.table().initial))
     }
 }
 
-fn zero_row<const N: usize>() -> ScaledRow<N> {
-    ScaledRow::of(PerState::from_plain(&[0.0; N]), 0)
+#[inline(never)]
+fn step_or_zero<'a, const N: usize, const M: usize>(
+    row: &mut ScaledRow<N>,
+    hmm: &'a Hmm<N, M>,
+    chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
+    observation: &impl Observation<N>,
+) {
+    if row.step(hmm, chain, observation.evidence()).is_none() {
+        row.vector.set(&[0.0; N]);
+    }
 }
 
 /// Refuses the first invalid observation from `start` on.

@@ -5,7 +5,7 @@ use crate::{
     error::fitted,
     kernel,
     model::{Evidence, Links},
-    trellis::{Pairs, Sweep, Vector, backward::Sink},
+    trellis::{Gamma, Sweep, Xi, backward::Sink},
 };
 
 impl<const N: usize, const M: usize> Hmm<N, M> {
@@ -64,7 +64,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(xi, observations.len().saturating_sub(1))?;
-        let mut moves = Moves { out, links: self.backwards().links, pending: [[0.0; N]; N] };
+        let mut moves = Moves { out, links: self.backwards().links };
         Sweep::complete(self, observations, workspace, &mut moves)
     }
 }
@@ -82,9 +82,9 @@ struct States<'a, T, F> {
 
 impl<T, F: Fn([f32; N]) -> T, const N: usize> Sink<N> for States<'_, T, F> {
     #[inline(always)]
-    fn state<V: Vector<N>>(&mut self, t: usize, _: Evidence<'_, N>, alpha: &V, beta: &V) {
+    fn state(&mut self, t: usize, _: Evidence<'_, N>, gamma: Gamma<'_, N>) {
         if let Some(out) = self.out.get_mut(t) {
-            *out = (self.convert)(V::posterior(alpha, beta));
+            *out = (self.convert)(gamma.values());
         }
     }
 }
@@ -93,22 +93,17 @@ impl<T, F: Fn([f32; N]) -> T, const N: usize> Sink<N> for States<'_, T, F> {
 struct Moves<'a, const N: usize> {
     out: &'a mut [[[f32; N]; N]],
     links: Links<'a, N>,
-    pending: [[f32; N]; N],
 }
 
 impl<const N: usize> Sink<N> for Moves<'_, N> {
-    const TAKES_PAIRS: bool = true;
+    const TAKES_MOVES: bool = true;
 
-    fn pairs<V: Vector<N>>(&mut self, first: usize, alphas: &[V], aheads: &mut [V]) {
-        let out = self.out.get_mut(first..).unwrap_or_default();
-        for ((sums, alpha), ahead) in out.iter_mut().zip(alphas).zip(aheads) {
-            sums.as_flattened_mut().fill(0.0);
-            let mut pairs = Pairs { sums, pending: &mut self.pending, links: self.links, weight: 1.0 };
-            V::add_pairs(&mut pairs, core::slice::from_ref(alpha), core::slice::from_ref(ahead));
-            V::flush_pairs(&mut pairs);
-            for row in sums {
-                *row = kernel::capped(*row);
-            }
+    #[inline(never)]
+    fn one_move(&mut self, t: usize, xi: &Xi<'_, N>) {
+        if let Some(out) = self.out.get_mut(t) {
+            out.as_flattened_mut().fill(0.0);
+            xi.add_to(out, self.links, 1.0);
+            out.iter_mut().for_each(|row| *row = kernel::capped(*row));
         }
     }
 }

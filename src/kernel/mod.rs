@@ -4,6 +4,7 @@
 //! Each chip's module has the same items, which `float` and `portable` document.
 
 mod lanes;
+mod table;
 mod vector;
 mod wide;
 
@@ -23,10 +24,11 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    CostMatrix, add, add_outer, add_products, advance, magnitude, min_plus, mul, retreat, scale, weigh,
+    CostMatrix, add, add_outer, add_products, advance, min_plus, mul, retreat, scale, weigh,
 };
 pub(crate) use lanes::{each_lane, lanes};
-pub(crate) use vector::{accumulate, are_close, capped, long_sum, normalised, scaled, sum, times};
+pub(crate) use table::Table;
+pub(crate) use vector::{LongSum, accumulate, are_close, capped, long_sum, normalised, scaled, sum, times};
 pub(crate) use wide::Wide;
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.

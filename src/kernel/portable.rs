@@ -6,19 +6,23 @@ use super::{Matrix, accumulate, scaled};
 /// vector(j) = weights(j) Σᵢ vector(i) matrix(i, j), for a matrix with no zeros. Returns its [`magnitude`].
 #[inline(always)]
 pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
-    retreat(vector, matrix, weights);
+    retreat(vector, &mut { *vector }, matrix, weights);
     magnitude(vector)
 }
 
-/// The same step, returning the sums before they are weighted.
+/// The same step, which leaves the sums in `product` before they are weighted.
 #[inline(always)]
-pub fn retreat<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> [f32; N] {
-    let mut product = scaled(&matrix.rows[0], vector[0]);
+pub fn retreat<const N: usize>(
+    vector: &mut [f32; N],
+    product: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) {
+    *product = scaled(&matrix.rows[0], vector[0]);
     for (row, &factor) in matrix.rows.iter().zip(&*vector).skip(1) {
-        accumulate(&mut product, &scaled(row, factor));
+        accumulate(product, &scaled(row, factor));
     }
-    *vector = super::times(&product, weights);
-    product
+    *vector = super::times(product, weights);
 }
 
 /// sums(i, j) += left(i) right(j) for each pair of vectors in turn, the last pair first.

@@ -33,19 +33,40 @@ pub fn sum<const N: usize>(a: &[f32; N]) -> f32 {
     total
 }
 
-/// The sum of any number of terms, to within 5e-7 of itself.
+/// A sum of any number of terms, to within 5e-7 of itself. Only one addition in eight is compensated.
+pub struct LongSum {
+    total: Sum,
+    partial: f32,
+    terms: usize,
+}
+
+impl LongSum {
+    pub const ZERO: Self = Self { total: Sum::ZERO, partial: 0.0, terms: 0 };
+
+    #[inline(always)]
+    pub fn add(&mut self, term: f32) {
+        if self.terms == 8 {
+            self.total.add(core::mem::take(&mut self.partial));
+            self.terms = 0;
+        }
+        (self.partial, self.terms) = (add(self.partial, term), self.terms + 1);
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> f32 {
+        if self.total.high.to_bits() == 0 {
+            self.partial
+        } else {
+            self.total.high + (self.total.low + self.partial)
+        }
+    }
+}
+
 #[inline(always)]
 pub fn long_sum(terms: impl Iterator<Item = f32>) -> f32 {
-    const PLAIN_TERMS: u32 = 8;
-    let (mut total, mut partial, mut room) = (Sum::ZERO, 0.0, PLAIN_TERMS);
-    for term in terms {
-        if room == 0 {
-            total.add(partial);
-            (partial, room) = (0.0, PLAIN_TERMS);
-        }
-        (partial, room) = (add(partial, term), room - 1);
-    }
-    if total.high.to_bits() == 0 { partial } else { total.high + (total.low + partial) }
+    let mut sum = LongSum::ZERO;
+    terms.for_each(|term| sum.add(term));
+    sum.value()
 }
 
 /// a(i) / Σ a, or zeros.

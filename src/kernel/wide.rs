@@ -1,29 +1,25 @@
 //! An f32 with an exponent of its own.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::{add, are_close, mul};
+use super::{add, mul};
 use crate::number::{FRACTION_BITS, Probability, power_of_two, split};
 
 /// `value` × 2^(64 `level`).
 ///
 /// Levels are so coarse that neighbours mostly share one, and arithmetic is then plain f32. A
-/// *tidy* number has its value in [2⁻³², 2³²). A *loose* one, which is a tidy one times a
-/// probability or a sum of those, has it in [2⁻⁶⁸, 2⁴⁰).
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
+/// *tidy* number has its value in [2⁻³², 2³²), or is [`ZERO`](Self::ZERO).
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wide {
-    value: f32,
-    level: i32,
+    pub value: f32,
+    pub level: i32,
 }
 
 /// One level, in an f32's exponent field.
 const LEVEL_STEP: u32 = (Wide::LEVEL_BITS as u32) << FRACTION_BITS;
 const TIDY_LEAST: u32 = power_of_two(-32).to_bits();
-/// The least factor that takes a tidy number to a loose one.
+/// With factors from here to one, a tidy number times two of them is still a normal f32.
 const PLAIN_LEAST: u32 = power_of_two(-36).to_bits();
 /// Levels stop here, 6e10 bits out, so that no stream is long enough to wrap them.
-const LEVEL_LIMIT: i32 = 1_000_000_000;
+const LEVEL_LIMIT: i32 = 0x3c00_0000;
 
 impl Wide {
     pub const LEVEL_BITS: i32 = 64;
@@ -31,15 +27,9 @@ impl Wide {
     pub const ZERO: Self = Self { value: 0.0, level: -(1 << 30) };
 
     /// Any finite `value` that is not negative, as a tidy number.
-    #[inline(never)]
+    #[inline(always)]
     pub fn new(value: f32) -> Self {
-        if value.to_bits() << 1 == 0 {
-            return Self::ZERO;
-        }
-        let (mantissa, exponent) = split(value);
-        let level = (exponent + Self::LEVEL_BITS / 2).div_euclid(Self::LEVEL_BITS);
-        let shift = (exponent - level * Self::LEVEL_BITS) << FRACTION_BITS;
-        Self { value: f32::from_bits(mantissa.to_bits().wrapping_add_signed(shift)), level }
+        Self { value, level: 0 }.tidy()
     }
 
     #[inline(always)]
@@ -47,26 +37,11 @@ impl Wide {
         self.value.to_bits() == 0
     }
 
-    #[inline(always)]
-    pub fn level(self) -> i32 {
-        self.level
-    }
-
-    /// This times 2^(64 `levels`).
-    pub fn raised(self, levels: i32) -> Self {
-        if self.is_zero() {
-            return Self::ZERO;
-        }
-        Self { level: self.level.saturating_add(levels).clamp(-LEVEL_LIMIT, LEVEL_LIMIT), ..self }
-    }
-
     /// This times any finite `factor` that is not negative.
     #[inline(always)]
     pub fn times(self, factor: f32) -> Self {
         if factor.to_bits().wrapping_sub(PLAIN_LEAST) <= 1f32.to_bits() - PLAIN_LEAST {
             Self { value: mul(self.value, factor), ..self }
-        } else if factor.to_bits() == 0 {
-            Self::ZERO
         } else {
             self.times_extreme(factor)
         }
@@ -75,7 +50,10 @@ impl Wide {
     #[cold]
     #[inline(never)]
     fn times_extreme(self, factor: f32) -> Self {
-        self.times_wide(Self::new(factor)).tidy()
+        if factor.to_bits() == 0 {
+            return Self::ZERO;
+        }
+        self.times_wide(Self { value: factor, level: 0 }.moved_into_range()).moved_into_range()
     }
 
     /// This times a tidy number. The result must be tidied before it is added.
@@ -84,18 +62,21 @@ impl Wide {
         Self { value: mul(self.value, other.value), level: self.level.wrapping_add(other.level) }
     }
 
-    /// The sum of two tidy numbers, each perhaps times a probability.
+    /// The sum of two tidy numbers, each perhaps [`times`](Self::times) one factor.
     #[inline(always)]
     pub fn plus(self, other: Self) -> Self {
-        if self.level == other.level {
-            return Self { value: add(self.value, other.value), ..self };
+        let (mut high, mut low) = (self, other);
+        if high.level != low.level {
+            if high.level < low.level {
+                (high, low) = (low, high);
+            }
+            // Two levels down, a term is under 2⁻²⁸ of the other.
+            if high.level - 1 != low.level {
+                return high;
+            }
+            low.value = lowered(low.value, LEVEL_STEP);
         }
-        let (high, low) = if self.level > other.level { (self, other) } else { (other, self) };
-        // Two levels down, a term is under 2⁻²⁸ of the other.
-        if high.level - 1 > low.level {
-            return high;
-        }
-        Self { value: add(high.value, lowered(low.value, LEVEL_STEP)), ..high }
+        Self { value: add(high.value, low.value), ..high }
     }
 
     #[inline(always)]
@@ -110,31 +91,58 @@ impl Wide {
     #[cold]
     #[inline(never)]
     fn moved_into_range(self) -> Self {
-        Self::new(self.value).raised(self.level)
+        if self.is_zero() {
+            return Self::ZERO;
+        }
+        let (mantissa, exponent) = split(self.value);
+        let levels = (exponent + Self::LEVEL_BITS / 2) >> Self::LEVEL_BITS.ilog2();
+        let shift = (exponent - levels * Self::LEVEL_BITS) << FRACTION_BITS;
+        let value = f32::from_bits(mantissa.to_bits().wrapping_add_signed(shift));
+        Self { value, level: self.level.clamp(-LEVEL_LIMIT, LEVEL_LIMIT) + levels }
     }
 
-    pub fn is_close_to(self, other: Self) -> bool {
-        self.level == other.level && are_close(self.value, other.value)
-    }
-
-    /// 1 / self for a tidy number, and zero for zero.
-    pub fn reciprocal(self) -> Self {
-        if self.is_zero() { Self::ZERO } else { Self::new(1.0 / self.value).raised(-self.level) }
-    }
-
-    /// The plain value, or zero if it is too small for an f32.
+    /// This times 2^(64 `levels`).
     #[inline(always)]
-    pub fn to_f32(self) -> f32 {
-        match self.level {
-            0 => self.value,
-            ..-3 => 0.0,
-            level @ -3..0 => lowered(self.value, level.unsigned_abs() * LEVEL_STEP),
-            1.. => self.to_probability().to_f32(),
+    pub fn raised(self, levels: i32) -> Self {
+        if self.is_zero() {
+            self
+        } else {
+            Self { level: self.level.saturating_add(levels).clamp(-LEVEL_LIMIT, LEVEL_LIMIT), ..self }
         }
     }
 
-    pub fn to_probability(self) -> Probability {
-        Probability::new(self.value, i64::from(self.level) * i64::from(Self::LEVEL_BITS))
+    /// 1 / self for a tidy number, and zero for zero.
+    #[inline(always)]
+    pub fn reciprocal(self) -> Self {
+        if self.is_zero() { self } else { Self { value: 1.0 / self.value, level: -self.level } }
+    }
+
+    /// The plain value: zero if it is too small for an f32, and at most the largest one.
+    #[inline(always)]
+    pub fn to_f32(self) -> f32 {
+        if self.level == 0 { self.value } else { self.flattened() }
+    }
+
+    #[inline(never)]
+    fn flattened(self) -> f32 {
+        match self.level {
+            ..-3 => 0.0,
+            level @ -3..0 => lowered(self.value, level.unsigned_abs() * LEVEL_STEP),
+            0.. if self.is_zero() => 0.0,
+            level @ 0.. => {
+                let bits = self.value.to_bits() + level.min(4) as u32 * LEVEL_STEP;
+                f32::from_bits(bits.min(f32::MAX.to_bits()))
+            }
+        }
+    }
+
+    /// This times 2^`exponent`.
+    #[inline(always)]
+    pub fn to_probability(self, exponent: i64) -> Probability {
+        Probability::new(
+            self.value,
+            exponent.wrapping_add(i64::from(self.level) * i64::from(Self::LEVEL_BITS)),
+        )
     }
 }
 

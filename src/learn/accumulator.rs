@@ -4,23 +4,15 @@
 //! pass runs for each state that may come next. Mostly they soon agree, and everything before that
 //! point is counted for good. If they do not, the block is counted once for each.
 
-use super::{
-    Counts,
-    conditional::Conditional,
-    tally::{Pending, Tally},
-};
+use super::{Counts, block::Block, conditional::Conditional, tally::Tally};
 use crate::{
     Error, Filter, Hmm, Observation, Probability, Symbol,
-    model::{Evidence, Reading},
-    trellis::{
-        Held, PerState, Vector,
-        backward::{self, Sink, Stretch},
-        with_vector,
-    },
+    model::Reading,
+    trellis::{Form, Pending, Vector, backward::Sink},
 };
 
 /// The steps between two tests of whether the backward passes agree.
-const PROBE_STEPS: usize = 4;
+const PROBE_STEPS: usize = 8;
 
 /// Gathers what [`Counts::add`] would, from symbols that it sees once and cannot keep.
 ///
@@ -56,23 +48,15 @@ pub struct Accumulator<const N: usize, const M: usize, const BLOCK: usize> {
     filter: Filter<N>,
     fingerprint: u32,
     block: Block<N, BLOCK>,
-    /// The counts before the block, up to the move into its first step.
-    past: Conditional<N, M>,
-    /// For each next state, w as far as its backward pass has come, and γ of the block's first step.
-    probes: [PerState<N>; N],
-    earlier: [[f32; N]; N],
-    pending: Pending<N>,
-}
-
-/// The steps that are not counted yet. Rows of either scaling lie in the room for the wider.
-#[derive(Clone, Debug)]
-struct Block<const N: usize, const BLOCK: usize> {
-    alphas: [PerState<N>; BLOCK],
-    shifts: [i16; BLOCK],
-    readings: [Reading; BLOCK],
-    length: usize,
     /// Whether the sequence began before the block.
     has_past: bool,
+    /// The counts before the block, up to the move into its first step.
+    past: Conditional<N, M>,
+    /// For each next state, w as far as its backward pass has come; empty if the state is impossible.
+    probes: [Vector<N>; N],
+    /// For each next state, γ of the block's first step.
+    earlier: [[f32; N]; N],
+    pending: Pending<N>,
 }
 
 impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK> {
@@ -82,17 +66,12 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         Self {
             filter: Filter::new(),
             fingerprint: 0,
-            block: Block {
-                alphas: bytemuck::zeroed(),
-                shifts: [0; BLOCK],
-                readings: [Reading::MISSING; BLOCK],
-                length: 0,
-                has_past: false,
-            },
+            block: Block::EMPTY,
+            has_past: false,
             past: Conditional::new(),
-            probes: bytemuck::zeroed(),
+            probes: [Vector::EMPTY; N],
             earlier: [[0.0; N]; N],
-            pending: [[0.0; N]; N],
+            pending: Pending::ZERO,
         }
     }
 
@@ -102,15 +81,12 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
     /// As [`Filter::update`], or [`Error::Disturbed`] if the model has changed within the sequence.
     pub fn push(&mut self, hmm: &Hmm<N, M>, symbol: impl Symbol) -> Result<(), Error> {
         self.check_model(hmm)?;
-        let shift = self.filter.step(hmm, symbol.evidence())?;
-        self.fingerprint = hmm.fingerprint();
-        with_vector!(hmm.shares_scale(), V => {
+        self.record(hmm, &symbol).map(|shift| {
             if self.block.length == BLOCK {
-                self.make_room::<V<N>>(hmm);
+                self.make_room(hmm);
             }
-            self.block.push::<V<N>>(self.filter.alpha().held(), shift, Reading::of(&symbol));
-        });
-        Ok(())
+            self.block.push(self.filter.alpha(), shift, Reading::of(&symbol));
+        })
     }
 
     /// Ends the sequence, adds its counts to `counts`, returns its likelihood, and starts the next.
@@ -120,8 +96,14 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
     pub fn finish(&mut self, hmm: &Hmm<N, M>, counts: &mut Counts<N, M>) -> Result<Probability, Error> {
         self.check_model(hmm)?;
         let likelihood = self.filter.ended(hmm)?;
-        if self.block.length > 0 {
-            with_vector!(hmm.shares_scale(), V => self.count_last_block::<V<N>>(hmm, counts));
+        let length = self.block.length;
+        if length > 0 {
+            self.resolve_past(hmm, length, Vector::EMPTY);
+            if self.has_past {
+                counts.absorb(self.past.common());
+            }
+            let tally = Tally { hmm, counts, pending: &mut self.pending, weight: 1.0 };
+            count(&mut self.block, length, &mut { Vector::EMPTY }, tally, self.has_past);
         }
         self.reset();
         Ok(likelihood)
@@ -129,10 +111,10 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
 
     /// Abandons the sequence, in place.
     pub fn reset(&mut self) {
-        if self.block.has_past {
+        if self.has_past {
             self.past.clear();
         }
-        (self.filter, self.block.length, self.block.has_past) = (Filter::new(), 0, false);
+        (self.filter, self.block.length, self.has_past) = (Filter::new(), 0, false);
     }
 
     #[inline(always)]
@@ -144,170 +126,87 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         }
     }
 
+    /// Filters a symbol and returns its shift. Apart from `push`, it adds nothing to the stack of `make_room`.
+    #[inline(never)]
+    fn record(&mut self, hmm: &Hmm<N, M>, symbol: &impl Symbol) -> Result<i32, Error> {
+        let shift = self.filter.step(hmm, symbol.evidence())?;
+        self.fingerprint = hmm.fingerprint();
+        Ok(shift)
+    }
+
     /// Counts as much of the full block as the reading just after it allows.
     #[inline(never)]
-    fn make_room<V: Vector<N>>(&mut self, hmm: &Hmm<N, M>) {
-        let possible = self.filter.alpha().support();
-        let (settled, common) = self.probe::<V>(hmm, &possible);
-        let (block, pending) = (&self.block, &mut self.pending);
-        if let Some(mut ahead) = common {
-            if self.past.is_split() {
-                let mut gamma = [0.0; N];
-                trace(hmm, block.stretch(settled), &mut ahead.clone(), &mut gamma);
-                self.past.resolve(&gamma);
-            }
-            block.count(
-                hmm,
-                block.stretch(settled),
-                &mut ahead,
-                Tally::new(hmm, self.past.common(), pending, 1.0),
-            );
+    fn make_room(&mut self, hmm: &Hmm<N, M>) {
+        let settled = self.probe(hmm);
+        if settled > 0 {
+            let Some(agreed) = self.probes.iter().position(|probe| probe.form != Form::Empty) else { return };
+            self.resolve_past(hmm, settled, self.probes[agreed]);
+            let tally = Tally { hmm, counts: self.past.common(), pending: &mut self.pending, weight: 1.0 };
+            count(&mut self.block, settled, &mut self.probes[agreed], tally, self.has_past);
         } else {
-            let given = self.past.condition_on(&self.earlier).iter_mut().enumerate();
-            for ((next, counts), _) in given.zip(possible).filter(|&(_, possible)| possible) {
-                block.count(
-                    hmm,
-                    block.stretch(BLOCK),
-                    &mut certain::<V, N>(next),
-                    Tally::new(hmm, counts, pending, 1.0),
-                );
+            let given = self.past.condition_on(&self.earlier).iter_mut().zip(&mut self.probes).enumerate();
+            for (next, (counts, ahead)) in given.filter(|(_, (_, probe))| probe.form != Form::Empty) {
+                self.block.condition(hmm, next, ahead);
+                let tally = Tally { hmm, counts, pending: &mut self.pending, weight: 1.0 };
+                count(&mut self.block, BLOCK, ahead, tally, self.has_past);
             }
         }
-        self.block.drop_front::<V>(settled);
+        self.block.drop_front(if settled > 0 { settled } else { BLOCK });
+        self.has_past = true;
     }
 
-    /// Runs one backward pass for each `possible` next state. If they agree in time, returns how
-    /// many steps lie before that point, and their w. If not, fills `earlier` and returns `BLOCK`.
+    /// Runs one backward pass for each possible next state. If they agree in time, returns how many
+    /// steps lie before that point. If not, fills `earlier` and returns 0.
     #[inline(never)]
-    fn probe<V: Vector<N>>(&mut self, hmm: &Hmm<N, M>, possible: &[bool; N]) -> (usize, Option<V>) {
-        let probes: &mut [V] = bytemuck::try_cast_slice_mut(&mut self.probes).unwrap_or_default();
-        let mut count = 0;
-        for (probe, (next, _)) in
-            probes.iter_mut().zip(possible.iter().enumerate().filter(|(_, possible)| **possible))
-        {
-            (*probe, count) = (certain(next), count + 1);
-        }
-        let probes = probes.get_mut(..count).unwrap_or_default();
-
-        // With less than a quarter of the block to show for it, counting it once for each is cheaper.
-        let mut rest = self.block.stretch::<V>(BLOCK);
-        while rest.alphas.len() >= BLOCK.div_ceil(4) {
-            if let [first, others @ ..] = probes
-                && others.iter().all(|probe| probe.agrees_with(first))
-            {
-                return (rest.alphas.len(), Some(*first));
+    fn probe(&mut self, hmm: &Hmm<N, M>) -> usize {
+        for (next, (probe, alpha)) in self.probes.iter_mut().zip(&self.filter.alpha().values).enumerate() {
+            probe.form = Form::Empty;
+            if alpha.to_bits() != 0 {
+                self.block.condition(hmm, next, probe);
             }
-            if rest.alphas.len() <= PROBE_STEPS {
+        }
+        self.earlier.as_flattened_mut().fill(0.0);
+        let mut left = BLOCK;
+        while left > 0 {
+            let mut live = self.probes.iter().filter(|probe| probe.form != Form::Empty);
+            if live.next().is_some_and(|first| live.all(|probe| probe.agrees_with(first))) {
                 break;
             }
-            let steps = rest.split_off(rest.end() - PROBE_STEPS);
-            probes.iter_mut().for_each(|probe| backward::run(hmm, steps, probe, &mut ()));
-        }
-        let mut probes = probes.iter_mut();
-        for (gamma, &possible) in self.earlier.iter_mut().zip(possible) {
-            *gamma = [0.0; N];
-            if possible && let Some(probe) = probes.next() {
-                trace(hmm, rest, probe, gamma);
+            // With less than a quarter of the block to show for it, counting it once for each is cheaper.
+            let stop = left.checked_sub(PROBE_STEPS).filter(|&stop| stop >= BLOCK.div_ceil(4)).unwrap_or(0);
+            for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
+                if probe.form != Form::Empty {
+                    self.block.probe(hmm, stop..left, probe, gamma);
+                }
             }
+            left = stop;
         }
-        (BLOCK, None)
+        left
     }
 
+    /// Averages the past over the block's first state, given `ahead`, the w after its first `length` steps.
     #[inline(never)]
-    fn count_last_block<V: Vector<N>>(&mut self, hmm: &Hmm<N, M>, counts: &mut Counts<N, M>) {
-        let mut stretch = self.block.stretch::<V>(self.block.length);
+    fn resolve_past(&mut self, hmm: &Hmm<N, M>, length: usize, mut ahead: Vector<N>) {
         if self.past.is_split() {
-            let (mut rest, mut gamma) = (stretch, [0.0; N]);
-            let mut ahead = backward::begin(
-                hmm,
-                &mut rest,
-                hmm.ending(),
-                &mut First { t: stretch.first, gamma: &mut gamma },
-            );
-            trace(hmm, rest, &mut ahead, &mut gamma);
+            let mut gamma = [0.0; N];
+            self.block.probe(hmm, 0..length, &mut ahead, &mut gamma);
             self.past.resolve(&gamma);
         }
-        if self.block.has_past {
-            counts.absorb(self.past.common());
-        }
-        let mut tally = Tally::new(hmm, counts, &mut self.pending, 1.0);
-        let mut ahead = backward::begin(hmm, &mut stretch, hmm.ending(), &mut tally);
-        self.block.count(hmm, stretch, &mut ahead, tally);
     }
 }
 
-impl<const N: usize, const BLOCK: usize> Block<N, BLOCK> {
-    #[inline(always)]
-    fn push<V: Vector<N>>(&mut self, alpha: &Held<N>, shift: i16, reading: Reading) {
-        let alphas: &mut [V] = bytemuck::try_cast_slice_mut(&mut self.alphas).unwrap_or_default();
-        let t = self.length;
-        if let (Some((alpha, _)), Some(row), true) = (V::from_held(alpha), alphas.get_mut(t), t < BLOCK) {
-            (*row, self.shifts[t], self.readings[t], self.length) = (alpha, shift, reading, t + 1);
-        }
-    }
-
-    fn stretch<V: Vector<N>>(&self, length: usize) -> Stretch<'_, V, Reading> {
-        let alphas = bytemuck::try_cast_slice(&self.alphas).unwrap_or_default();
-        Stretch::anchored(alphas, &self.shifts, &self.readings, length)
-    }
-
-    /// Counts the front of the block, from the w after it.
-    fn count<V: Vector<N>, const M: usize>(
-        &self,
-        hmm: &Hmm<N, M>,
-        front: Stretch<'_, V, Reading>,
-        ahead: &mut V,
-        mut tally: Tally<'_, N, M>,
-    ) {
-        backward::run(hmm, front, ahead, &mut tally);
-        if self.has_past { tally.flush::<V>() } else { tally.close(ahead) }
-    }
-
-    fn drop_front<V: Vector<N>>(&mut self, count: usize) {
-        let alphas: &mut [V] = bytemuck::try_cast_slice_mut(&mut self.alphas).unwrap_or_default();
-        for (to, from) in (count..BLOCK).enumerate() {
-            if let (Some(&alpha), Some(row), true) =
-                (alphas.get(from).copied().as_ref(), alphas.get_mut(to), to < BLOCK)
-            {
-                (*row, self.shifts[to], self.readings[to]) = (alpha, self.shifts[from], self.readings[from]);
-            }
-        }
-        (self.length, self.has_past) = (BLOCK.saturating_sub(count), true);
-    }
-}
-
-/// The w of a step that is known to be in `state`.
-fn certain<V: Vector<N>, const N: usize>(state: usize) -> V {
-    let mut values = [0.0; N];
-    if let Some(value) = values.get_mut(state) {
-        *value = 1.0;
-    }
-    V::from_plain(&values)
-}
-
-/// Goes back through `stretch` for the γ of its first step, if it has one.
-fn trace<V: Vector<N>, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    mut stretch: Stretch<'_, V, Reading>,
-    ahead: &mut V,
-    gamma: &mut [f32; N],
+/// Counts the first `length` steps of `block`, from the w after them.
+#[inline(always)]
+fn count<const N: usize, const M: usize, const BLOCK: usize>(
+    block: &mut Block<N, BLOCK>,
+    length: usize,
+    ahead: &mut Vector<N>,
+    mut tally: Tally<'_, N, M>,
+    has_past: bool,
 ) {
-    backward::run(hmm, stretch.split_off(stretch.first + 1), ahead, &mut ());
-    backward::run(hmm, stretch, ahead, &mut First { t: stretch.first, gamma });
-}
-
-/// Keeps γ of step `t`.
-struct First<'a, const N: usize> {
-    t: usize,
-    gamma: &'a mut [f32; N],
-}
-
-impl<const N: usize> Sink<N> for First<'_, N> {
-    #[inline(always)]
-    fn state<V: Vector<N>>(&mut self, t: usize, _: Evidence<'_, N>, alpha: &V, beta: &V) {
-        if t == self.t {
-            *self.gamma = V::posterior(alpha, beta);
-        }
+    block.retreat(tally.hmm, 0..length, ahead, &mut tally);
+    if !has_past {
+        tally.close(ahead);
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     ageing::{Ageing, survival},
     window::Window,
 };
-use crate::{Error, Filter, Group, Hmm, Observation, Probability, Symbol, model::Table, trellis::Held};
+use crate::{Error, Filter, Group, Hmm, Observation, Probability, Symbol, model::Table, trellis::Vector};
 
 /// The half-life of [`Adapter::score`], in readings.
 const SCORE_HALF_LIFE: u32 = 1_000;
@@ -205,14 +205,14 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
 
     fn restart_stream(&mut self) {
         (self.filter, self.score.mark) = (Filter::new(), Probability::ONE);
-        self.window.restart(&Held::Nothing);
+        self.window.restart(&Vector::EMPTY);
     }
 
     #[inline(never)]
     fn close_window(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation, ends: bool) -> Result<(), Error> {
         settings.check()?;
         let Experience { start, counts, ageing, .. } = &mut self.experience;
-        if let Some(visits) = self.window.count(hmm, counts, ends).map_err(|_| Error::Disturbed)? {
+        if let Some(visits) = self.window.count(hmm, counts, ends)? {
             if let Some(half_life) = settings.half_life {
                 ageing.age(counts, &visits, half_life);
             }
@@ -222,7 +222,7 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             }
         }
         self.score = self.score.extended(self.filter.likelihood(), self.window.len());
-        self.window.restart(self.filter.alpha().held());
+        self.window.restart(self.filter.alpha());
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The counts of a stream's past, given each state that it may have led to.
 
 use super::Counts;
-use crate::{model::Table, number::Sum};
+use crate::number::Sum;
 
 /// S\[k\]: the expected counts before some step, given state k at that step.
 #[derive(Clone, Debug)]
@@ -61,23 +61,21 @@ impl<const N: usize, const M: usize> Conditional<N, M> {
                 .max_by_key(|(_, weight)| weight.to_bits())
                 .map_or(0, |(i, _)| i as u8);
         }
-        for part in 0..Table::<N, M>::PARTS {
-            for cell in 0..self.common().total.part(part).len() {
-                let mut old = [Sum::ZERO; N];
-                for (old, counts) in old.iter_mut().zip(&mut self.given) {
-                    if let Some((total, recent)) = counts.cell(part, cell) {
-                        *old = Sum { high: *total, low: *recent };
-                    }
+        for cell in 0..self.common().total.cells().len() {
+            let mut old = [Sum::ZERO; N];
+            for (old, counts) in old.iter_mut().zip(&mut self.given) {
+                if let Some((total, recent)) = counts.halves(cell) {
+                    *old = Sum { high: *total, low: *recent };
                 }
-                if old.iter().all(|count| count.high.to_bits() | count.low.to_bits() == 0) {
-                    continue;
-                }
-                for ((counts, weights), &heaviest) in self.given.iter_mut().zip(weights).zip(&heaviest) {
-                    if let (Some((total, recent)), Some(&base)) =
-                        (counts.cell(part, cell), old.get(usize::from(heaviest)))
-                    {
-                        Sum { high: *total, low: *recent } = mixed(base, &old, weights);
-                    }
+            }
+            if old.iter().all(|count| count.high.to_bits() | count.low.to_bits() == 0) {
+                continue;
+            }
+            for ((counts, weights), &heaviest) in self.given.iter_mut().zip(weights).zip(&heaviest) {
+                if let (Some((total, recent)), Some(&base)) =
+                    (counts.halves(cell), old.get(usize::from(heaviest)))
+                {
+                    Sum { high: *total, low: *recent } = mixed(base, &old, weights);
                 }
             }
         }

@@ -5,7 +5,7 @@ use crate::{
     Error, Hmm, Observation, Probability, Setting, Workspace, kernel,
     model::{Row, Table, transposed},
     number::Sum,
-    trellis::Sweep,
+    trellis::{Pending, Sweep},
 };
 
 /// No row of counts may sum to more than this.
@@ -79,8 +79,8 @@ impl<const N: usize, const M: usize> Counts<N, M> {
         {
             return Err(Error::CountsOverflow);
         }
-        let mut pending = [[0.0; N]; N];
-        Sweep::complete(hmm, observations, workspace, &mut Tally::new(hmm, self, &mut pending, weight))
+        let mut tally = Tally { hmm, counts: self, pending: &mut { Pending::ZERO }, weight };
+        Sweep::complete(hmm, observations, workspace, &mut tally)
     }
 
     /// Adds counts that were gathered elsewhere, such as on another device.
@@ -124,7 +124,12 @@ impl<const N: usize, const M: usize> Counts<N, M> {
 
     /// The symbols, as `[state][symbol]`. Missing readings add nothing here.
     pub fn emission(&self) -> [[f32; M]; N] {
-        transposed(&summed(&self.total.emission, &self.recent.emission))
+        let mut counts = transposed(&self.total.emission);
+        for (state, row) in counts.iter_mut().enumerate() {
+            let recent = self.recent.row(Row::Emission { state });
+            row.iter_mut().zip(recent).for_each(|(count, recent)| *count = kernel::add(*count, recent));
+        }
+        counts
     }
 
     /// The sequences that ended in each state; zeros under a model without ends.
@@ -133,18 +138,21 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, row: Row) -> impl Iterator<Item = f32> + Clone {
-        self.total.row(row).zip(self.recent.row(row)).map(|(total, recent)| kernel::add(total, recent))
+    pub(crate) fn cell(&self, index: usize) -> f32 {
+        kernel::add(self.total.cell(index), self.recent.cell(index))
     }
 
     #[inline(never)]
     pub(crate) fn row_total(&self, row: Row) -> f32 {
-        kernel::long_sum(self.row(row))
+        kernel::long_sum(row.cells::<N, M>().map(|index| self.cell(index)))
     }
 
+    #[inline(never)]
     pub(super) fn decay_row(&mut self, row: Row, share: f32) {
-        for table in [&mut self.total, &mut self.recent] {
-            table.row_mut(row).for_each(|count| *count = kernel::mul(*count, share));
+        for index in row.cells::<N, M>() {
+            if let Some((total, recent)) = self.halves(index) {
+                (*total, *recent) = (kernel::mul(*total, share), kernel::mul(*recent, share));
+            }
         }
     }
 
@@ -156,43 +164,38 @@ impl<const N: usize, const M: usize> Counts<N, M> {
 
     /// [`merge`](Self::merge), for counts that cannot be near the limit.
     pub(super) fn absorb(&mut self, other: &Self) {
-        for part in 0..Table::<N, M>::PARTS {
-            let others = other.total.part(part).iter().zip(other.recent.part(part));
-            for ((total, recent), (&other_total, &other_recent)) in self.cells(part).zip(others) {
-                let mut sum = Sum { high: *total, low: *recent + other_recent };
-                sum.add(other_total);
-                Sum { high: *total, low: *recent } = sum.carried();
-            }
+        for (index, (total, recent)) in self.all_halves().enumerate() {
+            let mut sum = Sum { high: *total, low: *recent + other.recent.cell(index) };
+            sum.add(other.total.cell(index));
+            Sum { high: *total, low: *recent } = sum.carried();
         }
         self.uncarried = 0;
     }
 
     /// Moves `recent` into `total` before its plain sums grow long enough to lose accuracy.
-    #[inline]
+    #[inline(always)]
     pub(super) fn carry_if_due(&mut self) {
-        if self.uncarried < CARRY_PERIOD {
-            return;
-        }
-        for part in 0..Table::<N, M>::PARTS {
-            for (total, recent) in self.cells(part) {
+        if self.uncarried >= CARRY_PERIOD {
+            for (total, recent) in self.all_halves() {
                 Sum { high: *total, low: *recent } = Sum { high: *total, low: *recent }.carried();
             }
+            self.uncarried = 0;
         }
-        self.uncarried = 0;
     }
 
     /// The two halves of one count.
     #[inline(always)]
-    pub(super) fn cell(&mut self, part: usize, index: usize) -> Option<(&mut f32, &mut f32)> {
-        self.total.part_mut(part).get_mut(index).zip(self.recent.part_mut(part).get_mut(index))
+    pub(super) fn halves(&mut self, index: usize) -> Option<(&mut f32, &mut f32)> {
+        self.total.cells_mut().get_mut(index).zip(self.recent.cells_mut().get_mut(index))
     }
 
     #[inline(always)]
-    fn cells(&mut self, part: usize) -> impl Iterator<Item = (&mut f32, &mut f32)> {
-        self.total.part_mut(part).iter_mut().zip(self.recent.part_mut(part))
+    fn all_halves(&mut self) -> impl Iterator<Item = (&mut f32, &mut f32)> {
+        self.total.cells_mut().iter_mut().zip(self.recent.cells_mut())
     }
 }
 
+#[inline(always)]
 fn summed<const K: usize, const N: usize>(total: &[[f32; N]; K], recent: &[[f32; N]; K]) -> [[f32; N]; K] {
     let mut counts = *total;
     for (count, &recent) in counts.as_flattened_mut().iter_mut().zip(recent.as_flattened()) {

@@ -5,6 +5,7 @@ mod accumulator;
 mod adaptation;
 mod adapter;
 mod ageing;
+mod block;
 mod conditional;
 mod counts;
 mod equal_split;

@@ -1,12 +1,9 @@
 //! One E step over many sequences, which can pause after any step.
 
-use super::{
-    Counts,
-    tally::{Pending, Tally},
-};
+use super::{Counts, tally::Tally};
 use crate::{
     Error, Hmm, Observation, Probability, Workspace,
-    trellis::{Course, Sweep, shares_scale},
+    trellis::{Course, Form, Pending, Sweep, fault},
 };
 
 #[derive(Clone, Debug)]
@@ -19,7 +16,7 @@ pub struct Pass<const N: usize, const M: usize> {
     sequence: usize,
     sweep: Sweep<N>,
     pending: Pending<N>,
-    shared: bool,
+    form: Form,
     // What the work in hand was begun with.
     length: usize,
     stamp: u32,
@@ -33,9 +30,9 @@ impl<const N: usize, const M: usize> Pass<N, M> {
             likelihood: Probability::ONE,
             observations: 0,
             sequence: 0,
-            sweep: Sweep::new(0),
-            pending: [[0.0; N]; N],
-            shared: false,
+            sweep: Sweep::IDLE,
+            pending: Pending::ZERO,
+            form: Form::Empty,
             length: 0,
             stamp: 0,
             fingerprint: 0,
@@ -44,9 +41,9 @@ impl<const N: usize, const M: usize> Pass<N, M> {
 
     pub fn clear(&mut self) {
         self.counts.clear();
-        self.pending.as_flattened_mut().fill(0.0);
-        (self.likelihood, self.observations, self.sequence, self.sweep) =
-            (Probability::ONE, 0, 0, Sweep::new(0));
+        self.pending.clear();
+        self.sweep.begin(0);
+        (self.likelihood, self.observations, self.sequence) = (Probability::ONE, 0, 0);
     }
 
     /// Takes up to `budget` forward and backward steps, and says whether the pass is complete.
@@ -69,15 +66,14 @@ impl<const N: usize, const M: usize> Pass<N, M> {
             }
             if self.sweep.is_done() {
                 (_, self.stamp) = workspace.claim(N, observations.len())?;
-                (self.length, self.shared) = (observations.len(), shares_scale(hmm, observations));
-                self.sweep = Sweep::new(self.length);
+                (self.length, self.form) = (observations.len(), Form::of(hmm, observations));
+                self.sweep.begin(self.length);
             }
             let memory = workspace.resume(self.stamp).filter(|_| self.length == observations.len());
-            let mut tally = Tally::new(hmm, &mut self.counts, &mut self.pending, 1.0);
-            let course = Course::whole(hmm, observations);
-            self.sweep
-                .advance(&course, self.shared, memory.ok_or(Error::Disturbed)?, &mut budget, &mut tally)
-                .map_err(|error| error.in_sequence(self.sequence))?;
+            let mut tally = Tally { hmm, counts: &mut self.counts, pending: &mut self.pending, weight: 1.0 };
+            let course = Course::whole(hmm, observations, self.form);
+            budget = (self.sweep.advance(&course, memory.ok_or(Error::Disturbed)?, budget, &mut tally))
+                .map_err(|position| fault(observations, M, position).in_sequence(self.sequence))?;
             if self.sweep.is_done() {
                 self.likelihood = self.likelihood * self.sweep.likelihood();
                 self.observations += self.length as u64;

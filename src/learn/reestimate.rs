@@ -2,7 +2,8 @@
 
 use super::Counts;
 use crate::{
-    Error, Group, Hmm, Setting, kernel,
+    Error, Group, Hmm, Setting,
+    kernel::{self, LongSum},
     model::{Row, Table},
     number::Sum,
 };
@@ -80,7 +81,7 @@ impl Rules {
         hmm.edit(hmm.has_end(), |table| {
             for row in self.free_rows(N) {
                 let evidence =
-                    counts.row(row).zip(prior.row(row)).map(|(count, prior)| self.with_pseudo(count, prior));
+                    row.cells::<N, M>().map(|cell| self.with_pseudo(counts.cell(cell), prior.cell(cell)));
                 self.set_row(table, row, evidence);
             }
         });
@@ -98,39 +99,39 @@ impl Rules {
             Row::Transition { state, with_end: false } => 1.0 - table.end.get(state).unwrap_or(&0.0),
             _ => 1.0,
         };
-        let live = table.row(row).zip(weights.clone()).filter(|(entry, _)| entry.to_bits() != 0);
-        let total = kernel::long_sum(live.map(|(_, weight)| weight));
-        if !(LEAST_IN_A_ROW..=f32::MAX).contains(&total) || mass < NEGLIGIBLE_MASS {
-            return;
-        }
-        let (scale, mut raised) = (mass / total, 0u32);
-        for (entry, weight) in table.row_mut(row).zip(weights).filter(|(entry, _)| entry.to_bits() != 0) {
-            *entry = kernel::mul(weight, scale);
-            if entry.to_bits() < self.floor.to_bits() {
-                (*entry, raised) = (self.floor, raised + 1);
+        // What the floor adds is taken from the entries above it, which may bring more of them down to it.
+        // That gives the best row that keeps the floor, so the objective still rises.
+        let (mut floor, mut scale, mut raised) = (self.floor, 0.0, 0u32);
+        loop {
+            let (mut total, mut live) = (LongSum::ZERO, 0u32);
+            for (cell, weight) in row.cells::<N, M>().zip(weights.clone()) {
+                if table.cell(cell).to_bits() != 0 {
+                    live += 1;
+                    if raised == 0 || kernel::mul(weight, scale).to_bits() >= floor.to_bits() {
+                        total.add(weight);
+                    }
+                }
             }
-        }
-        if raised > 0 && raised as f32 * self.floor > NEGLIGIBLE_MASS {
-            self.pay_for_floor(table, row, mass);
-        }
-    }
-
-    /// Takes what the floor added from the entries above it, which may bring more of them down to
-    /// it. That is the best row that keeps the floor, so the objective still rises.
-    #[cold]
-    fn pay_for_floor<const N: usize, const M: usize>(&self, table: &mut Table<N, M>, row: Row, mass: f32) {
-        let live = table.row(row).filter(|&entry| entry > 0.0).count() as f32;
-        let floor = self.floor.min(mass / live);
-        let mut sinking = true;
-        while core::mem::take(&mut sinking) {
-            let (mut above, mut at_floor) = (Sum::ZERO, 0.0);
-            for entry in table.row(row).filter(|&entry| entry > 0.0) {
-                if entry > floor { above.add(entry) } else { at_floor += 1.0 }
+            let (total, least) =
+                (total.value(), if raised == 0 { LEAST_IN_A_ROW } else { f32::MIN_POSITIVE });
+            if !(least.to_bits()..=f32::MAX.to_bits()).contains(&total.to_bits()) || mass < NEGLIGIBLE_MASS {
+                return;
             }
-            let scale = (mass - at_floor * floor) / above.value();
-            for entry in table.row_mut(row).filter(|entry| **entry > floor) {
-                *entry = floor.max(*entry * scale);
-                sinking |= *entry == floor;
+            if kernel::mul(floor, live as f32) > mass {
+                floor = mass / live as f32;
+            }
+            scale = (mass - kernel::mul(floor, raised as f32)).abs() / total;
+            let paid_for = core::mem::take(&mut raised);
+            for (cell, weight) in row.cells::<N, M>().zip(weights.clone()) {
+                if let Some(entry) = table.cells_mut().get_mut(cell).filter(|entry| entry.to_bits() != 0) {
+                    *entry = kernel::mul(weight, scale);
+                    if entry.to_bits() < floor.to_bits() {
+                        (*entry, raised) = (floor, raised + 1);
+                    }
+                }
+            }
+            if raised <= paid_for || kernel::mul(floor, (raised - paid_for) as f32) <= NEGLIGIBLE_MASS {
+                return;
             }
         }
     }
@@ -144,10 +145,11 @@ impl Rules {
         let (table, mut sum) = (hmm.table(), Sum::ZERO);
         if self.has_pseudo_counts() {
             for row in self.free_rows(N) {
-                for (entry, prior) in table.row(row).zip(prior.unwrap_or(table).row(row)) {
-                    if entry > 0.0 {
-                        sum.add(self.with_pseudo(0.0, prior) * libm::logf(entry));
-                    }
+                for cell in row.cells::<N, M>().filter(|&cell| table.cell(cell).to_bits() != 0) {
+                    sum.add(
+                        self.with_pseudo(0.0, prior.unwrap_or(table).cell(cell))
+                            * libm::logf(table.cell(cell)),
+                    );
                 }
             }
         }

@@ -4,95 +4,71 @@ use super::Counts;
 use crate::{
     Hmm,
     model::Evidence,
-    trellis::{Held, Pairs, Vector, backward::Sink},
+    trellis::{Gamma, Pending, Vector, Xi, backward::Sink},
 };
 
-/// Pending sums of pairs are plain f32, so they are flushed this often, at places fixed by t.
+/// Pending sums are plain f32, so they are flushed this often, at places fixed by t.
 const FLUSH_PERIOD: usize = 256;
-
-/// Σ α(i) w(j) that has yet to be multiplied by aᵢⱼ. It is zero between sequences.
-pub type Pending<const N: usize> = [[f32; N]; N];
 
 /// Adds γ₁ to the initial counts, ξ to the transitions, γ of every step to the emissions and γ_T to the ends.
 pub struct Tally<'a, const N: usize, const M: usize> {
-    hmm: &'a Hmm<N, M>,
-    counts: &'a mut Counts<N, M>,
-    pending: &'a mut Pending<N>,
-    weight: f32,
+    pub hmm: &'a Hmm<N, M>,
+    pub counts: &'a mut Counts<N, M>,
+    /// Zero between sequences.
+    pub pending: &'a mut Pending<N>,
+    pub weight: f32,
 }
 
-impl<'a, const N: usize, const M: usize> Tally<'a, N, M> {
-    #[inline(always)]
-    pub fn new(
-        hmm: &'a Hmm<N, M>,
-        counts: &'a mut Counts<N, M>,
-        pending: &'a mut Pending<N>,
-        weight: f32,
-    ) -> Self {
-        Self { hmm, counts, pending, weight }
-    }
-
-    /// Counts the way into the first step, whose w is `ahead`: from the row `before` it, or from the start.
-    #[inline]
-    pub fn count_entry<V: Vector<N>>(&mut self, before: &Held<N>, ahead: &V) {
-        match V::from_held(before) {
-            Some((alpha, _)) => self.add_pairs(&[alpha], core::slice::from_ref(ahead)),
-            None => {
-                let initial = V::from_plain(&self.hmm.table().initial);
-                V::add_posterior(&mut self.counts.recent.initial, &initial, ahead, self.weight);
-            }
-        }
-    }
-
+impl<const N: usize, const M: usize> Tally<'_, N, M> {
     #[inline(never)]
-    pub fn flush<V: Vector<N>>(&mut self) {
-        V::flush_pairs(&mut self.sums());
+    fn flush(&mut self) {
+        self.pending.flush(&mut self.counts.recent.transition, &self.hmm.table().transition, self.weight);
         self.counts.carry_if_due();
-    }
-
-    #[inline(always)]
-    fn add_pairs<V: Vector<N>>(&mut self, alphas: &[V], aheads: &[V]) {
-        V::add_pairs(&mut self.sums(), alphas, aheads);
-        self.counts.uncarried = self.counts.uncarried.wrapping_add(alphas.len() as u32);
-    }
-
-    #[inline(always)]
-    fn sums(&mut self) -> Pairs<'_, N> {
-        let links = self.hmm.backwards().links;
-        Pairs { sums: &mut self.counts.recent.transition, pending: self.pending, links, weight: self.weight }
     }
 }
 
 impl<const N: usize, const M: usize> Sink<N> for Tally<'_, N, M> {
-    const TAKES_PAIRS: bool = true;
+    const TAKES_MOVES: bool = true;
 
     #[inline(always)]
-    fn state<V: Vector<N>>(&mut self, _: usize, evidence: Evidence<'_, N>, alpha: &V, beta: &V) {
+    fn state(&mut self, _: usize, evidence: Evidence<'_, N>, gamma: Gamma<'_, N>) {
         if let Some(counts) = evidence.symbol().and_then(|symbol| self.counts.recent.emission.get_mut(symbol))
         {
-            V::add_posterior(counts, alpha, beta, self.weight);
+            gamma.add_to(counts, self.weight);
         }
     }
 
     #[inline(always)]
-    fn pairs<V: Vector<N>>(&mut self, first: usize, alphas: &[V], aheads: &mut [V]) {
-        self.add_pairs(alphas, aheads);
-        if first.is_multiple_of(FLUSH_PERIOD) && first > 0 {
-            self.flush::<V>();
-        }
+    fn one_move(&mut self, _: usize, xi: &Xi<'_, N>) {
+        xi.add_to(&mut self.counts.recent.transition, self.hmm.backwards().links, self.weight);
     }
 
     #[inline(always)]
-    fn last<V: Vector<N>>(&mut self, alpha: &V, beta: &V) {
+    fn moves(&mut self, _: usize, alphas: &[[f32; N]], aheads: &mut [[f32; N]]) {
+        self.pending.add(alphas, aheads);
+    }
+
+    #[inline(always)]
+    fn last(&mut self, gamma: Gamma<'_, N>) {
         if self.hmm.has_end() {
-            V::add_posterior(&mut self.counts.recent.end, alpha, beta, self.weight);
+            gamma.add_to(&mut self.counts.recent.end, self.weight);
         }
-        self.counts.uncarried = self.counts.uncarried.wrapping_add(1);
     }
 
     #[inline(always)]
-    fn close<V: Vector<N>>(&mut self, ahead: &V) {
-        self.count_entry(&Held::Nothing, ahead);
-        self.flush::<V>();
+    fn passed(&mut self, first: usize, count: usize) {
+        self.counts.uncarried = self.counts.uncarried.saturating_add(count as u32);
+        if first.is_multiple_of(FLUSH_PERIOD) {
+            self.flush();
+        }
+    }
+
+    #[inline(always)]
+    fn close(&mut self, ahead: &Vector<N>) {
+        // γ₁ = π w₁
+        let mut initial = Vector::EMPTY;
+        initial.set(&self.hmm.table().initial);
+        let gamma = Gamma { alpha: initial.view(), beta: ahead.view(), is_plain: false };
+        gamma.add_to(&mut self.counts.recent.initial, self.weight);
     }
 }

@@ -2,14 +2,11 @@
 
 use heapless::Vec;
 
-use super::{
-    Counts,
-    tally::{Pending, Tally},
-};
+use super::{Counts, tally::Tally};
 use crate::{
-    Error, Hmm, Symbol, kernel,
+    Error, Hmm, Symbol,
     model::{Evidence, Reading},
-    trellis::{Course, Held, PerState, Sweep, Vector, backward::Sink},
+    trellis::{Course, Form, Gamma, Pending, Sweep, Vector, Xi, backward::Sink},
 };
 
 #[derive(Clone, Debug)]
@@ -18,7 +15,7 @@ pub struct Window<const N: usize, const LENGTH: usize> {
     /// Whether each reading is learnt from.
     counted: [bool; LENGTH],
     /// α before the first reading, and whether the reading there was learnt from.
-    before: Held<N>,
+    before: Vector<N>,
     counted_before: bool,
     rows: Rows<N, LENGTH>,
     pending: Pending<N>,
@@ -27,7 +24,7 @@ pub struct Window<const N: usize, const LENGTH: usize> {
 /// Room for every row under a shared scale. Wider rows take turns, on the checkpoint schedule.
 #[derive(Clone, Debug)]
 #[repr(align(4))]
-struct Rows<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
+struct Rows<const N: usize, const LENGTH: usize>([[[u8; 7]; N]; LENGTH]);
 
 impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     pub const fn new() -> Self {
@@ -35,10 +32,10 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         Self {
             readings: Vec::new(),
             counted: [false; LENGTH],
-            before: Held::Nothing,
+            before: Vector::EMPTY,
             counted_before: false,
-            rows: Rows([[[0; 6]; N]; LENGTH]),
-            pending: [[0.0; N]; N],
+            rows: Rows([[[0; 7]; N]; LENGTH]),
+            pending: Pending::ZERO,
         }
     }
 
@@ -57,8 +54,8 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     }
 
     /// Empties the window. The next one follows the row `before`.
-    pub fn restart(&mut self, before: &Held<N>) {
-        self.counted_before = self.last_is_counted() && !matches!(before, Held::Nothing);
+    pub fn restart(&mut self, before: &Vector<N>) {
+        self.counted_before = self.last_is_counted() && before.form != Form::Empty;
         self.before = *before;
         self.readings.clear();
     }
@@ -74,31 +71,26 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     ) -> Result<Option<[f32; N]>, Error> {
         let counts_end = ends && self.last_is_counted();
         let counted = self.counted.get(..self.readings.len()).unwrap_or_default();
-        if !counted.contains(&true) {
+        let before = (self.before.form != Form::Empty).then_some(&self.before);
+        let tally = Tally { hmm, counts, pending: &mut self.pending, weight: 1.0 };
+        let counts_entry =
+            if before.is_some() { self.counted_before } else { counted.first() == Some(&true) };
+        let mut sink = Selective { tally, counted, before, counts_entry, counts_end, visits: [0.0; N] };
+        if !counted.iter().any(|&is_counted| is_counted) {
             // The sequence may end just as a window has been counted.
-            let last = PerState::from_held(&self.before).filter(|_| counts_end && hmm.has_end());
-            return Ok(last.map(|(mut alpha, _)| {
-                alpha.weigh(hmm.ending());
-                kernel::accumulate(&mut counts.recent.end, &alpha.normalised());
-                [0.0; N]
-            }));
+            let Some(alpha) = before.filter(|_| counts_end).map(Vector::view) else { return Ok(None) };
+            let mut beta = Vector::EMPTY;
+            beta.set_ending(hmm.ending(), alpha);
+            sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
+            return Ok(Some(sink.visits));
         }
         let finish = if ends { hmm.ending() } else { const { &[1.0; N] } };
-        let course = Course { hmm, observations: &self.readings[..], before: &self.before, finish };
-        let counts_entry = if matches!(self.before, Held::Nothing) {
-            counted.first() == Some(&true)
-        } else {
-            self.counted_before
-        };
-        let mut sink = Selective {
-            tally: Tally::new(hmm, counts, &mut self.pending, 1.0),
-            counted,
-            entry: counts_entry.then_some(&self.before),
-            counts_end,
-            visits: [0.0; N],
-        };
-        let (memory, mut unlimited) = (self.rows.0.as_flattened_mut().as_flattened_mut(), usize::MAX);
-        Sweep::new(counted.len()).advance(&course, hmm.shares_scale(), memory, &mut unlimited, &mut sink)?;
+        let observations = &self.readings[..];
+        let course = Course { hmm, observations, form: Form::of(hmm, observations), before, finish };
+        let mut sweep = Sweep::IDLE;
+        sweep.begin(observations.len());
+        let memory = self.rows.0.as_flattened_mut().as_flattened_mut();
+        sweep.advance(&course, memory, usize::MAX, &mut sink).map_err(|_| Error::Disturbed)?;
         Ok(Some(sink.visits))
     }
 
@@ -112,44 +104,66 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
 struct Selective<'a, const N: usize, const M: usize> {
     tally: Tally<'a, N, M>,
     counted: &'a [bool],
-    entry: Option<&'a Held<N>>,
+    before: Option<&'a Vector<N>>,
+    /// Whether the way into the first reading is counted, and the way out of the last.
+    counts_entry: bool,
     counts_end: bool,
     visits: [f32; N],
 }
 
+impl<const N: usize, const M: usize> Selective<'_, N, M> {
+    #[inline(always)]
+    fn is_counted(&self, t: usize) -> bool {
+        self.counted.get(t).is_some_and(|&is_counted| is_counted)
+    }
+}
+
 impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
-    const TAKES_PAIRS: bool = true;
+    const TAKES_MOVES: bool = true;
 
     #[inline(always)]
-    fn state<V: Vector<N>>(&mut self, t: usize, evidence: Evidence<'_, N>, alpha: &V, beta: &V) {
-        if self.counted.get(t) == Some(&true) {
-            self.tally.state(t, evidence, alpha, beta);
-            V::add_posterior(&mut self.visits, alpha, beta, 1.0);
+    fn state(&mut self, t: usize, evidence: Evidence<'_, N>, gamma: Gamma<'_, N>) {
+        if self.is_counted(t) {
+            self.tally.state(t, evidence, gamma);
+            gamma.add_to(&mut self.visits, 1.0);
         }
     }
 
     #[inline(always)]
-    fn pairs<V: Vector<N>>(&mut self, first: usize, alphas: &[V], aheads: &mut [V]) {
-        for (ahead, counted) in aheads.iter_mut().zip(self.counted.get(first..).unwrap_or_default()) {
-            if !counted {
-                *ahead = V::from_plain(&[0.0; N]);
+    fn one_move(&mut self, t: usize, xi: &Xi<'_, N>) {
+        if self.is_counted(t) {
+            self.tally.one_move(t, xi);
+        }
+    }
+
+    #[inline(always)]
+    fn moves(&mut self, first: usize, alphas: &[[f32; N]], aheads: &mut [[f32; N]]) {
+        for (index, ahead) in aheads.iter_mut().enumerate() {
+            if !self.is_counted(first + index) {
+                *ahead = [0.0; N];
             }
         }
-        self.tally.pairs(first, alphas, aheads);
+        self.tally.moves(first, alphas, aheads);
     }
 
     #[inline(always)]
-    fn last<V: Vector<N>>(&mut self, alpha: &V, beta: &V) {
+    fn last(&mut self, gamma: Gamma<'_, N>) {
         if self.counts_end {
-            self.tally.last(alpha, beta);
+            self.tally.last(gamma);
         }
     }
 
     #[inline(always)]
-    fn close<V: Vector<N>>(&mut self, ahead: &V) {
-        if let Some(before) = self.entry {
-            self.tally.count_entry(before, ahead);
+    fn passed(&mut self, first: usize, count: usize) {
+        self.tally.passed(first, count);
+    }
+
+    #[inline(always)]
+    fn close(&mut self, ahead: &Vector<N>) {
+        match self.before {
+            _ if !self.counts_entry => {}
+            Some(before) => self.tally.one_move(0, &Xi { alpha: before.view(), ahead: ahead.view() }),
+            None => self.tally.close(ahead),
         }
-        self.tally.flush::<V>();
     }
 }

@@ -1,10 +1,10 @@
 //! The validated model.
 
-use core::{fmt, ops::Range};
+use core::fmt;
 
 use super::{
-    Table,
-    table::{transpose_into, transposed},
+    Chain, Links, Span, Table,
+    transpose::{transpose_into, transposed},
     validate::{check, normalise},
 };
 use crate::{Error, Group, kernel::Matrix, number::power_of_two};
@@ -41,29 +41,6 @@ pub struct Hmm<const N: usize, const M: usize> {
     fingerprint: u32,
 }
 
-/// The first and the last entry of a row or column that is not zero.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Span {
-    first: u8,
-    last: u8,
-}
-
-/// The transitions, seen in one direction of time.
-#[derive(Clone, Copy)]
-pub struct Links<'a, const N: usize> {
-    pub matrix: Matrix<'a, N>,
-    /// The span of each column of `matrix`.
-    pub spans: &'a [Span; N],
-}
-
-/// A model, seen in one direction of time. Backwards, π and e change places and A is transposed.
-#[derive(Clone, Copy)]
-pub struct Chain<'a, const N: usize> {
-    pub start: &'a [f32; N],
-    pub links: Links<'a, N>,
-    pub finish: &'a [f32; N],
-}
-
 impl<const N: usize, const M: usize> Hmm<N, M> {
     /// A model from its initial probabilities, `transition[from][to]` and `emission[state][symbol]`.
     ///
@@ -82,11 +59,11 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// # Errors
     /// [`Error::Entry`] or [`Error::RowSum`].
     pub const fn new(
-        initial: [f32; N],
-        transition: [[f32; N]; N],
-        emission: [[f32; M]; N],
+        mut initial: [f32; N],
+        mut transition: [[f32; N]; N],
+        mut emission: [[f32; M]; N],
     ) -> Result<Self, Error> {
-        Self::checked(initial, transition, emission, None)
+        Self::checked(&mut initial, &mut transition, &mut emission, None)
     }
 
     /// A model in which sequences end. Each row of `transition` and its `end` sum to one together.
@@ -94,48 +71,58 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// # Errors
     /// As [`new`](Self::new).
     pub const fn with_end(
-        initial: [f32; N],
-        transition: [[f32; N]; N],
-        emission: [[f32; M]; N],
-        end: [f32; N],
-    ) -> Result<Self, Error> {
-        Self::checked(initial, transition, emission, Some(end))
-    }
-
-    const fn checked(
         mut initial: [f32; N],
         mut transition: [[f32; N]; N],
         mut emission: [[f32; M]; N],
+        end: [f32; N],
+    ) -> Result<Self, Error> {
+        Self::checked(&mut initial, &mut transition, &mut emission, Some(end))
+    }
+
+    #[inline(always)]
+    const fn checked(
+        initial: &mut [f32; N],
+        transition: &mut [[f32; N]; N],
+        emission: &mut [[f32; M]; N],
         end: Option<[f32; N]>,
     ) -> Result<Self, Error> {
-        let (has_end, mut end) = match end {
-            Some(end) => (true, end),
-            None => (false, [0.0; N]),
-        };
-        check!(normalise(Group::Initial, 0, &mut initial, &mut 0.0));
+        let mut hmm = Self::BLANK;
+        if let Some(end) = end {
+            (hmm.has_end, hmm.table.end) = (true, end);
+        }
+        check!(normalise(Group::Initial, 0, initial, &mut 0.0));
         let mut state = 0;
         while state < N {
-            check!(normalise(Group::Transition, state, &mut transition[state], &mut end[state]));
+            check!(normalise(Group::Transition, state, &mut transition[state], &mut hmm.table.end[state]));
             check!(normalise(Group::Emission, state, &mut emission[state], &mut 0.0));
             state += 1;
         }
-        Ok(Self::from_table(Table { initial, transition, emission: transposed(&emission), end }, has_end))
+        (hmm.table.initial, hmm.table.transition) = (*initial, *transition);
+        transpose_into(&mut hmm.table.emission, emission);
+        hmm.refresh();
+        Ok(hmm)
     }
 
-    /// A model from a table whose rows are already valid.
-    pub(crate) const fn from_table(table: Table<N, M>, has_end: bool) -> Self {
-        const { assert!(N >= 1 && N <= 256, "a model has 1 to 256 states") };
-        const { assert!(M >= 1 && M <= 65_535, "a model has 1 to 65,535 symbols") };
-        let spans = [Span::FIRST; N];
-        let mut hmm = Self {
-            table,
-            has_end,
-            arrivals: [[0.0; N]; N],
-            sources: spans,
-            targets: spans,
+    /// All zeros, and so not valid until it is [edited](Self::edit).
+    pub(crate) const BLANK: Self = {
+        assert!(N >= 1 && N <= 256, "a model has 1 to 256 states");
+        assert!(M >= 1 && M <= 65_535, "a model has 1 to 65,535 symbols");
+        let (arrivals, sources, targets) = ([[0.0; N]; N], [Span::NONE; N], [Span::NONE; N]);
+        Self {
+            table: Table::ZERO,
+            has_end: false,
+            arrivals,
+            sources,
+            targets,
             shares_scale: false,
             fingerprint: 0,
-        };
+        }
+    };
+
+    /// A model from a table whose rows are already valid.
+    #[inline(always)]
+    pub(crate) const fn from_table(table: Table<N, M>, has_end: bool) -> Self {
+        let mut hmm = Self { table, has_end, ..Self::BLANK };
         hmm.refresh();
         hmm
     }
@@ -192,21 +179,13 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     #[inline(always)]
     pub(crate) fn forwards(&self) -> Chain<'_, N> {
         let matrix = Matrix { rows: &self.table.transition, columns: &self.arrivals };
-        Chain {
-            start: &self.table.initial,
-            links: Links { matrix, spans: &self.sources },
-            finish: self.ending(),
-        }
+        Chain { start: &self.table.initial, links: Links { matrix, spans: &self.sources } }
     }
 
     #[inline(always)]
     pub(crate) fn backwards(&self) -> Chain<'_, N> {
         let matrix = Matrix { rows: &self.arrivals, columns: &self.table.transition };
-        Chain {
-            start: self.ending(),
-            links: Links { matrix, spans: &self.targets },
-            finish: &self.table.initial,
-        }
+        Chain { start: self.ending(), links: Links { matrix, spans: &self.targets } }
     }
 
     /// e, read as all ones in a model without ends.
@@ -215,66 +194,31 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         if self.has_end { &self.table.end } else { const { &[1.0; N] } }
     }
 
+    #[inline(never)]
     const fn refresh(&mut self) {
-        let Table { initial, transition, emission, end } = &self.table;
-        transpose_into(&mut self.arrivals, transition);
-        let mut state = 0;
-        while state < N {
-            self.sources[state] = Span::of(&self.arrivals[state]);
-            self.targets[state] = Span::of(&transition[state]);
-            state += 1;
-        }
-        (self.shares_scale, self.fingerprint) = (true, 0);
-        let mut parts: &[(&[f32], bool)] = &[
-            (initial, true),
-            (transition.as_flattened(), false),
-            (emission.as_flattened(), true),
-            (end, !self.has_end),
-        ];
-        while let &[(mut entries, zero_allowed), ref later @ ..] = parts {
-            while let [entry, rest @ ..] = entries {
-                let bits = entry.to_bits();
-                if bits < SHARED_LEAST.to_bits() && !(zero_allowed && bits == 0) {
-                    self.shares_scale = false;
-                }
-                self.fingerprint = (self.fingerprint.rotate_left(5) ^ bits).wrapping_mul(0x9e37_79b9);
-                entries = rest;
+        (self.sources, self.targets) = ([Span::NONE; N], [Span::NONE; N]);
+        let mut cell = 0;
+        while cell < N * N {
+            let (from, to) = (cell / N, cell % N);
+            self.arrivals[to][from] = self.table.transition[from][to];
+            if self.arrivals[to][from].to_bits() != 0 {
+                self.sources[to].extend(from);
+                self.targets[from].extend(to);
             }
-            parts = later;
+            cell += 1;
         }
-    }
-}
-
-impl Span {
-    pub const FIRST: Self = Self { first: 0, last: 0 };
-
-    #[inline(always)]
-    pub fn range(self) -> Range<usize> {
-        usize::from(self.first)..usize::from(self.last) + 1
-    }
-
-    /// The elements of two slices, side by side, within the span.
-    #[inline(always)]
-    pub fn of_both<'a, A, B>(self, a: &'a [A], b: &'a [B]) -> impl Iterator<Item = (&'a A, &'a B)> {
-        a.get(self.range()).unwrap_or_default().iter().zip(b.get(self.range()).unwrap_or_default())
-    }
-
-    const fn of(mut entries: &[f32]) -> Self {
-        let mut first = 0;
-        while let [entry, rest @ ..] = entries
-            && entry.to_bits() == 0
-            && !rest.is_empty()
-        {
-            entries = rest;
-            first += 1;
+        // A zero among the transitions or the ends can leave a state behind for good.
+        let never_zero = if self.has_end { Table::<N, M>::EMISSION } else { Table::<N, M>::END };
+        let (cells, mut cell, mut least, mut fingerprint) = (self.table.cells(), 0, u32::MAX, 0u32);
+        while cell < cells.len() {
+            let bits = cells[cell].to_bits();
+            if bits < least && (bits != 0 || cell < never_zero) {
+                least = bits;
+            }
+            fingerprint = (fingerprint.rotate_left(5) ^ bits).wrapping_mul(0x9e37_79b9);
+            cell += 1;
         }
-        while let [rest @ .., entry] = entries
-            && entry.to_bits() == 0
-            && !rest.is_empty()
-        {
-            entries = rest;
-        }
-        Self { first: first as u8, last: (first + entries.len() - 1) as u8 }
+        (self.shares_scale, self.fingerprint) = (least >= SHARED_LEAST.to_bits(), fingerprint);
     }
 }
 

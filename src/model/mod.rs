@@ -1,23 +1,26 @@
 //! The model, and the observations that it explains.
 
 mod analysis;
+mod chain;
 mod hmm;
 mod literal;
 mod observation;
 mod row;
 mod sample;
 mod start;
-mod table;
+mod transpose;
 mod validate;
 
-pub use analysis::*;
+pub(crate) use chain::{Chain, Links, Span};
 pub use hmm::Hmm;
-pub(crate) use hmm::{Chain, Links, SHARED_LEAST, Span};
+pub(crate) use hmm::SHARED_LEAST;
 #[doc(hidden)]
 pub use literal::expect_valid;
-pub(crate) use observation::{Emission, Evidence, Reading};
+pub(crate) use observation::{Evidence, Reading};
 pub use observation::{Labelled, Observation, Symbol};
 pub(crate) use row::Row;
 pub use sample::Sample;
-pub(crate) use table::{Table, transposed};
+pub(crate) use transpose::transposed;
+
+pub(crate) use crate::kernel::Table;
 pub(crate) use validate::RowCheck;

@@ -19,6 +19,7 @@ pub enum Row {
 
 impl Row {
     /// Every row of a table with `states` states, the transition rows with their ends.
+    #[inline(always)]
     pub fn all(states: usize) -> impl Iterator<Item = Self> {
         (0..1 + 2 * states).map(move |index| match index.checked_sub(1) {
             None => Self::Initial,
@@ -42,61 +43,59 @@ impl Row {
             Self::Transition { state, .. } | Self::Emission { state } => Some(state),
         }
     }
+
+    /// Where the row's entries are in [`Table::cells`], in ascending order.
+    #[inline]
+    pub fn cells<const N: usize, const M: usize>(self) -> Cells {
+        let (next, stride, count, end) = match self {
+            Self::Initial => (Table::<N, M>::INITIAL, 1, N, None),
+            Self::Transition { state, with_end } => {
+                (state * N, 1, N, with_end.then_some(Table::<N, M>::END + state))
+            }
+            Self::Emission { state } => (Table::<N, M>::EMISSION + state, N, M, None),
+        };
+        Cells { next, stride, stop: next + stride * count, end }
+    }
 }
 
-/// The cells of a row: every `stride`th of `body`, and then `end`.
+/// Every `stride`th index up to `stop`, and then `end`.
 #[derive(Clone)]
-pub struct Cells<Body, Cell> {
-    body: Body,
+pub struct Cells {
+    next: usize,
     stride: usize,
-    end: Option<Cell>,
+    stop: usize,
+    end: Option<usize>,
+}
+
+impl Iterator for Cells {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.next == self.stop {
+            self.next = self.end.take()?;
+            self.stop = self.next + self.stride;
+        }
+        self.next += self.stride;
+        Some(self.next - self.stride)
+    }
 }
 
 impl<const N: usize, const M: usize> Table<N, M> {
-    pub fn row(&self, row: Row) -> Cells<&[f32], &f32> {
-        let (body, stride, end) = match row {
-            Row::Initial => (Some(&self.initial[..]), 1, None),
-            Row::Transition { state, with_end } => {
-                (self.transition.get(state).map(|row| &row[..]), 1, self.end.get(state).filter(|_| with_end))
-            }
-            Row::Emission { state } => (self.emission.as_flattened().get(state..), N, None),
-        };
-        Cells { body: body.unwrap_or_default(), stride, end }
+    #[inline(always)]
+    pub fn cell(&self, index: usize) -> f32 {
+        self.cells().get(index).map_or(0.0, |&value| value)
     }
-
-    pub fn row_mut(&mut self, row: Row) -> Cells<&mut [f32], &mut f32> {
-        let (body, stride, end) = match row {
-            Row::Initial => (Some(&mut self.initial[..]), 1, None),
-            Row::Transition { state, with_end } => {
-                let body = self.transition.get_mut(state).map(|row| &mut row[..]);
-                (body, 1, self.end.get_mut(state).filter(|_| with_end))
-            }
-            Row::Emission { state } => (self.emission.as_flattened_mut().get_mut(state..), N, None),
-        };
-        Cells { body: body.unwrap_or_default(), stride, end }
-    }
-}
-
-impl Iterator for Cells<&[f32], &f32> {
-    type Item = f32;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<f32> {
-        let Some(&cell) = self.body.first() else { return self.end.take().copied() };
-        self.body = self.body.get(self.stride..).unwrap_or_default();
-        Some(cell)
+    pub fn row(&self, row: Row) -> impl Iterator<Item = f32> + Clone {
+        row.cells::<N, M>().map(|index| self.cell(index))
     }
-}
-
-impl<'a> Iterator for Cells<&'a mut [f32], &'a mut f32> {
-    type Item = &'a mut f32;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<&'a mut f32> {
-        let Some((cell, rest)) = core::mem::take(&mut self.body).split_first_mut() else {
-            return self.end.take();
-        };
-        self.body = rest.get_mut(self.stride - 1..).unwrap_or_default();
-        Some(cell)
+    pub fn row_mut(&mut self, row: Row) -> impl Iterator<Item = &mut f32> {
+        let (mut rest, mut taken) = (self.cells_mut().iter_mut(), 0);
+        row.cells::<N, M>()
+            .map_while(move |index| rest.nth(index - core::mem::replace(&mut taken, index + 1)))
     }
 }

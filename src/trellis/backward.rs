@@ -1,196 +1,205 @@
-//! The backward recursion, βₜ(i) = Σⱼ aᵢⱼ wₜ₊₁(j) with w = b β, against stored α rows.
+//! The backward recursion, βₜ(i) = Σⱼ aᵢⱼ wₜ₊₁(j) with w = b β, against stored rows of α.
 //!
-//! It keeps one w, called `ahead`, and hands γ's and ξ's factors to a [`Sink`] as it goes. β takes
-//! the shifts that α took, so that Σ α β stays put.
+//! It keeps one w, and hands γ and ξ to a [`Sink`] as it goes. w takes the shifts that α took, so
+//! that Σ α β stays put.
 
-use super::Vector;
-use crate::{
-    kernel,
-    model::{Evidence, Hmm, Observation},
-};
+use super::{Form, Gamma, Rows, Vector, View, Xi, forward::Advance};
+use crate::model::{Chain, Evidence, Hmm, Observation};
 
-/// Rounding makes Σ α β drift, so β is scaled against α this often. The places depend on t alone,
+/// Rounding makes Σ α β drift, so w is scaled against α this often. The places depend on t alone,
 /// which is why the size of the workspace and pauses change no bit.
 const ANCHOR_PERIOD: usize = 64;
 
+/// A w that can become the one before it.
+pub trait Retreat<const N: usize>: Advance<N> {
+    /// Whether every level is known to be zero.
+    const IS_PLAIN: bool;
+
+    /// beta(i) = Σⱼ aᵢⱼ self(j), and then self = weights × beta × 2^(64 `shift`). The last step of a
+    /// sequence takes β from the chain's start instead, and anchors it against `alpha`.
+    fn retreat(
+        &mut self,
+        beta: &mut Self,
+        chain: &Chain<'_, N>,
+        alpha: View<'_, N>,
+        weights: &[f32; N],
+        shift: i32,
+    );
+}
+
 /// What is done with the posteriors, from the last step to the first.
 pub trait Sink<const N: usize> {
-    /// Whether [`pairs`](Self::pairs) is to be called.
-    const TAKES_PAIRS: bool = false;
+    /// Whether ξ is wanted.
+    const TAKES_MOVES: bool = false;
 
-    /// γₜ = α β
     #[inline(always)]
-    fn state<V: Vector<N>>(&mut self, _t: usize, _evidence: Evidence<'_, N>, _alpha: &V, _beta: &V) {}
+    fn state(&mut self, _t: usize, _evidence: Evidence<'_, N>, _gamma: Gamma<'_, N>) {}
 
-    /// ξₜ = α A w for the steps from `first` on.
+    /// The move from step `t` to the next.
     #[inline(always)]
-    fn pairs<V: Vector<N>>(&mut self, _first: usize, _alphas: &[V], _aheads: &mut [V]) {}
+    fn one_move(&mut self, _t: usize, _xi: &Xi<'_, N>) {}
 
-    /// γ of the last step, once more.
+    /// The moves out of the steps from `first` on, under a shared scale.
     #[inline(always)]
-    fn last<V: Vector<N>>(&mut self, _alpha: &V, _beta: &V) {}
+    fn moves(&mut self, first: usize, alphas: &[[f32; N]], aheads: &mut [[f32; N]]) {
+        for (index, (alpha, ahead)) in alphas.iter().zip(aheads).enumerate() {
+            self.one_move(first + index, &Xi { alpha: View::plain(alpha), ahead: View::plain(ahead) });
+        }
+    }
+
+    /// γ of the sequence's last step, once more.
+    #[inline(always)]
+    fn last(&mut self, _gamma: Gamma<'_, N>) {}
+
+    /// The `count` steps from `first` on are done.
+    #[inline(always)]
+    fn passed(&mut self, _first: usize, _count: usize) {}
 
     /// The pass is complete, and `ahead` is w of the first step.
     #[inline(always)]
-    fn close<V: Vector<N>>(&mut self, _ahead: &V) {}
+    fn close(&mut self, _ahead: &Vector<N>) {}
 }
 
 impl<const N: usize> Sink<N> for () {}
 
-/// Consecutive steps whose α rows are in memory.
-pub struct Stretch<'a, V, O> {
+/// Consecutive steps whose rows are in memory.
+pub struct Stretch<'a, O, const N: usize> {
     /// The position of the first of them.
     pub first: usize,
-    pub alphas: &'a [V],
-    pub shifts: &'a [i16],
+    pub alphas: Rows<'a, N>,
     pub observations: &'a [O],
+    /// Room for a run of w under a shared scale: ξ is summed more quickly over several steps at once.
+    pub spare: &'a mut [[f32; N]],
 }
 
-impl<V, O> Clone for Stretch<'_, V, O> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<V, O> Copy for Stretch<'_, V, O> {}
-
-impl<'a, V, O> Stretch<'a, V, O> {
-    /// The first `length` of these steps, placed so that [`run`] begins by anchoring.
-    #[inline]
-    pub fn anchored(alphas: &'a [V], shifts: &'a [i16], observations: &'a [O], length: usize) -> Self {
-        let mut stretch = Self { first: length.wrapping_neg() % ANCHOR_PERIOD, alphas, shifts, observations };
-        stretch.split_off(stretch.first + length);
-        stretch
-    }
-
-    /// The position after the last step.
-    #[inline(always)]
-    pub fn end(&self) -> usize {
-        self.first + self.alphas.len()
-    }
-
-    /// Cuts off the steps from position `t` on, and returns them.
-    #[inline(always)]
-    pub fn split_off(&mut self, t: usize) -> Self {
-        #[inline(always)]
-        fn tail<'a, T>(slice: &mut &'a [T], at: usize) -> &'a [T] {
-            slice.split_off(at..).unwrap_or_default()
-        }
-        let kept = t.saturating_sub(self.first);
-        Self {
-            first: self.first + kept,
-            alphas: tail(&mut self.alphas, kept),
-            shifts: tail(&mut self.shifts, kept),
-            observations: tail(&mut self.observations, kept),
-        }
-    }
-}
-
-/// Takes the last step off `stretch`, which ends the sequence with β_T = `finish`. Returns its w.
+/// Goes back through `stretch`. `ahead` is the w of the step after it, and becomes that of its
+/// first. If it is empty, the stretch ends a sequence, with β_T = `finish`.
 #[inline(never)]
-pub fn begin<V: Vector<N>, O: Observation<N>, const N: usize, const M: usize>(
+pub fn run<S: Sink<N>, const N: usize, const M: usize>(
     hmm: &Hmm<N, M>,
-    stretch: &mut Stretch<'_, V, O>,
     finish: &[f32; N],
-    sink: &mut impl Sink<N>,
-) -> V {
-    let last = stretch.split_off(stretch.end().saturating_sub(1));
-    let mut beta = V::from_plain(finish);
-    let ([alpha], [shift], [observation]) = (last.alphas, last.shifts, last.observations) else {
-        return beta;
-    };
-    V::anchor(alpha, &mut beta, &mut V::from_plain(&[0.0; N]));
-    sink.last(alpha, &beta);
-    let mut w = beta;
-    visit(hmm, last.first, alpha, *shift, observation, &mut w, sink, |w, weights| {
-        w.weigh(weights);
-        beta
-    });
-    w
-}
-
-/// Scales `ahead`, the w of the step after `alpha`, so that their posteriors sum to one.
-#[inline(never)]
-fn anchor<V: Vector<N>, const N: usize, const M: usize>(hmm: &Hmm<N, M>, alpha: &V, ahead: &mut V) {
-    V::anchor(alpha, &mut ahead.through(hmm.backwards().links), ahead);
-}
-
-/// Goes back through `stretch`. `ahead` is the w of the step after it, and becomes that of its first.
-#[inline(never)]
-pub fn run<V: Vector<N>, O: Observation<N>, S: Sink<N>, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    mut stretch: Stretch<'_, V, O>,
-    ahead: &mut V,
+    stretch: &mut Stretch<'_, impl Observation<N>, N>,
+    ahead: &mut Vector<N>,
     sink: &mut S,
 ) {
-    V::with_chunk(
-        #[inline(always)]
-        |aheads| {
-            let period = if S::TAKES_PAIRS { aheads.len() } else { ANCHOR_PERIOD };
-            while let Some(alpha) = stretch.alphas.last() {
-                let end = stretch.end();
-                if end.is_multiple_of(ANCHOR_PERIOD) {
-                    anchor(hmm, alpha, ahead);
-                }
-                let steps = stretch.split_off((end - 1) & !(period - 1));
-                retreat(hmm, steps, ahead, aheads, sink);
-                if let Some(aheads) = aheads.get_mut(..steps.alphas.len()).filter(|_| S::TAKES_PAIRS) {
-                    sink.pairs(steps.first, steps.alphas, aheads);
-                }
+    let (form, mut beta, mut least_spare) = (stretch.alphas.form(), Vector::EMPTY, [[0.0; N]]);
+    let spare = if stretch.spare.is_empty() { &mut least_spare } else { &mut *stretch.spare };
+    let mut left = stretch.observations.len();
+    while left > 0 {
+        let is_last = ahead.form == Form::Empty;
+        let is_plain = form == Form::Shared && !is_last;
+        let to_anchor = (stretch.first + left - 1) % ANCHOR_PERIOD + 1;
+        let count = if is_plain {
+            left.min(to_anchor).min(if S::TAKES_MOVES { spare.len() } else { left })
+        } else {
+            1
+        };
+        left -= count;
+        let (t, alphas) = (stretch.first + left, stretch.alphas.part(left..left + count));
+        let (Some(observations), Some((alpha, shift))) =
+            (stretch.observations.get(left..left + count), alphas.get(0))
+        else {
+            return;
+        };
+        if is_plain {
+            run_plain(
+                hmm,
+                t,
+                alphas.values,
+                alphas.shifts,
+                observations,
+                spare,
+                &mut ahead.values,
+                &mut beta,
+                sink,
+            );
+        } else if let [observation] = observations {
+            if S::TAKES_MOVES && !is_last {
+                sink.one_move(t, &Xi { alpha, ahead: ahead.view() });
             }
-        },
-    );
+            step(
+                hmm,
+                &Chain { start: finish, ..hmm.backwards() },
+                t,
+                alpha,
+                shift,
+                observation,
+                ahead,
+                &mut beta,
+                sink,
+            );
+            if is_last {
+                sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
+                ahead.settle(form);
+            }
+        }
+        if t.is_multiple_of(ANCHOR_PERIOD) && t > 0 {
+            ahead.anchor(alpha.dot(beta.view()));
+        }
+        sink.passed(t, count);
+    }
 }
 
-/// Goes back through `steps`, and keeps the w after each in `aheads` if the sink wants them.
-#[inline(always)]
-fn retreat<V: Vector<N>, S: Sink<N>, const N: usize, const M: usize>(
+/// Goes back through steps that share a scale, and leaves β of the first of them in `earliest`.
+#[inline(never)]
+#[expect(clippy::too_many_arguments, reason = "as arguments, the slices are known not to overlap")]
+fn run_plain<S: Sink<N>, const N: usize, const M: usize>(
     hmm: &Hmm<N, M>,
-    steps: Stretch<'_, V, impl Observation<N>>,
-    ahead: &mut V,
-    aheads: &mut [V],
+    first: usize,
+    alphas: &[[f32; N]],
+    shifts: &[i32],
+    observations: &[impl Observation<N>],
+    spare: &mut [[f32; N]],
+    ahead: &mut [f32; N],
+    earliest: &mut Vector<N>,
     sink: &mut S,
 ) {
-    let Stretch { first, alphas, shifts, observations } = steps;
-    let length = alphas.len();
-    if shifts.len() != length || observations.len() != length || (S::TAKES_PAIRS && aheads.len() < length) {
+    let count = alphas.len();
+    if shifts.len() < count || observations.len() < count || (S::TAKES_MOVES && spare.len() < count) {
         return;
     }
-    let mut w = *ahead;
-    for index in (0..length).rev() {
-        if S::TAKES_PAIRS {
-            aheads[index] = w;
+    let (mut w, mut beta) = (*ahead, *ahead);
+    for index in (0..count).rev() {
+        if S::TAKES_MOVES {
+            spare[index] = w;
         }
-        let links = hmm.backwards().links;
-        let step = core::convert::identity(
-            #[inline(always)]
-            |w: &mut V, weights: &[f32; N]| w.retreat(links, weights),
+        let (alpha, observation) = (View::plain(&alphas[index]), &observations[index]);
+        step(
+            hmm,
+            &hmm.backwards(),
+            first + index,
+            alpha,
+            shifts[index],
+            observation,
+            &mut w,
+            &mut beta,
+            sink,
         );
-        visit(hmm, first + index, &alphas[index], shifts[index], &observations[index], &mut w, sink, step);
     }
-    *ahead = w;
+    (*ahead, earliest.values, earliest.levels) = (w, beta, [0; N]);
+    if S::TAKES_MOVES {
+        sink.moves(first, alphas, &mut spare[..count]);
+    }
 }
 
-/// Makes `w` that of step `t` and reports γₜ. `step` weighs it by the emission, and returns βₜ.
+/// Makes `w` and `beta` those of step `t`, and reports γₜ.
 #[inline(always)]
-#[expect(clippy::too_many_arguments)]
-fn visit<V: Vector<N>, const N: usize, const M: usize>(
+#[expect(clippy::too_many_arguments, reason = "it is always inlined")]
+fn step<W: Retreat<N>, const N: usize, const M: usize>(
     hmm: &Hmm<N, M>,
+    chain: &Chain<'_, N>,
     t: usize,
-    alpha: &V,
-    shift: i16,
+    alpha: View<'_, N>,
+    shift: i32,
     observation: &impl Observation<N>,
-    w: &mut V,
+    w: &mut W,
+    beta: &mut W,
     sink: &mut impl Sink<N>,
-    step: impl FnOnce(&mut V, &[f32; N]) -> V,
 ) {
-    let mut scratch = [0.0; N];
-    let evidence = observation.evidence();
+    let (evidence, mut scratch) = (observation.evidence(), [0.0; N]);
     // The forward pass has refused every invalid observation.
-    let Some(emission) = evidence.emission(&hmm.table().emission, &mut scratch) else { return };
-    sink.state(t, evidence, alpha, &step(w, emission.likelihoods));
-    if shift != 0 {
-        kernel::rarely();
-        w.shift(shift);
+    if let Some(emission) = evidence.emission(&hmm.table().emission, &mut scratch) {
+        w.retreat(beta, chain, alpha, emission.likelihoods, shift);
+        sink.state(t, evidence, Gamma { alpha, beta: beta.view(), is_plain: W::IS_PLAIN });
     }
 }

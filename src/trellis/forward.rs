@@ -1,75 +1,74 @@
-//! The forward step: αₜ(j) = bⱼ(oₜ) Σᵢ αₜ₋₁(i) aᵢⱼ.
+//! The forward recursion: αₜ(j) = bⱼ(oₜ) Σᵢ αₜ₋₁(i) aᵢⱼ.
 //!
 //! On a model's backward chain, the same step gives wₜ(j) = bⱼ(oₜ) βₜ(j) from wₜ₊₁.
 
-use super::{Recursion, Vector};
+use super::{Form, Rows, Vector, View};
 use crate::{
-    Probability, kernel,
-    model::{Evidence, Hmm, Links},
+    kernel::Wide,
+    model::{Chain, Evidence, Hmm, Observation},
 };
 
-/// α₁(j) = πⱼ bⱼ(o₁), and its shift. The power of two taken out of it is added to `exponent`.
-/// `None`, with no change, if the observation is invalid or impossible.
-#[inline(never)]
-pub fn first<V: Vector<N>, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    start: &[f32; N],
-    evidence: Evidence<'_, N>,
-    exponent: &mut i64,
-) -> Option<(V, i16)> {
-    let (mut row, mut scratch) = (V::from_plain(start), [0.0; N]);
-    let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
-    row.weigh(emission.likelihoods);
-    let shift = restore(&mut row, exponent)?;
-    *exponent = exponent.wrapping_add(emission.exponent.into());
-    Some((row, shift))
+/// A row that can become the next one.
+pub trait Advance<const N: usize> {
+    /// self(j) = weights(j) Σᵢ self(i) aᵢⱼ, shifted back into range. Returns the shift, in levels,
+    /// or `None` if every state has become impossible.
+    fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32>;
+
+    fn view(&self) -> View<'_, N>;
 }
 
-/// Makes `row` the next one, as [`first`] does for the first. After `None`, `row` is of no use.
+/// Takes `row` past one observation, adds the power of two taken out of it to `exponent`, and
+/// returns its shift. `None` if the observation is invalid or impossible; `row` is then of no use.
 #[inline(always)]
-pub fn step<V: Vector<N>, const N: usize, const M: usize>(
+pub fn step<const N: usize, const M: usize>(
     hmm: &Hmm<N, M>,
-    links: Links<'_, N>,
-    row: &mut V,
+    chain: &Chain<'_, N>,
+    row: &mut impl Advance<N>,
     evidence: Evidence<'_, N>,
     exponent: &mut i64,
-) -> Option<i16> {
+) -> Option<i32> {
     let mut scratch = [0.0; N];
     let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
-    let mut shift = 0;
-    if !row.advance(links, emission.likelihoods) {
-        kernel::rarely();
-        shift = restore(row, exponent)?;
+    let shift = row.advance(chain, emission.likelihoods)?;
+    if shift != 0 || emission.exponent != 0 {
+        *exponent = exponent
+            .wrapping_add(i64::from(emission.exponent) - i64::from(shift) * i64::from(Wide::LEVEL_BITS));
     }
-    *exponent = exponent.wrapping_add(emission.exponent.into());
     Some(shift)
 }
 
+/// Takes `alpha` through `observations` in `form`, and keeps the last rows in the slots of `kept`.
+/// Returns the power of two taken out of it, or the index of the observation that failed.
 #[inline(always)]
-fn restore<V: Vector<N>, const N: usize>(row: &mut V, exponent: &mut i64) -> Option<i16> {
-    let shift = row.restoring_shift()?;
-    row.shift(shift);
-    *exponent = exponent.wrapping_sub((i32::from(shift) * V::SHIFT_BITS).into());
-    Some(shift)
-}
-
-/// P = Σᵢ α_T(i) eᵢ, for the last row times 2^`exponent`.
-#[inline(always)]
-pub fn finish<V: Vector<N>, const N: usize>(mut last: V, finish: &[f32; N], exponent: i64) -> Probability {
-    last.weigh(finish);
-    last.total(exponent)
-}
-
-impl<V: Vector<N>, const N: usize, const M: usize> Recursion<Hmm<N, M>, N> for V {
-    const KEEPS_SHIFTS: bool = true;
-
-    #[inline(always)]
-    fn first(hmm: &Hmm<N, M>, evidence: Evidence<'_, N>, exponent: &mut i64) -> Option<(V, i16)> {
-        first(hmm, hmm.forwards().start, evidence, exponent)
+pub fn run<const N: usize, const M: usize>(
+    hmm: &Hmm<N, M>,
+    form: Form,
+    alpha: &mut Vector<N>,
+    observations: &[impl Observation<N>],
+    kept: &mut Rows<'_, N>,
+) -> Result<i64, usize> {
+    let (mut exponent, mut index) = (0, 0);
+    let passed = observations.len().wrapping_sub(kept.values.len());
+    // Under a shared scale, this takes only the step that starts a sequence.
+    while let Some(observation) =
+        observations.get(index).filter(|_| form != Form::Shared || alpha.form != form)
+    {
+        let shift = step(hmm, &hmm.forwards(), alpha, observation.evidence(), &mut exponent).ok_or(index)?;
+        if form == Form::Shared {
+            alpha.settle(form);
+        }
+        kept.store(index.wrapping_sub(passed), alpha.view(), shift);
+        index += 1;
     }
-
-    #[inline(always)]
-    fn step(&mut self, hmm: &Hmm<N, M>, evidence: Evidence<'_, N>, exponent: &mut i64) -> Option<i16> {
-        step(hmm, hmm.forwards().links, self, evidence, exponent)
+    let mut plain = alpha.values;
+    let shifts = kept.shifts.get_mut(..kept.values.len()).ok_or(index)?;
+    let mut kept = Rows { values: kept.values, levels: &mut [], shifts };
+    while let Some(observation) = observations.get(index) {
+        let shift =
+            step(hmm, &hmm.forwards(), &mut plain, observation.evidence(), &mut exponent).ok_or(index)?;
+        kept.store(index.wrapping_sub(passed), plain.view(), shift);
+        index += 1;
     }
+    alpha.values = plain;
+    Ok(exponent)
 }

@@ -1,22 +1,25 @@
 //! The recursions over time that every algorithm is made of, and the memory that they run in.
+//!
+//! A row of the trellis has one of two forms. In general each state has a scale of its own
+//! (`vector`). Where no state can fall far behind, all share one (`shared`), and the same loops run
+//! on the kernel's plain vectors.
 
 pub(crate) mod backward;
 pub(crate) mod forward;
-mod recursion;
+mod posterior;
+mod rows;
 mod scaled_row;
 mod schedule;
 mod shared;
 mod sweep;
 mod vector;
-mod wide;
 mod workspace;
 
-pub(crate) use recursion::{Recursion, last_row};
+pub(crate) use posterior::{Gamma, Pending, Xi};
+pub(crate) use rows::Rows;
 pub use scaled_row::ScaledRow;
-pub(crate) use schedule::{Move, Schedule};
-pub(crate) use shared::Shared;
-pub(crate) use sweep::{Course, Sweep};
-pub(crate) use vector::{Held, Pairs, Vector, shares_scale, with_vector};
-pub(crate) use wide::PerState;
-pub(crate) use workspace::Slots;
+pub(crate) use schedule::{Advance, Move, Schedule};
+pub(crate) use sweep::{Course, Sweep, fault};
+pub(crate) use vector::{Form, Vector, View};
+pub(crate) use workspace::Memory;
 pub use workspace::Workspace;

@@ -1,6 +1,6 @@
 //! A row of the trellis that carries its own scale, and can follow any model.
 
-use super::{Held, PerState, Vector, forward, with_vector};
+use super::{Form, Vector, forward};
 use crate::{
     Probability,
     model::{Chain, Evidence, Hmm},
@@ -13,119 +13,67 @@ use crate::{
 /// [`get`](Self::get).
 #[derive(Clone, Copy, Debug)]
 pub struct ScaledRow<const N: usize> {
-    held: Held<N>,
-    exponent: i64,
+    pub(crate) vector: Vector<N>,
+    pub(crate) exponent: i64,
 }
 
 impl<const N: usize> ScaledRow<N> {
     /// A row to be written. Until then it reads as uniform, with a scale of one.
     pub const fn new() -> Self {
-        Self { held: Held::Nothing, exponent: 0 }
+        Self { vector: Vector::EMPTY, exponent: 0 }
     }
 
     /// The values, scaled to sum to one; all zero if the row is.
+    #[inline]
     pub fn scaled(&self) -> [f32; N] {
-        match &self.held {
-            Held::Nothing => [1.0 / N as f32; N],
-            Held::Shared(vector) => vector.normalised(),
-            Held::PerState(vector) => vector.normalised(),
-        }
+        if self.vector.form == Form::Empty { [1.0 / N as f32; N] } else { self.vector.normalised() }
     }
 
     /// The sum of the values.
     pub fn scale(&self) -> Probability {
-        match &self.held {
-            Held::Nothing => Probability::ONE,
-            Held::Shared(vector) => vector.total(self.exponent),
-            Held::PerState(vector) => vector.total(self.exponent),
-        }
+        self.finish(const { &[1.0; N] })
     }
 
     /// The value for one state; zero for a state that the model does not have.
     pub fn get(&self, state: usize) -> Probability {
-        let entry = self.per_state().0.get(state).copied();
-        entry.map_or(Probability::ZERO, |entry| entry.to_probability().shifted(self.exponent))
-    }
-
-    pub(crate) fn of(vector: impl Vector<N>, exponent: i64) -> Self {
-        Self { held: vector.hold(), exponent }
-    }
-
-    pub(crate) const fn held(&self) -> &Held<N> {
-        &self.held
-    }
-
-    pub(crate) fn per_state(&self) -> PerState<N> {
-        PerState::from_held(&self.held)
-            .map_or_else(|| PerState::from_plain(&self.scaled()), |(vector, _)| vector)
-    }
-
-    /// Which states are not exactly zero.
-    pub(crate) fn support(&self) -> [bool; N] {
-        let mut support = [false; N];
-        for (possible, entry) in support.iter_mut().zip(self.per_state().0) {
-            *possible = !entry.is_zero();
+        if self.vector.form == Form::Empty && state < N {
+            return Probability::new(1.0 / N as f32, 0);
         }
-        support
+        self.vector.view().entry(state).to_probability(self.exponent)
     }
 
-    /// Takes one step along `chain`, from its start if the row is new, and returns its shift. If
-    /// the observation is invalid or impossible, returns `None` and changes nothing.
+    /// Takes one step along the `chain` of `hmm`, from its start if the row is new, and returns its
+    /// shift. If the observation is invalid or impossible, returns `None` and changes nothing.
     #[inline(always)]
-    pub(crate) fn step<const M: usize>(
+    pub(crate) fn step<'a, const M: usize>(
         &mut self,
-        hmm: &Hmm<N, M>,
-        chain: Chain<'_, N>,
+        hmm: &'a Hmm<N, M>,
+        chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
         evidence: Evidence<'_, N>,
-    ) -> Option<i16> {
-        if let Held::Shared(row) = &mut self.held
-            && hmm.shares_scale()
-            && evidence.shares_scale()
-        {
-            let mut next = *row;
-            let shift = forward::step(hmm, chain.links, &mut next, evidence, &mut self.exponent)?;
-            *row = next;
+    ) -> Option<i32> {
+        let is_shared = hmm.shares_scale() && evidence.shares_scale();
+        if is_shared && self.vector.form == Form::Shared {
+            let mut next = self.vector.values;
+            let shift = forward::step(hmm, &chain(hmm), &mut next, evidence, &mut self.exponent)?;
+            self.vector.values = next;
             return Some(shift);
         }
-        self.step_in_any_form(hmm, chain, evidence)
+        let mut next = self.vector;
+        let shift = forward::step(hmm, &chain(hmm), &mut next, evidence, &mut self.exponent)?;
+        if is_shared {
+            next.settle(Form::Shared);
+        }
+        self.vector = next;
+        Some(shift)
     }
 
-    #[inline(never)]
-    fn step_in_any_form<const M: usize>(
-        &mut self,
-        hmm: &Hmm<N, M>,
-        chain: Chain<'_, N>,
-        evidence: Evidence<'_, N>,
-    ) -> Option<i16> {
-        with_vector!(hmm.shares_scale() && evidence.shares_scale(), V => {
-            let (previous, lift) = V::<N>::from_held(&self.held).unzip();
-            let mut exponent = self.exponent.wrapping_add(lift.unwrap_or(0));
-            let (next, shift) = match previous {
-                Some(mut row) => forward::step(hmm, chain.links, &mut row, evidence, &mut exponent).map(|shift| (row, shift)),
-                None => forward::first(hmm, chain.start, evidence, &mut exponent),
-            }?;
-            *self = Self::of(next, exponent);
-            Some(shift)
-        })
-    }
-
-    /// The row that the next observation along `chain` would be weighed against.
-    pub(crate) fn predicted<const M: usize>(&self, hmm: &Hmm<N, M>, chain: Chain<'_, N>) -> Self {
-        with_vector!(hmm.shares_scale(), V => {
-            let (previous, lift) = V::<N>::from_held(&self.held).unzip();
-            let mut predicted = previous.unwrap_or_else(|| V::from_plain(chain.start));
-            if previous.is_some() {
-                predicted.retreat(chain.links, &[1.0; N]);
-            }
-            Self::of(predicted, self.exponent.saturating_add(lift.unwrap_or(0)))
-        })
-    }
-
-    /// The probability of the sequence, if this is its last row along `chain`.
-    pub(crate) fn finish(&self, chain: Chain<'_, N>) -> Probability {
-        match PerState::from_held(&self.held) {
-            Some((last, _)) => forward::finish(last, chain.finish, self.exponent),
-            None => Probability::ONE,
+    /// Σᵢ row(i) weights(i), or one for a new row.
+    #[inline]
+    pub(crate) fn finish(&self, weights: &[f32; N]) -> Probability {
+        if self.vector.form == Form::Empty {
+            Probability::ONE
+        } else {
+            self.vector.total(weights, self.exponent)
         }
     }
 }

@@ -1,54 +1,61 @@
 //! Forward-backward over one sequence, in any amount of memory and in pieces of any size.
 
 use super::{
-    Held, Move, Schedule, Slots, Vector, Workspace,
+    Advance, Form, Memory, Move, Rows, Schedule, Vector, Workspace,
     backward::{self, Sink, Stretch},
     forward,
-    schedule::Advance,
-    shares_scale, with_vector,
 };
 use crate::{
     Error, Location, Probability,
     model::{Hmm, Observation},
 };
 
+/// How many of its `slots` the schedule gives up, for the backward pass to keep w in.
+fn spare_slots(slots: usize) -> usize {
+    (slots / 8).min(32)
+}
+
 /// The observations to smooth, and what lies on either side of them.
 pub struct Course<'a, O, const N: usize, const M: usize> {
     pub hmm: &'a Hmm<N, M>,
     pub observations: &'a [O],
+    pub form: Form,
     /// α before the first observation, if that does not start a sequence.
-    pub before: &'a Held<N>,
+    pub before: Option<&'a Vector<N>>,
     /// β of the last observation.
     pub finish: &'a [f32; N],
 }
 
-impl<'a, O, const N: usize, const M: usize> Course<'a, O, N, M> {
+impl<'a, O: Observation<N>, const N: usize, const M: usize> Course<'a, O, N, M> {
     #[inline(always)]
-    pub fn whole(hmm: &'a Hmm<N, M>, observations: &'a [O]) -> Self {
-        Self { hmm, observations, before: const { &Held::Nothing }, finish: hmm.ending() }
+    pub fn whole(hmm: &'a Hmm<N, M>, observations: &'a [O], form: Form) -> Self {
+        Self { hmm, observations, form, before: None, finish: hmm.ending() }
     }
 }
 
-/// The state of one forward-backward pass. Every error comes before the sink hears anything.
+/// Why a pass over `observations` stopped at `position`: the observation there, or else the end.
+#[cold]
+pub fn fault<const N: usize>(observations: &[impl Observation<N>], symbols: usize, position: usize) -> Error {
+    match observations.get(position) {
+        Some(observation) => observation.evidence().fault(symbols, position as u64),
+        None => Error::CannotEnd { at: Location::at(position.wrapping_sub(1) as u64) },
+    }
+}
+
+/// The state of one forward-backward pass. It can fail only before the sink hears anything.
 #[derive(Clone, Debug)]
 pub struct Sweep<const N: usize> {
     schedule: Schedule,
-    /// w of the step last used; nothing while the first forward sweep lasts.
-    ahead: Held<N>,
+    /// w of the step last used; empty while the first forward sweep lasts.
+    ahead: Vector<N>,
     /// The power of two taken out of α in that sweep.
     exponent: i64,
     likelihood: Probability,
 }
 
 impl<const N: usize> Sweep<N> {
-    pub const fn new(length: usize) -> Self {
-        Self {
-            schedule: Schedule::new(length),
-            ahead: Held::Nothing,
-            exponent: 0,
-            likelihood: Probability::ONE,
-        }
-    }
+    pub const IDLE: Self =
+        Self { schedule: Schedule::new(0), ahead: Vector::EMPTY, exponent: 0, likelihood: Probability::ONE };
 
     /// Runs a whole sequence, and returns its likelihood.
     #[inline(always)]
@@ -59,106 +66,110 @@ impl<const N: usize> Sweep<N> {
         sink: &mut impl Sink<N>,
     ) -> Result<Probability, Error> {
         let (memory, _) = workspace.claim(N, observations.len())?;
-        let (mut sweep, mut unlimited) = (Self::new(observations.len()), usize::MAX);
-        let (course, shared) = (Course::whole(hmm, observations), shares_scale(hmm, observations));
+        let course = Course::whole(hmm, observations, Form::of(hmm, observations));
+        let mut sweep = Self::IDLE;
+        sweep.begin(observations.len());
         while !sweep.is_done() {
-            sweep.advance(&course, shared, memory, &mut unlimited, sink)?;
-            unlimited = usize::MAX;
+            sweep
+                .advance(&course, memory, usize::MAX, sink)
+                .map_err(|position| fault(observations, M, position))?;
         }
         Ok(sweep.likelihood)
     }
 
+    #[inline(always)]
+    pub fn begin(&mut self, length: usize) {
+        (self.schedule, self.ahead.form) = (Schedule::new(length), Form::Empty);
+        (self.exponent, self.likelihood) = (0, Probability::ONE);
+    }
+
+    #[inline(always)]
     pub const fn is_done(&self) -> bool {
         self.schedule.unused() == 0
     }
 
+    #[inline(always)]
     pub const fn likelihood(&self) -> Probability {
         self.likelihood
     }
 
-    /// Works until the pass is done or `budget`, in forward and backward steps, is spent.
-    #[inline(always)]
+    /// Works until the pass is done or `budget`, in forward and backward steps, is spent. Returns
+    /// what is left of it, or the position to ask [`fault`] about.
+    #[inline(never)]
     pub fn advance<const M: usize>(
         &mut self,
         course: &Course<'_, impl Observation<N>, N, M>,
-        shared: bool,
         memory: &mut [u8],
-        budget: &mut usize,
+        mut budget: usize,
         sink: &mut impl Sink<N>,
-    ) -> Result<(), Error> {
-        with_vector!(shared, V => self.advance_as::<V<N>, _, M>(course, memory, budget, sink))
+    ) -> Result<usize, usize> {
+        let is_wide = course.form == Form::PerState;
+        let row_bytes = (size_of::<[f32; N]>() << u8::from(is_wide)) + size_of::<i32>();
+        let length = course.observations.len();
+        let mut memory = Memory::new(memory, row_bytes, length.saturating_add(spare_slots(length)));
+        let slots =
+            if memory.has_gaps { memory.slots - spare_slots(memory.slots) } else { length }.min(length);
+        let (values, spare) = (memory.take(slots), memory.take(memory.slots - slots));
+        let (levels, gaps) = (memory.take(if is_wide { slots } else { 0 }), memory.take_gaps(slots));
+        let mut rows = Rows { values, levels, shifts: memory.take(slots) };
+
+        while let Some(work) = self.schedule.next(slots, gaps, budget) {
+            match work {
+                Move::Forward(advance) => {
+                    budget -= advance.steps.len();
+                    self.forward(course, &mut rows, advance)?;
+                }
+                Move::Backward { steps, slots } => {
+                    budget -= steps.len();
+                    let (first, observations) =
+                        (steps.start, course.observations.get(steps).unwrap_or_default());
+                    let mut stretch = Stretch { first, alphas: rows.part(slots), observations, spare };
+                    backward::run(course.hmm, course.finish, &mut stretch, &mut self.ahead, sink);
+                    if first == 0 {
+                        sink.close(&self.ahead);
+                    }
+                }
+            }
+        }
+        Ok(budget)
     }
 
     #[inline(never)]
-    fn advance_as<V: Vector<N>, O: Observation<N>, const M: usize>(
+    fn forward<const M: usize>(
         &mut self,
-        course: &Course<'_, O, N, M>,
-        memory: &mut [u8],
-        budget: &mut usize,
-        sink: &mut impl Sink<N>,
-    ) -> Result<(), Error> {
-        let mut slots = Slots::<V>::new(memory, course.observations.len());
-        while *budget > 0 && !self.is_done() {
-            match self.schedule.next(slots.rows.len(), slots.gaps, *budget).ok_or(Error::Disturbed)? {
-                Move::Forward(advance) => {
-                    *budget -= advance.steps.len();
-                    self.forward(course, &mut slots, advance)?;
-                }
-                Move::Backward { steps, slots: held } => {
-                    *budget -= steps.len();
-                    let stretch = Stretch {
-                        first: steps.start,
-                        alphas: slots.rows.get(held.clone()).ok_or(Error::Disturbed)?,
-                        shifts: slots.shifts.get(held).ok_or(Error::Disturbed)?,
-                        observations: course.observations.get(steps).ok_or(Error::Disturbed)?,
-                    };
-                    self.backward(course, stretch, sink);
-                }
-            }
+        course: &Course<'_, impl Observation<N>, N, M>,
+        rows: &mut Rows<'_, N>,
+        Advance { steps, from, to, kept }: Advance,
+    ) -> Result<(), usize> {
+        let mut alpha = *course.before.unwrap_or(&Vector::EMPTY);
+        if let Some(slot) = from {
+            rows.load(slot, &mut alpha);
         }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn forward<V: Vector<N>, O: Observation<N>, const M: usize>(
-        &mut self,
-        course: &Course<'_, O, N, M>,
-        slots: &mut Slots<'_, V>,
-        advance: Advance,
-    ) -> Result<(), Error> {
-        let Course { hmm, observations, before, finish } = *course;
-        let (end, top) = (advance.steps.end, advance.to + advance.kept - 1);
+        let observations = course.observations.get(steps.clone()).unwrap_or_default();
         let exponent =
-            slots.advance(hmm, M, V::from_held(before).map(|(alpha, _)| alpha), observations, advance)?;
-        if self.schedule.unused() < observations.len() {
-            return Ok(());
-        }
-        self.exponent += exponent;
-        if let Some(last) = slots.rows.get(top).filter(|_| end == observations.len()) {
-            self.likelihood = forward::finish(*last, finish, self.exponent);
-            if self.likelihood.is_zero() {
-                return Err(Error::CannotEnd { at: Location::at(end as u64 - 1) });
+            run_forward(course.hmm, course.form, &mut alpha, observations, &mut rows.part(to..to + kept))
+                .map_err(|index| steps.start + index)?;
+        if self.ahead.form == Form::Empty {
+            self.exponent += exponent;
+            if steps.end == course.observations.len() {
+                self.likelihood = alpha.total(course.finish, self.exponent);
+                if self.likelihood.is_zero() {
+                    return Err(steps.end);
+                }
             }
         }
         Ok(())
     }
+}
 
-    #[inline(always)]
-    fn backward<V: Vector<N>, O: Observation<N>, const M: usize>(
-        &mut self,
-        course: &Course<'_, O, N, M>,
-        mut stretch: Stretch<'_, V, O>,
-        sink: &mut impl Sink<N>,
-    ) {
-        let mut ahead = match V::from_held(&self.ahead) {
-            Some((ahead, _)) => ahead,
-            None => backward::begin(course.hmm, &mut stretch, course.finish, sink),
-        };
-        backward::run(course.hmm, stretch, &mut ahead, sink);
-        if self.is_done() {
-            sink.close(&ahead);
-        } else {
-            self.ahead = ahead.hold();
-        }
-    }
+/// A function of its own, so that the compiler knows that writing rows leaves the model alone.
+#[inline(never)]
+fn run_forward<const N: usize, const M: usize>(
+    hmm: &Hmm<N, M>,
+    form: Form,
+    alpha: &mut Vector<N>,
+    observations: &[impl Observation<N>],
+    kept: &mut Rows<'_, N>,
+) -> Result<i64, usize> {
+    forward::run(hmm, form, alpha, observations, kept)
 }

@@ -1,119 +1,259 @@
-//! One number for each state, in either of two scalings. The algorithms are written once over both.
+//! One number for each state, each with a scale of its own: right for every model.
 
-use bytemuck::Pod;
-
-use super::{PerState, Shared};
+use super::{backward::Retreat, forward::Advance};
 use crate::{
-    Probability, kernel,
-    model::{Hmm, Links, Observation},
+    Probability,
+    kernel::{self, Wide},
+    model::{Chain, Hmm, Links, Observation},
+    number::power_of_two,
 };
 
-/// α, β, or w = b β: known up to a power of two that the caller keeps.
-pub trait Vector<const N: usize>: Pod {
-    /// The bits in one unit of a shift.
-    const SHIFT_BITS: i32;
+/// β is scaled so that Σ α β is this, which keeps the products of a shared scale normal numbers.
+pub const ANCHORED: f32 = power_of_two(20);
 
-    fn from_plain(values: &[f32; N]) -> Self;
+/// How the states of a vector are scaled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// Not at all: no step has been taken.
+    Empty = 0,
+    /// All alike. Every level is zero.
+    Shared,
+    /// Each entry is a tidy [`Wide`].
+    PerState,
+}
 
-    /// The vector in `held` and the power of two that it must be multiplied by.
-    ///
-    /// A change of scaling may flush states that are far behind. That is safe where a shared
-    /// scale is in use, since the next transition refills them.
-    fn from_held(held: &Held<N>) -> Option<(Self, i64)>;
+impl Form {
+    /// The quickest form that is right for all of `observations`.
+    #[inline(always)]
+    pub fn of<const N: usize, const M: usize>(hmm: &Hmm<N, M>, observations: &[impl Observation<N>]) -> Self {
+        let shared = hmm.shares_scale() && observations.iter().all(|each| each.evidence().shares_scale());
+        if shared { Self::Shared } else { Self::PerState }
+    }
+}
 
-    fn hold(self) -> Held<N>;
+/// α, β, or w = b β, up to a power of two that the caller keeps.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Vector<const N: usize> {
+    pub values: [f32; N],
+    pub levels: [i32; N],
+    pub form: Form,
+}
 
-    /// self(j) = weights(j) Σᵢ self(i) matrix(i, j). Says whether the result is in range.
-    fn advance(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> bool;
+/// A vector, wherever it is stored.
+#[derive(Clone, Copy)]
+pub struct View<'a, const N: usize> {
+    pub values: &'a [f32; N],
+    pub levels: &'a [i32; N],
+}
 
-    /// The same step, returning the sums before they are weighted.
-    fn retreat(&mut self, links: Links<'_, N>, weights: &[f32; N]) -> Self;
-
-    /// Σᵢ self(i) matrix(i, j)
-    #[inline(never)]
-    fn through(&self, links: Links<'_, N>) -> Self {
-        { *self }.retreat(links, const { &[1.0; N] })
+impl<'a, const N: usize> View<'a, N> {
+    #[inline(always)]
+    pub const fn plain(values: &'a [f32; N]) -> Self {
+        Self { values, levels: const { &[0; N] } }
     }
 
-    /// self(j) *= weights(j)
-    fn weigh(&mut self, weights: &[f32; N]);
+    #[inline(always)]
+    pub fn entry(self, state: usize) -> Wide {
+        match (self.values.get(state), self.levels.get(state)) {
+            (Some(&value), Some(&level)) => Wide { value, level },
+            _ => Wide::ZERO,
+        }
+    }
 
-    /// The shift that brings the vector back into range, unless all of it is zero.
-    fn restoring_shift(&self) -> Option<i16>;
+    /// Σᵢ self(i) other(i), as a tidy number.
+    #[inline(never)]
+    pub fn dot(self, other: Self) -> Wide {
+        let mut sum = Wide::ZERO;
+        for state in 0..N {
+            sum = sum.plus(self.entry(state).times_wide(other.entry(state)).tidy());
+        }
+        sum.tidy()
+    }
+}
 
-    fn shift(&mut self, shift: i16);
-
-    /// Σᵢ self(i) × 2^`exponent`
-    fn total(&self, exponent: i64) -> Probability;
-
-    /// self(i) / Σ self, or zeros.
-    fn normalised(&self) -> [f32; N];
-
-    /// Scales `beta` and `ahead` alike, so that [`posterior`](Self::posterior) of `alpha` and `beta` sums to one.
-    fn anchor(alpha: &Self, beta: &mut Self, ahead: &mut Self);
-
-    /// Adds γ(i) = α(i) β(i), times `weight`, for an anchored β.
-    fn add_posterior(sums: &mut [f32; N], alpha: &Self, beta: &Self, weight: f32);
+impl<const N: usize> Vector<N> {
+    pub const EMPTY: Self = Self { values: [0.0; N], levels: [0; N], form: Form::Empty };
 
     #[inline(always)]
-    fn posterior(alpha: &Self, beta: &Self) -> [f32; N] {
-        let mut gamma = [0.0; N];
-        Self::add_posterior(&mut gamma, alpha, beta, 1.0);
-        kernel::capped(gamma)
+    pub const fn view(&self) -> View<'_, N> {
+        View { values: &self.values, levels: &self.levels }
+    }
+
+    /// Takes any finite `values` that are not negative.
+    #[inline(always)]
+    pub fn set(&mut self, values: &[f32; N]) {
+        self.load(View::plain(values));
+    }
+
+    #[inline(never)]
+    pub fn load(&mut self, source: View<'_, N>) {
+        (0..N).for_each(|state| self.put(state, source.entry(state).tidy()));
+        self.form = Form::PerState;
+    }
+
+    /// Takes on `form`. Sharing a scale flushes states that are far behind, which is safe where one
+    /// is in use, since the next transition refills them.
+    #[inline(never)]
+    pub fn settle(&mut self, form: Form) {
+        for state in 0..N {
+            let entry = self.view().entry(state);
+            match form {
+                Form::Shared => self.put(state, Wide { value: entry.to_f32(), level: 0 }),
+                _ if self.form == Form::Shared => self.put(state, entry.tidy()),
+                _ => return,
+            }
+        }
+        self.form = form;
+    }
+
+    /// self(j) = source(j) weights(j). Returns the highest level.
+    #[inline(never)]
+    pub fn set_weighted(&mut self, source: &Self, weights: &[f32; N]) -> i32 {
+        let mut top = Wide::ZERO.level;
+        for (state, &weight) in weights.iter().enumerate() {
+            let entry = source.view().entry(state).times(weight).tidy();
+            top = top.max(entry.level);
+            self.put(state, entry);
+        }
+        self.form = Form::PerState;
+        top
+    }
+
+    /// self(j) = Σᵢ source(i) matrix(i, j), passing over the zeros at either end of each column.
+    #[inline(never)]
+    pub fn set_product(&mut self, source: &Self, links: Links<'_, N>) {
+        for (to, (column, span)) in links.matrix.columns.iter().zip(links.spans).enumerate() {
+            let mut sum = Wide::ZERO;
+            for from in span.within::<N>() {
+                sum = sum.plus(source.view().entry(from).times(column[from]));
+            }
+            self.put(to, sum);
+        }
+        self.form = Form::PerState;
+    }
+
+    /// Multiplies by 2^(64 `levels`).
+    #[inline(never)]
+    pub fn shift(&mut self, levels: i32) {
+        (0..N).for_each(|state| self.put(state, self.view().entry(state).raised(levels)));
+    }
+
+    /// Scales this so that Σ α β comes to [`ANCHORED`], where it is now `joint`.
+    #[inline(never)]
+    pub fn anchor(&mut self, joint: Wide) {
+        let (factor, form) = (anchoring(joint), core::mem::replace(&mut self.form, Form::PerState));
+        (0..N).for_each(|state| self.put(state, self.view().entry(state).times_wide(factor).tidy()));
+        self.settle(form);
+    }
+
+    /// Becomes β of a sequence's last step, `finish`, anchored against its `alpha`.
+    #[inline(always)]
+    pub fn set_ending(&mut self, finish: &[f32; N], alpha: View<'_, N>) {
+        self.set(finish);
+        self.anchor(alpha.dot(self.view()));
+    }
+
+    /// Becomes zero but for `state`, and anchored as if that entry had been one.
+    #[inline]
+    pub fn set_unit(&mut self, state: usize, joint: Wide, form: Form) {
+        let flat =
+            |entry: Wide| if form == Form::Shared { Wide { value: entry.to_f32(), level: 0 } } else { entry };
+        let (zero, factor) = (flat(Wide::ZERO), flat(anchoring(joint)));
+        (0..N).for_each(|other| self.put(other, if other == state { factor } else { zero }));
+        self.form = form;
+    }
+
+    /// Σᵢ self(i) weights(i) × 2^`exponent`
+    #[inline(never)]
+    pub fn total(&self, weights: &[f32; N], exponent: i64) -> Probability {
+        if self.form == Form::Shared {
+            return Probability::new(kernel::sum(&kernel::times(&self.values, weights)), exponent);
+        }
+        let mut wide = Self::EMPTY;
+        wide.set(weights);
+        self.view().dot(wide.view()).to_probability(exponent)
+    }
+
+    /// self(i) / Σ self, or zeros, for a vector whose highest level is zero.
+    #[inline]
+    pub fn normalised(&self) -> [f32; N] {
+        let mut plain = *self;
+        if plain.form != Form::Shared {
+            plain.settle(Form::Shared);
+        }
+        kernel::normalised(&plain.values)
     }
 
     /// Whether every entry is within 2e-5 of the other's, relative to itself.
-    fn agrees_with(&self, other: &Self) -> bool;
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let close = self.values.iter().zip(&other.values).all(|(&a, &b)| kernel::are_close(a, b));
+        close && self.levels.iter().zip(&other.levels).all(|(a, b)| a == b)
+    }
 
-    /// Lends `work` room for as many vectors as [`add_pairs`](Self::add_pairs) likes to take at once.
-    /// That is a power of two, and at most 64.
-    fn with_chunk(work: impl FnOnce(&mut [Self]));
-
-    /// Adds ξ(i, j) = α(i) aᵢⱼ w(j) for each α and the anchored w of the step after it.
-    fn add_pairs(pairs: &mut Pairs<'_, N>, alphas: &[Self], aheads: &[Self]);
-
-    /// Moves what [`add_pairs`](Self::add_pairs) left pending into the sums.
-    fn flush_pairs(pairs: &mut Pairs<'_, N>);
-}
-
-/// Where ξ is summed.
-pub struct Pairs<'a, const N: usize> {
-    pub sums: &'a mut [[f32; N]; N],
-    /// Σ α(i) w(j) that has yet to be multiplied by aᵢⱼ; zero between sequences.
-    pub pending: &'a mut [[f32; N]; N],
-    /// The backward links.
-    pub links: Links<'a, N>,
-    pub weight: f32,
-}
-
-/// A vector of either scaling, for state that outlives a call.
-#[derive(Clone, Copy, Debug)]
-#[repr(u8)]
-pub enum Held<const N: usize> {
-    Nothing = 0,
-    Shared(Shared<N>),
-    PerState(PerState<N>),
-}
-
-/// Whether one scale serves all states throughout `observations`.
-#[inline(always)]
-pub fn shares_scale<const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    observations: &[impl Observation<N>],
-) -> bool {
-    hmm.shares_scale() && observations.iter().all(|observation| observation.evidence().shares_scale())
-}
-
-/// Evaluates `$body` with `$vector` as the type for the scaling that `$shared` picks.
-macro_rules! with_vector {
-    ($shared:expr, $vector:ident => $body:expr) => {
-        if $shared {
-            type $vector<const STATES: usize> = $crate::trellis::Shared<STATES>;
-            $body
-        } else {
-            type $vector<const STATES: usize> = $crate::trellis::PerState<STATES>;
-            $body
+    #[inline(always)]
+    fn put(&mut self, state: usize, entry: Wide) {
+        if let (Some(value), Some(level)) = (self.values.get_mut(state), self.levels.get_mut(state)) {
+            Wide { value: *value, level: *level } = entry;
         }
-    };
+    }
 }
-pub(crate) use with_vector;
+
+/// The tidy factor that takes `joint` to [`ANCHORED`].
+#[inline(always)]
+fn anchoring(joint: Wide) -> Wide {
+    let factor = joint.reciprocal();
+    Wide { value: kernel::mul(factor.value, ANCHORED), ..factor }.tidy()
+}
+
+impl<const N: usize> Advance<N> for Vector<N> {
+    #[inline(never)]
+    fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32> {
+        let mut predicted = Self::EMPTY;
+        if self.form == Form::Empty {
+            predicted.set(chain.start);
+        } else {
+            if self.form == Form::Shared {
+                self.settle(Form::PerState);
+            }
+            predicted.set_product(self, chain.links);
+        }
+        match self.set_weighted(&predicted, weights) {
+            0 => Some(0),
+            top if top == Wide::ZERO.level => None,
+            top => {
+                self.shift(-top);
+                Some(-top)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn view(&self) -> View<'_, N> {
+        self.view()
+    }
+}
+
+impl<const N: usize> Retreat<N> for Vector<N> {
+    const IS_PLAIN: bool = false;
+
+    #[inline(never)]
+    fn retreat(
+        &mut self,
+        beta: &mut Self,
+        chain: &Chain<'_, N>,
+        alpha: View<'_, N>,
+        weights: &[f32; N],
+        shift: i32,
+    ) {
+        if self.form == Form::Empty {
+            beta.set_ending(chain.start, alpha);
+        } else {
+            beta.set_product(self, chain.links);
+        }
+        self.set_weighted(beta, weights);
+        if shift != 0 {
+            self.shift(shift);
+        }
+    }
+}

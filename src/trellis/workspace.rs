@@ -13,9 +13,9 @@ const STAMP_BYTES: usize = size_of::<u32>();
 
 /// `BYTES` of scratch memory for training, smoothing and Viterbi, on any model and any length.
 ///
-/// A row takes 4N + 2 bytes, or 8N + 2 if the model has zeros or tiny entries. When the rows of a
+/// A row takes 4N + 4 bytes, or 8N + 4 if the model has zeros or tiny entries. When the rows of a
 /// sequence do not all fit, some are computed again; the size changes the time taken and never a
-/// bit of the result. The least size for a long sequence is 24N + 22 bytes.
+/// bit of the result. The least size for a long sequence is 24N + 28 bytes.
 ///
 /// ```
 /// use microhmm::{Counts, Workspace, hmm};
@@ -52,13 +52,14 @@ impl<const BYTES: usize> Workspace<BYTES> {
     }
 }
 
+#[inline(always)]
 fn claim(bytes: &mut [u8], states: usize, length: usize) -> Result<(&mut [u8], u32), Error> {
     if u32::try_from(length).is_err() {
         return Err(Error::TooLong { length });
     }
     // The widest row sets the limit, so that whether a call fits never depends on a model's values.
-    let row = states * size_of::<Wide>() + size_of::<i16>();
-    let needed = length.saturating_mul(row).min(LEAST_SLOTS * (row + size_of::<u32>())) + STAMP_BYTES;
+    let slot = states * size_of::<Wide>() + size_of::<i32>() + size_of::<u32>();
+    let needed = length.min(LEAST_SLOTS) * slot + STAMP_BYTES;
     let given = bytes.len();
     match bytes.split_last_chunk_mut() {
         Some((memory, latest)) if given >= needed => {
@@ -89,34 +90,38 @@ impl<const BYTES: usize> defmt::Format for Workspace<BYTES> {
     }
 }
 
-/// Memory as slots for rows of type `R`, each with its shift and its gap to the checkpoint below.
-pub struct Slots<'a, R> {
-    pub rows: &'a mut [R],
-    pub gaps: &'a mut [u32],
-    pub shifts: &'a mut [i16],
+/// Aligned memory, to be divided among the slots of one sequence.
+pub struct Memory<'a> {
+    bytes: &'a mut [u8],
+    /// How many slots there is room for.
+    pub slots: usize,
+    /// Whether each slot has room for a gap as well, since some rows will not fit.
+    pub has_gaps: bool,
 }
 
-impl<'a, R: Pod> Slots<'a, R> {
-    /// Divides aligned `memory` for a sequence of `length`.
-    #[inline]
-    pub fn new(mut memory: &'a mut [u8], length: usize) -> Self {
-        let row = size_of::<R>() + size_of::<i16>();
-        let (slots, gaps) = if length <= memory.len() / row {
-            (length, 0)
-        } else {
-            let slots = memory.len() / (row + size_of::<u32>());
-            (slots, slots)
-        };
-        Self {
-            rows: take(&mut memory, slots),
-            gaps: take(&mut memory, gaps),
-            shifts: take(&mut memory, slots),
-        }
+impl<'a> Memory<'a> {
+    /// For slots of `row_bytes`, which hold all rows if there are `enough` of them.
+    #[inline(always)]
+    pub fn new(bytes: &'a mut [u8], row_bytes: usize, enough: usize) -> Self {
+        let has_gaps = bytes.len() / row_bytes.max(1) < enough;
+        let slots = bytes.len() / (row_bytes + if has_gaps { size_of::<u32>() } else { 0 }).max(1);
+        Self { bytes, slots, has_gaps }
     }
-}
 
-#[inline(always)]
-fn take<'a, T: Pod>(memory: &mut &'a mut [u8], count: usize) -> &'a mut [T] {
-    let bytes = memory.split_off_mut(..count * size_of::<T>()).unwrap_or_default();
-    bytemuck::try_cast_slice_mut(bytes).unwrap_or_default()
+    /// The next `count` values. Those of the widest alignment must be taken first.
+    #[inline(always)]
+    pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
+        bytemuck::try_cast_slice_mut(self.take_bytes(count * size_of::<T>())).unwrap_or_default()
+    }
+
+    /// What [`Schedule::next`](super::Schedule::next) needs for this many slots.
+    #[inline(always)]
+    pub fn take_gaps(&mut self, slots: usize) -> &'a mut [u32] {
+        self.take(if self.has_gaps { slots } else { 0 })
+    }
+
+    #[inline(always)]
+    fn take_bytes(&mut self, count: usize) -> &'a mut [u8] {
+        self.bytes.split_off_mut(..count).unwrap_or_default()
+    }
 }

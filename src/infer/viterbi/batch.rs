@@ -5,10 +5,10 @@ use super::{
     scores::{Broad, Narrow, Scores},
 };
 use crate::{
-    Error, Location, Observation, Probability, Workspace,
+    Error, Observation, Probability, Workspace,
     error::fitted,
     model::Evidence,
-    trellis::{Move, Schedule, Slots},
+    trellis::{Advance, Memory, Move, Schedule, fault},
 };
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
@@ -45,23 +45,27 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         memory: &mut [u8],
     ) -> Result<i64, Error> {
         let length = observations.len();
-        let mut slots = Slots::<S>::new(memory, length);
+        let mut memory = Memory::new(memory, size_of::<S>(), length);
+        let slots = memory.slots.min(length);
+        let (rows, gaps) = (memory.take::<S>(slots), memory.take_gaps(slots));
         let mut schedule = Schedule::new(length);
         let (mut cost, mut state) = (0, 0);
-        while let Some(work) = schedule.next(slots.rows.len(), slots.gaps, usize::MAX) {
+        while let Some(work) = schedule.next(slots, gaps, usize::MAX) {
             match work {
-                Move::Forward(advance) => {
-                    let base = slots.advance(self, M, None, observations, advance)?;
+                Move::Forward(Advance { steps, from, to, kept }) => {
+                    let previous = from.and_then(|slot| rows.get(slot).copied());
+                    let stretch = observations.get(steps.clone()).unwrap_or_default();
+                    let base = self.run(previous, stretch, rows.get_mut(to..to + kept).unwrap_or_default());
+                    let base = base.map_err(|index| fault(observations, M, steps.start + index))?;
                     if schedule.unused() == length {
                         cost += base;
                     }
                 }
                 Move::Backward { steps, slots: held } => {
-                    let rows = slots.rows.get(held).unwrap_or_default();
+                    let rows = rows.get(held).unwrap_or_default();
                     if steps.end == length {
                         let best = rows.last().and_then(|last| last.best(&self.end));
-                        let (last, rest) =
-                            best.ok_or(Error::CannotEnd { at: Location::at(length as u64 - 1) })?;
+                        let (last, rest) = best.ok_or_else(|| fault(observations, M, length))?;
                         (state, cost) = (last, cost + rest);
                     }
                     state = trace_back(rows, path.get_mut(steps).unwrap_or_default(), state);
@@ -69,6 +73,36 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
             }
         }
         Ok(cost)
+    }
+
+    /// Steps through `observations`, and keeps the last rows in `kept`. Returns the cost taken out
+    /// of the rows, or the index of the observation that failed.
+    #[inline(never)]
+    fn run<S: Scores<N>>(
+        &self,
+        previous: Option<S>,
+        observations: &[impl Observation<N>],
+        kept: &mut [S],
+    ) -> Result<i64, usize> {
+        let (mut base, passed) = (0, observations.len().saturating_sub(kept.len()));
+        let (mut row, mut index) = match previous {
+            Some(row) => (row, 0usize),
+            None => (
+                observations
+                    .first()
+                    .and_then(|first| S::step(self, None, first.evidence(), &mut base))
+                    .ok_or(0usize)?,
+                1,
+            ),
+        };
+        loop {
+            if let Some(slot) = kept.get_mut(index.wrapping_sub(passed + 1)) {
+                *slot = row;
+            }
+            let Some(observation) = observations.get(index) else { return Ok(base) };
+            row = S::step(self, Some(&row), observation.evidence(), &mut base).ok_or(index)?;
+            index += 1;
+        }
     }
 }
 

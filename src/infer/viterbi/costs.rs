@@ -54,15 +54,15 @@ pub struct Viterbi<const N: usize, const M: usize> {
 }
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
-    /// All zero bytes, for a `static` that [`set`](Self::set) fills. Until then it decodes every
-    /// sequence as state 0.
+    /// All zero bytes, for a `static` that [`set`](Self::set) fills. Until then it finds any
+    /// second observation impossible.
     pub const BLANK: Self = Self {
         initial: [0; N],
         arrivals: [[0; N]; N],
         dense: CostMatrix::ZERO,
         emission: [[0; N]; M],
         end: [0; N],
-        sources: [Span::FIRST; N],
+        sources: [Span::NONE; N],
         is_narrow: false,
     };
 

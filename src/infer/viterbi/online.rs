@@ -7,7 +7,7 @@ use super::{
     costs::{Viterbi, probability},
     scores::{Broad, Scores},
 };
-use crate::{Error, Location, Observation, Probability, trellis::Recursion};
+use crate::{Error, Location, Observation, Probability};
 
 /// The state of one reading, as [`OnlineViterbi`] emits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,11 +66,8 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         mut emit: impl FnMut(Decision),
     ) -> Result<(), Error> {
         let evidence = observation.evidence();
-        let mut scores = self.scores;
-        let stepped = match self.position {
-            0 => Broad::first(viterbi, evidence, &mut self.base).map(|(first, _)| first),
-            _ => scores.step(viterbi, evidence, &mut self.base).map(|_| scores),
-        };
+        let stepped =
+            Broad::step(viterbi, (self.position > 0).then_some(&self.scores), evidence, &mut self.base);
         self.scores = stepped.ok_or_else(|| evidence.fault(M, self.position))?;
         self.position = self.position.saturating_add(1);
         let origins = core::array::from_fn(|state| self.scores.origin(state as u8));

@@ -6,7 +6,6 @@ use super::costs::{FORBIDDEN, PLACES, TAG_BITS, TAG_MASK, Viterbi};
 use crate::{
     kernel::{self, lanes},
     model::Evidence,
-    trellis::Recursion,
 };
 
 /// One row of δ, known up to a cost that the caller keeps. Both forms give the same paths.
@@ -27,28 +26,27 @@ pub trait Scores<const N: usize>: Pod {
     /// The state before `state` on the best path to it.
     fn origin(&self, state: u8) -> u8;
 
+    /// δₜ(j) = cost(j, oₜ) + minᵢ δₜ₋₁(i) + cost(i, j). `None` if the observation is invalid or impossible.
+    #[inline(always)]
+    fn step<const M: usize>(
+        viterbi: &Viterbi<N, M>,
+        previous: Option<&Self>,
+        evidence: Evidence<'_, N>,
+        base: &mut i64,
+    ) -> Option<Self> {
+        let mut scratch = [0; N];
+        let costs = viterbi.emission(evidence, &mut scratch)?;
+        let reached = match previous {
+            Some(previous) => previous.through(viterbi),
+            None => Self::start(&viterbi.initial),
+        };
+        reached.observed(costs, base)
+    }
+
     /// The best state to stop in at these `end` costs, and its cost.
     fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
         let total = |(state, &end)| Some((state as u8, self.cost(state)? + signed_cost(end)?));
         end.iter().enumerate().filter_map(total).min_by_key(|&(_, cost)| cost)
-    }
-}
-
-impl<S: Scores<N>, const N: usize, const M: usize> Recursion<Viterbi<N, M>, N> for S {
-    const KEEPS_SHIFTS: bool = false;
-
-    #[inline(always)]
-    fn first(viterbi: &Viterbi<N, M>, evidence: Evidence<'_, N>, base: &mut i64) -> Option<(S, i16)> {
-        Some((S::start(&viterbi.initial).observed(viterbi.emission(evidence, &mut [0; N])?, base)?, 0))
-    }
-
-    /// δₜ(j) = cost(j, oₜ) + minᵢ δₜ₋₁(i) + cost(i, j)
-    #[inline(always)]
-    fn step(&mut self, viterbi: &Viterbi<N, M>, evidence: Evidence<'_, N>, base: &mut i64) -> Option<i16> {
-        let mut scratch = [0; N];
-        let costs = viterbi.emission(evidence, &mut scratch)?;
-        *self = self.through(viterbi).observed(costs, base)?;
-        Some(0)
     }
 }
 
@@ -152,7 +150,8 @@ impl<const N: usize> Scores<N> for Broad<N> {
     fn through<const M: usize>(&self, viterbi: &Viterbi<N, M>) -> Self {
         let mut out = [Self::IMPOSSIBLE; N];
         for ((best, column), span) in out.iter_mut().zip(&viterbi.arrivals).zip(&viterbi.sources) {
-            for ((&score, &entry), from) in span.of_both(&self.0, column).zip(span.range()) {
+            for from in span.within::<N>() {
+                let (score, entry) = (self.0[from], column[from]);
                 if score != Self::IMPOSSIBLE {
                     *best = Self::plus(score & !i64::from(u8::MAX) | from as i64, entry).min(*best);
                 }

@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code)]
 
-use core::{arch::asm, mem::MaybeUninit};
+use core::arch::asm;
 
 /// The most states that leave [`step`] enough registers.
 pub const MOST_STATES: usize = 24;
@@ -42,17 +42,20 @@ const fn least(a: usize, b: usize) -> usize {
 
 /// vector(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states.
 ///
-/// With `KEEP` it returns the sums before they are weighted, and without it the total of the result.
+/// With `KEEP` it leaves the sums in `product` before they are weighted. Without, it returns the total
+/// of the result.
 #[inline(always)]
 pub fn step<const N: usize, const KEEP: bool>(
     vector: &mut [f32; N],
+    product: Option<&mut [f32; N]>,
     columns: &[[f32; N]; N],
     weights: &[f32; N],
-) -> (Option<[f32; N]>, f32) {
-    let mut product = MaybeUninit::<[f32; N]>::uninit();
+) -> f32 {
+    let vector = vector.as_mut_ptr();
+    let product = product.map_or(vector, |product| product.as_mut_ptr());
     let total: u32;
     // SAFETY: the block reads N words of `vector` and of `weights` and N² of `columns`, writes N to
-    // `vector` and, with KEEP, N to `product`, and declares every register that it changes. N is a
+    // `vector` and, with KEEP, N to `product` (or `vector` again), and declares every register that it changes. N is a
     // constant here, and past MOST_STATES the block is empty.
     unsafe {
         float_asm!(
@@ -113,15 +116,14 @@ pub fn step<const N: usize, const KEEP: bool>(
             group = const group(N),
             out = const N + group(N),
             keep = const KEEP as u32,
-            vector = inout(reg) vector.as_mut_ptr() => _,
+            vector = inout(reg) vector => _,
             columns = inout(reg) columns.as_ptr() => _,
             weights = inout(reg) weights.as_ptr() => _,
-            product = inout(reg) product.as_mut_ptr() => _,
+            product = inout(reg) product => _,
             total = out(reg) total,
         );
     }
-    // SAFETY: under these conditions the block has written all of `product`.
-    ((KEEP && N <= MOST_STATES).then(|| unsafe { product.assume_init() }), f32::from_bits(total))
+    f32::from_bits(total)
 }
 
 /// How many entries, and how many sums, fit the registers beside a vector.

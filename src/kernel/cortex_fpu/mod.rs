@@ -19,24 +19,26 @@ const fn is_streamed(states: usize) -> bool {
 #[inline(always)]
 pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
     if const { is_streamed(N) } {
-        return assembly::step::<N, false>(vector, matrix.columns, weights).1;
+        return assembly::step::<N, false>(vector, None, matrix.columns, weights);
     }
-    retreat(vector, matrix, weights);
+    retreat(vector, &mut { *vector }, matrix, weights);
     magnitude(vector)
 }
 
 #[inline(always)]
-pub fn retreat<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> [f32; N] {
-    if const { is_streamed(N) }
-        && let (Some(product), _) = assembly::step::<N, true>(vector, matrix.columns, weights)
-    {
-        return product;
+pub fn retreat<const N: usize>(
+    vector: &mut [f32; N],
+    product: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) {
+    if const { is_streamed(N) } {
+        assembly::step::<N, true>(vector, Some(product), matrix.columns, weights);
+        return;
     }
-    let mut product = [0.0; N];
     lanes!(j in N => lanes!(i in N => {
         let term = vector[i] * matrix.columns[j][i];
         product[j] = if i == 0 { term } else { product[j] + term };
     }));
     lanes!(j in N => vector[j] = product[j] * weights[j]);
-    product
 }

@@ -53,18 +53,21 @@ pub fn magnitude<const N: usize>(vector: &[f32; N]) -> f32 {
 
 #[inline(always)]
 pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
-    retreat(vector, matrix, weights);
+    retreat(vector, &mut { *vector }, matrix, weights);
     magnitude(vector)
 }
 
 #[inline(never)]
-pub fn retreat<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> [f32; N] {
-    let mut product = *vector;
+pub fn retreat<const N: usize>(
+    vector: &mut [f32; N],
+    product: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) {
     for (sum, column) in product.iter_mut().zip(matrix.columns) {
         *sum = dot(vector, column);
     }
     lanes!(j in N => vector[j] = mul(product[j], weights[j]));
-    product
 }
 
 /// Σ vector(i) column(i) in one integer accumulator, with one rounding.

@@ -1,0 +1,46 @@
+//! A model's transitions, as a step through time needs them.
+
+use core::ops::Range;
+
+use crate::kernel::Matrix;
+
+/// A model, seen in one direction of time. Backwards, π and e change places and A is transposed.
+#[derive(Clone, Copy)]
+pub struct Chain<'a, const N: usize> {
+    pub start: &'a [f32; N],
+    pub links: Links<'a, N>,
+}
+
+/// The transitions, seen in one direction of time.
+#[derive(Clone, Copy)]
+pub struct Links<'a, const N: usize> {
+    pub matrix: Matrix<'a, N>,
+    /// The span of each column of `matrix`.
+    pub spans: &'a [Span; N],
+}
+
+/// The entries of a row or column from the first that is not zero to the last.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    start: u16,
+    end: u16,
+}
+
+impl Span {
+    pub const NONE: Self = Self { start: 0, end: 0 };
+
+    /// Takes in an entry that is past all others so far.
+    #[inline(always)]
+    pub const fn extend(&mut self, index: usize) {
+        if self.end == 0 {
+            self.start = index as u16;
+        }
+        self.end = index as u16 + 1;
+    }
+
+    /// Its indices, which the compiler can then tell are under `N`.
+    #[inline(always)]
+    pub fn within<const N: usize>(self) -> Range<usize> {
+        usize::from(self.start)..usize::from(self.end).min(N)
+    }
+}

@@ -1,0 +1,97 @@
+//! γ and ξ, from α and an anchored β.
+
+use super::{View, vector::ANCHORED};
+use crate::{kernel, model::Links, number::FRACTION_BITS};
+
+/// γ(i) = α(i) β(i)
+#[derive(Clone, Copy)]
+pub struct Gamma<'a, const N: usize> {
+    pub alpha: View<'a, N>,
+    pub beta: View<'a, N>,
+    /// Whether every level is known to be zero.
+    pub is_plain: bool,
+}
+
+impl<const N: usize> Gamma<'_, N> {
+    #[inline(always)]
+    pub fn add_to(self, sums: &mut [f32; N], weight: f32) {
+        if self.is_plain {
+            kernel::add_products(sums, self.alpha.values, self.beta.values, unanchored(weight));
+        } else {
+            add_wide(sums, self.alpha, self.beta, weight);
+        }
+    }
+
+    #[inline(always)]
+    pub fn values(self) -> [f32; N] {
+        let mut gamma = [0.0; N];
+        self.add_to(&mut gamma, 1.0);
+        kernel::capped(gamma)
+    }
+}
+
+#[inline(never)]
+fn add_wide<const N: usize>(sums: &mut [f32; N], alpha: View<'_, N>, beta: View<'_, N>, weight: f32) {
+    for (state, sum) in sums.iter_mut().enumerate() {
+        let gamma = alpha.entry(state).times_wide(beta.entry(state)).to_f32();
+        *sum = kernel::add(*sum, kernel::mul(gamma, unanchored(weight)));
+    }
+}
+
+/// ξ(i, j) = α(i) aᵢⱼ w(j), with the w of the step after α.
+#[derive(Clone, Copy)]
+pub struct Xi<'a, const N: usize> {
+    pub alpha: View<'a, N>,
+    pub ahead: View<'a, N>,
+}
+
+impl<const N: usize> Xi<'_, N> {
+    /// `links` are the model's backward ones.
+    #[inline(never)]
+    pub fn add_to(&self, sums: &mut [[f32; N]; N], links: Links<'_, N>, weight: f32) {
+        for (from, ((sums, moves), span)) in
+            sums.iter_mut().zip(links.matrix.columns).zip(links.spans).enumerate()
+        {
+            let alpha = self.alpha.entry(from);
+            for to in span.within::<N>() {
+                let xi = alpha.times_wide(self.ahead.entry(to).times(moves[to])).to_f32();
+                sums[to] = kernel::add(sums[to], kernel::mul(xi, unanchored(weight)));
+            }
+        }
+    }
+}
+
+/// Σₜ αₜ(i) wₜ₊₁(j), to be multiplied by aᵢⱼ once for all its steps.
+///
+/// Only a shared scale allows that. Where aᵢⱼ may be tiny, the sum may overflow.
+#[derive(Clone, Debug)]
+pub struct Pending<const N: usize>([[f32; N]; N]);
+
+impl<const N: usize> Pending<N> {
+    pub const ZERO: Self = Self([[0.0; N]; N]);
+
+    #[inline(always)]
+    pub fn add(&mut self, alphas: &[[f32; N]], aheads: &[[f32; N]]) {
+        kernel::add_outer(&mut self.0, alphas, aheads);
+    }
+
+    /// Moves the ξ that this stands for into `sums`.
+    #[inline(always)]
+    pub fn flush(&mut self, sums: &mut [[f32; N]; N], transition: &[[f32; N]; N], weight: f32) {
+        for ((sums, pending), moves) in sums.iter_mut().zip(&mut self.0).zip(transition) {
+            kernel::add_products(sums, &core::mem::replace(pending, [0.0; N]), moves, unanchored(weight));
+        }
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.0.as_flattened_mut().fill(0.0);
+    }
+}
+
+/// `weight` / [`ANCHORED`], without a multiplication; zero if that is not a normal number.
+#[inline(always)]
+fn unanchored(weight: f32) -> f32 {
+    let bits = weight.to_bits() as i32 - (ANCHORED.to_bits() - 1f32.to_bits()) as i32;
+    if bits >> FRACTION_BITS > 0 { f32::from_bits(bits as u32) } else { 0.0 }
+}

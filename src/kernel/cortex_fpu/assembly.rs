@@ -52,7 +52,7 @@ pub fn step<const N: usize, const KEEP: bool>(
     weights: &[f32; N],
 ) -> f32 {
     let vector = vector.as_mut_ptr();
-    let product = product.map_or(vector, |product| product.as_mut_ptr());
+    let product = product.map_or(vector, |product| core::ptr::from_mut(product).cast());
     let total: u32;
     // SAFETY: the block reads N words of `vector` and of `weights` and N² of `columns`, writes N to
     // `vector` and, with KEEP, N to `product` (or `vector` again), and declares every register that it changes. N is a

@@ -3,7 +3,7 @@
 use super::{
     Adaptation, Counts,
     ageing::{Ageing, survival},
-    window::Window,
+    window::{LEAST_READINGS, Window},
 };
 use crate::{Error, Filter, Group, Hmm, Observation, Probability, Symbol, model::Table, trellis::Vector};
 
@@ -130,14 +130,15 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         WINDOW.saturating_sub(self.window.len())
     }
 
-    /// The heavy half of [`push`](Self::push): one E step over the recorded readings, however many
-    /// there are, and one M step. End probabilities stay as they are.
+    /// The heavy half of [`push`](Self::push): one E step over the recorded readings, and one M
+    /// step. End probabilities stay as they are. With fewer than 8 readings it waits for more, since
+    /// each is judged with the help of those after it.
     ///
     /// # Errors
     /// [`Error::Setting`] for the half-life, or [`Error::Disturbed`] if `hmm` has been replaced by a
     /// model that rules the recorded readings out; [`reset`](Self::reset) then.
     pub fn learn(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<(), Error> {
-        self.close_window(hmm, settings, false)
+        if self.window.len() < LEAST_READINGS { Ok(()) } else { self.close_window(hmm, settings, false) }
     }
 
     /// Marks a break in the stream: learns from what is recorded, and restarts the belief.

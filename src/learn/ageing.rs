@@ -1,12 +1,17 @@
-//! Forgetting that follows the visits to each state.
+//! Forgetting, which spares the other states while one state holds the stream.
+//!
+//! Otherwise every state forgets, visited or not. One that a changed source or a stuck sensor has
+//! left useless then fades to the starting model, and can be taken up again.
 
 use micromath::F32;
 
-use super::Counts;
+use super::{Counts, counts::faded};
 use crate::{kernel, model::Row};
 
-/// Shares of the visits are judged over the half-life, up to the most that an f32 average can follow.
+/// Shares of the visits are judged over 1/8 of the half-life, up to the most that an f32 average can follow.
 const LONGEST_USAGE_HALF_LIFE: u32 = 1_000_000;
+/// While the states behind the busiest have less than this share together, they age in proportion more slowly.
+const QUIET_SHARE: f32 = 0.125;
 /// Ageing waits for 1/128 of a half-life, since an f32 cannot hold a factor much nearer one, but no
 /// longer than this, since it could then no longer add up the wait.
 const LONGEST_WAIT: u32 = 16_384;
@@ -33,9 +38,15 @@ impl<const N: usize> Ageing<N> {
     #[inline(never)]
     pub fn age<const M: usize>(&mut self, counts: &mut Counts<N, M>, visits: &[f32; N], half_life: u32) {
         let symbols = kernel::sum(visits);
-        self.usage = kernel::scaled(&self.usage, survival(symbols, half_life.min(LONGEST_USAGE_HALF_LIFE)));
-        kernel::accumulate(&mut self.usage, visits);
-        let all_usage = kernel::sum(&self.usage);
+        let kept = survival(symbols, (half_life / 8).min(LONGEST_USAGE_HALF_LIFE));
+        let mut busiest = 0;
+        for (usage, &visits) in self.usage.iter_mut().zip(visits) {
+            *usage = kernel::add(faded(*usage, kept), visits);
+            busiest = busiest.max(usage.to_bits());
+        }
+        let all = kernel::sum(&self.usage);
+        let (others, enough) = (all - f32::from_bits(busiest), all * QUIET_SHARE);
+        let pace = if others < enough { others.max(0.0) / enough } else { 1.0 };
 
         let wait = (half_life / 128).min(LONGEST_WAIT) as f32;
         let mut charge = |owed: &mut f32, symbols: f32, rows: &[Row]| {
@@ -46,16 +57,9 @@ impl<const N: usize> Ageing<N> {
             }
         };
         charge(&mut self.owed_by_initial, symbols, &[Row::Initial]);
-        for (state, ((owed, &usage), &visits)) in
-            self.owed.iter_mut().zip(&self.usage).zip(visits).enumerate()
-        {
-            // A state with a third of the visits has to age by three symbols at each.
-            let symbols_per_visit = if usage * N as f32 > all_usage { all_usage / usage } else { N as f32 };
-            charge(
-                owed,
-                visits * symbols_per_visit,
-                &[Row::Transition { state, with_end: true }, Row::Emission { state }],
-            );
+        for (state, (owed, usage)) in self.owed.iter_mut().zip(&self.usage).enumerate() {
+            let symbols = if usage.to_bits() == busiest { symbols } else { symbols * pace };
+            charge(owed, symbols, &[Row::Transition { state, with_end: true }, Row::Emission { state }]);
         }
     }
 }

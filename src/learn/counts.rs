@@ -151,7 +151,7 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     pub(super) fn decay_row(&mut self, row: Row, share: f32) {
         for index in row.cells::<N, M>() {
             if let Some((total, recent)) = self.halves(index) {
-                (*total, *recent) = (kernel::mul(*total, share), kernel::mul(*recent, share));
+                (*total, *recent) = (faded(*total, share), faded(*recent, share));
             }
         }
     }
@@ -193,6 +193,13 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     fn all_halves(&mut self) -> impl Iterator<Item = (&mut f32, &mut f32)> {
         self.total.cells_mut().iter_mut().zip(self.recent.cells_mut())
     }
+}
+
+/// `share` of a count. A subnormal one would never reach zero, and is slow on x86.
+#[inline(always)]
+pub(super) fn faded(count: f32, share: f32) -> f32 {
+    let left = kernel::mul(count, share);
+    if left.to_bits() < f32::MIN_POSITIVE.to_bits() { 0.0 } else { left }
 }
 
 #[inline(always)]

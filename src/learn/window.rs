@@ -9,6 +9,9 @@ use crate::{
     trellis::{Course, Form, Gamma, Pending, Sweep, Vector, Xi, backward::Sink},
 };
 
+/// Fewer readings than this teach measurably less.
+pub const LEAST_READINGS: usize = 8;
+
 #[derive(Clone, Debug)]
 pub struct Window<const N: usize, const LENGTH: usize> {
     readings: Vec<Reading, LENGTH>,
@@ -28,7 +31,7 @@ struct Rows<const N: usize, const LENGTH: usize>([[[u8; 7]; N]; LENGTH]);
 
 impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     pub const fn new() -> Self {
-        const { assert!(LENGTH >= 8, "a window holds at least 8 symbols") };
+        const { assert!(LENGTH >= LEAST_READINGS, "a window holds at least 8 symbols") };
         Self {
             readings: Vec::new(),
             counted: [false; LENGTH],

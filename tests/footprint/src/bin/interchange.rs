@@ -1,4 +1,4 @@
-//! The `serde` feature, through a format that has no panic of its own.
+//! The `serde` feature, through postcard. Its code for integers wider than a byte has a panic of its own.
 
 #![no_std]
 #![no_main]
@@ -6,7 +6,7 @@
 use footprint::{M, N, job};
 use microhmm::{Codebook, Hmm, Quantiser};
 
-type Setup = (Hmm<N, M>, Quantiser<f32, { M - 1 }>, Codebook<i16, M, 3>);
+type Setup = (Hmm<N, M>, Quantiser<f32, { M - 1 }>, Codebook<i8, M, 3>);
 
 job! {
     fn job(setup: &mut Setup, received: &[u8]) -> postcard::Result<usize> {

@@ -10,6 +10,8 @@ use crate::{
 const ALIKE: f32 = 1e-3;
 /// States nearer than this may be on a plateau, and about to draw apart.
 const NEARLY_ALIKE: f32 = 0.1;
+/// The start and the end of the data alone part alike states by up to this many readings' worth.
+const EDGE_READINGS: f32 = 20.0;
 
 /// Where training stands after a pass over the data.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,7 +116,8 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
     /// updates `hmm` as well, and reports. After a final report, the next call begins a new run.
     ///
     /// Until a report, each call needs the same model and sequences, and the workspace as the
-    /// last one left it.
+    /// last one left it. With acceleration or restarts, the whole run needs the same ones:
+    /// [`stop`](Self::stop) it or [`reset`](Self::reset) it first to change them.
     ///
     /// # Errors
     /// As [`Trainer::fit`], [`Error::Setting`] for a budget of 0, and [`Error::Disturbed`]. After
@@ -192,7 +195,7 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
         let measures_last = R::contest(&mut self.starts).is_some();
         let status = if !finished && (measures_last || self.iterations < settings.max_iterations) {
             Status::Running
-        } else if self.started_alike && self.emits_within(NEARLY_ALIKE, hmm) {
+        } else if self.started_alike && self.is_still_alike(hmm) {
             Status::StatesAlike
         } else if converged {
             Status::Converged
@@ -225,12 +228,16 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
             return false;
         }
         let gain = objective.gain_over(self.reached);
-        // The first update may really fall, as it raises entries to the floor. Later falls are rounding.
-        let gain = if self.iterations == 1 { gain.abs() } else { gain };
+        let readings = self.pass.observations as f32;
+        // A real fall, as when the floor raises entries or the data changes, is no sign of an optimum.
+        let rounding = 2e-4 + 1e-6 * readings;
         // The way off a plateau starts with gains below any useful tolerance.
-        gain <= 0.0
-            || gain < settings.tolerance * self.pass.observations as f32
-                && !self.emits_within(NEARLY_ALIKE, hmm)
+        let enough = if self.emits_within(NEARLY_ALIKE, hmm) { 0.0 } else { settings.tolerance * readings };
+        (-rounding..=enough).contains(&gain)
+    }
+
+    fn is_still_alike(&self, hmm: &Hmm<N, M>) -> bool {
+        self.emits_within(NEARLY_ALIKE.min(ALIKE + EDGE_READINGS / self.pass.observations as f32), hmm)
     }
 
     /// A leap may gain little by going too far, so only a plain update can show convergence.
@@ -275,6 +282,13 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
             && M > 1
             && (1..N).all(|state| distance(state) < limit)
             && counted.any(|count| count.to_bits() != 0)
+    }
+}
+
+impl<const N: usize, const M: usize> Hmm<N, M> {
+    /// Becomes the model whose table training has kept.
+    pub(super) fn restore(&mut self, kept: &Table<N, M>) {
+        self.edit(kept.end.iter().any(|end| end.to_bits() != 0), |table| table.copy_from(kept));
     }
 }
 

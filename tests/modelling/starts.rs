@@ -1,4 +1,4 @@
-use microhmm::{Error, Hmm, Location, Status, Trainer, Workspace, hmm};
+use microhmm::{Error, Hmm, Labelled, Location, Status, Trainer, Training, Workspace, hmm};
 
 use crate::{
     problem::{Memory, Model, Problem},
@@ -108,4 +108,31 @@ fn the_plateau_round_alike_states_is_never_taken_for_convergence() {
         }
     }
     assert!(separated >= 40, "{separated}");
+}
+
+#[test]
+fn states_that_differ_only_in_rare_events_are_not_alike() {
+    let log = [(0, 100), (1, 25)].map(|(state, period)| {
+        (0..2000)
+            .map(|t| Labelled { symbol: u8::from(t % period == 0), state: Some(state) })
+            .collect::<Vec<_>>()
+    });
+    let mut hmm = Hmm::new([0.5; 2], [[0.5; 2]; 2], [[0.5; 2]; 2]).unwrap();
+    let report = Trainer::new().fit(&mut hmm, &log, &mut Workspace::<4096>::new()).unwrap();
+    assert_eq!(report.status, Status::Converged);
+    assert_near(hmm.emission().as_flattened(), &[0.99, 0.01, 0.96, 0.04], 1e-6);
+}
+
+#[test]
+fn a_fall_from_going_back_to_the_start_is_not_convergence() {
+    let [problem, _] = Problem::of_both_shapes(0);
+    let (mut hmm, mut training) = (problem.start.clone(), Training::new());
+    for pass in 0..6 {
+        if pass == 4 {
+            hmm = problem.start.clone();
+        }
+        let report =
+            training.step(&Trainer::new(), &mut hmm, &problem.sequences, &mut Memory::new(), usize::MAX);
+        assert_eq!(report.unwrap().unwrap().status, Status::Running);
+    }
 }

@@ -32,7 +32,7 @@ impl<const N: usize, const M: usize> Relaxation<N, M> {
     /// Puts the plain update in place of a leap.
     pub fn fall_back(&mut self, hmm: &mut Hmm<N, M>) {
         if self.has_leapt() {
-            hmm.edit(hmm.has_end(), |table| table.copy_from(&self.plain));
+            hmm.restore(&self.plain);
             self.settle();
         }
     }

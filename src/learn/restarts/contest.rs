@@ -75,7 +75,7 @@ impl<const N: usize, const M: usize> Contest<N, M> {
     }
 
     fn award(&self, hmm: &mut Hmm<N, M>) -> Report {
-        hmm.edit(hmm.has_end(), |table| table.copy_from(&self.best));
+        hmm.restore(&self.best);
         self.best_report
     }
 }

@@ -2,14 +2,14 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, product
 from pathlib import Path
 
 from mcu_cost import STACK, STACK_SIZE, Machine
-from unicorn import UC_HOOK_CODE, UC_HOOK_MEM_WRITE, Uc
+from unicorn import UC_HOOK_BLOCK, UC_HOOK_MEM_WRITE
 
-STATE, INPUTS, REGION = 0x2000_0000, 0x2010_0000, 0x10_0000
+STATE, INPUTS, REGION = 0x2000_0000, 0x2004_0000, 0x4_0000
 SCENARIOS = ["dense", "left-right", "tiny entries", "invalid"]
 LENGTHS = [5, 200]
 
@@ -33,6 +33,8 @@ class Stack:
     scenario: str
     length: int
     call: Call
+    # The state and the inputs before the call.
+    memory: bytes = field(compare=False)
 
 
 class Everything:
@@ -40,7 +42,7 @@ class Everything:
         self.machine = Machine(chip, firmware, counting=False)
         self.machine.cpu.mem_map(STATE, 2 * REGION)
         contents = next(address for name, address in self.machine.address.items() if "CONTENTS" in name)
-        ((self.preparation, calls, call_lists, sizes, size_lists),) = self.records(contents, 1, 5)
+        ((self.prepare, calls, call_lists, sizes, size_lists),) = self.records(contents, 1, 5)
         self.calls = [Call(name, *rest) for name, rest in self.table(calls, call_lists, 4)]
         self.sizes: dict[str, dict[Shape, int]] = {}
         for name, (n, m, k, size) in self.table(sizes, size_lists, 6):
@@ -55,41 +57,41 @@ class Everything:
             for name, length, *rest in self.records(start, count, words):
                 yield self.machine.cpu.mem_read(name, length).decode(), rest
 
-    def prepare(self, scenario: str, length: int) -> None:
-        self.machine.run(self.preparation, STATE, INPUTS, SCENARIOS.index(scenario), length)
-
     def stacks(self) -> dict[str, Stack]:
         """The deepest stack of each entry point, over all kinds of observation, scenarios and lengths."""
         deepest: dict[str, Stack] = {}
         for scenario, length in product(SCENARIOS, LENGTHS):
-            self.prepare(scenario, length)
+            self.machine.run(self.prepare, STATE, INPUTS, SCENARIOS.index(scenario), length)
             for call in self.calls:
+                memory = bytes(self.machine.cpu.mem_read(STATE, 2 * REGION))
                 size, succeeded = self.machine.run(call.address, STATE, INPUTS)
                 if not succeeded & 1 and scenario != "invalid":
                     raise SystemExit(f"{call.names} returned an error ({scenario}, length {length})")
-                stack = Stack(size, scenario, length, call)
+                stack = Stack(size, scenario, length, call, memory)
                 for name in call.entry_points():
                     deepest[name] = max(stack, deepest.get(name, stack))
         return deepest
 
     def frames(self, stack: Stack) -> list[tuple[int, str]]:
         """Runs a call again, for the size and the function of each frame at its deepest moment."""
-        self.prepare(stack.scenario, stack.length)
-        for call in self.calls[: self.calls.index(stack.call)]:
-            self.machine.run(call.address, STATE, INPUTS)
         cpu, bottom = self.machine.cpu, STACK + STACK_SIZE - stack.size
+        cpu.mem_write(STATE, stack.memory)
+        functions = dict(self.machine.functions)
         entered: list[tuple[int, str]] = []
         live: list[tuple[int, str]] = []
 
-        def on_entry(_cpu: Uc, _address: int, _size: int, name: str) -> None:
-            pointer = cpu.reg_read(self.machine.sp)
-            entered[:] = [*(frame for frame in entered if frame[0] > pointer), (pointer, name)]
+        def on_block(_cpu: object, address: int, *_: object) -> None:
+            if name := functions.get(address):
+                pointer = cpu.reg_read(self.machine.sp)
+                entered[:] = [*(frame for frame in entered if frame[0] > pointer), (pointer, name)]
 
         def on_bottom(*_: object) -> None:
             live[:] = entered
 
-        hooks = [cpu.hook_add(UC_HOOK_CODE, on_entry, name, start, start) for start, name in self.machine.functions]
-        hooks.append(cpu.hook_add(UC_HOOK_MEM_WRITE, on_bottom, None, bottom - 3, bottom))
+        hooks = (
+            cpu.hook_add(UC_HOOK_BLOCK, on_block),
+            cpu.hook_add(UC_HOOK_MEM_WRITE, on_bottom, None, bottom - 3, bottom),
+        )
         cpu.ctl_flush_tb()
         self.machine.run(stack.call.address, STATE, INPUTS)
         for hook in hooks:

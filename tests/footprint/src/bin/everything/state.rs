@@ -85,7 +85,7 @@ kinds!(symbols: u8, annotated: Annotated, likelihoods: [f32; N], short: i16, lon
 pub struct Signals<R> {
     pub quantiser: Quantiser<R, { M - 1 }>,
     pub codebook: Codebook<R, M, AXES>,
-    pub points: [[R; AXES]; LONGEST],
+    pub points: [[R; AXES]; 2 * M],
 }
 
 impl<R: Measurement + From<u8>> Signals<R> {

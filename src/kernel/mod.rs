@@ -20,6 +20,10 @@ cfg_if::cfg_if! {
         mod float;
         mod portable;
         use portable as chip;
+        // Its arithmetic is tested on every host. `--cfg microhmm_soft_float` runs the whole library on it.
+        #[cfg(test)]
+        #[allow(dead_code)]
+        mod soft;
     }
 }
 

@@ -1,14 +1,15 @@
 //! The kernel for chips without an FPU: integer arithmetic on the bit patterns of f32s.
 
+mod dot;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
-use scalar::{SPARE_BITS, add_half_units, exponent, high_product, pack};
+use dot::dot;
+use scalar::{Unpacked, exponent};
 
 use super::{Matrix, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
-
-/// A word has room for the carries of this many terms, beside the precision that they need.
-const MOST_FUSED_TERMS: usize = 32;
 
 #[inline(never)]
 pub fn mul(a: f32, b: f32) -> f32 {
@@ -20,112 +21,78 @@ pub fn add(a: f32, b: f32) -> f32 {
     scalar::add(a, b)
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn weigh<const N: usize>(vector: &mut [f32; N], weights: &[f32; N]) {
-    vector.iter_mut().zip(weights).for_each(|(value, &weight)| *value = scalar::mul(*value, weight));
+    vector.iter_mut().zip(weights).for_each(|(value, &weight)| *value = mul(*value, weight));
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn scale<const N: usize>(vector: &mut [f32; N], factor: f32) {
-    vector.iter_mut().for_each(|value| *value = scalar::mul(factor, *value));
+    vector.iter_mut().for_each(|value| *value = mul(*value, factor));
 }
 
 #[inline(never)]
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
-    for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
-        // Unless the sequence is weighted, the factor is a power of two and only moves the exponent.
-        if factor.to_bits() << (u32::BITS - FRACTION_BITS) == 0 && exponent(factor) != 0 {
-            if exponent(a) != 0 {
-                *sum = mul_add(a, exponent(a) + exponent_of(factor), b, *sum);
-            }
-        } else {
-            *sum = add(*sum, mul(mul(a, b), factor));
+    let terms = sums.iter_mut().zip(a).zip(b);
+    // Unless the sequence is weighted, the factor is a power of two and only moves the exponent.
+    if factor.to_bits() << (u32::BITS - FRACTION_BITS) != 0 || exponent(factor) == 0 {
+        return terms.for_each(|((sum, &a), &b)| *sum = add(*sum, mul(mul(a, b), factor)));
+    }
+    for ((sum, &a), &b) in terms {
+        if exponent(a) != 0 && exponent(b) != 0 {
+            *sum = Unpacked::new(a).mul_add(b, exponent(b) + exponent_of(factor), *sum);
         }
     }
 }
 
 #[inline(always)]
-pub fn magnitude<const N: usize>(vector: &[f32; N]) -> f32 {
+pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
+    retreat(vector, &mut { *vector }, matrix, weights);
     let mut largest = 0;
     lanes!(i in N => largest = vector[i].to_bits().max(largest));
     f32::from_bits(largest)
 }
 
 #[inline(always)]
-pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
-    retreat(vector, &mut { *vector }, matrix, weights);
-    magnitude(vector)
-}
-
-#[inline(never)]
 pub fn retreat<const N: usize>(
     vector: &mut [f32; N],
     product: &mut [f32; N],
     matrix: Matrix<'_, N>,
     weights: &[f32; N],
 ) {
-    for (sum, column) in product.iter_mut().zip(matrix.columns) {
-        *sum = dot(vector, column);
+    #[inline(never)]
+    fn step<const N: usize>(
+        vector: &mut [f32; N],
+        product: &mut [f32; N],
+        columns: &[[f32; N]; N],
+        weights: &[f32; N],
+    ) {
+        let factors = unpack(vector, Unpacked::new);
+        for j in 0..N {
+            product[j] = dot(&factors, &columns[j]);
+            vector[j] = scalar::mul(product[j], weights[j]);
+        }
     }
-    lanes!(j in N => vector[j] = mul(product[j], weights[j]));
+    step(vector, product, matrix.columns, weights);
 }
 
-/// Σ vector(i) column(i) in one integer accumulator, with one rounding.
-///
-/// A zero in `vector` passes for 2⁻¹²⁷, which is lost beside any entry that a shared scale holds.
 #[inline(always)]
-fn dot<const N: usize>(vector: &[f32; N], column: &[f32; N]) -> f32 {
-    if N > MOST_FUSED_TERMS {
-        return vector.iter().zip(column).fold(0.0, |sum, (&a, &b)| add(sum, mul(a, b)));
-    }
-    let headroom = N.next_power_of_two().ilog2() as i32;
-    let (mut sum, mut unit) = (0u32, 0);
-    lanes!(i in N => {
-        let exponents = exponent(vector[i]) + exponent(column[i]);
-        let term = high_product(vector[i], column[i]);
-        let shift = unit - exponents;
-        if i == 0 {
-            (sum, unit) = (term >> headroom, exponents + headroom);
-        } else if shift < headroom {
-            sum = sum.checked_shr((headroom - shift) as u32).unwrap_or(0) + (term >> headroom);
-            unit = exponents + headroom;
-        } else if shift < 32 {
-            sum += term >> shift;
-        }
-    });
-    pack(sum, unit)
+fn unpack<const N: usize>(vector: &[f32; N], each: impl Fn(f32) -> Unpacked) -> [Unpacked; N] {
+    let mut out = [Unpacked::new(0.0); N];
+    lanes!(i in N => out[i] = each(vector[i]));
+    out
 }
 
 #[inline(never)]
 pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
     for (left, right) in left.iter().zip(right).rev() {
+        let right = unpack(right, Unpacked::exact);
         for (sums, &factor) in sums.iter_mut().zip(left) {
             if exponent(factor) != 0 {
-                lanes!(j in N => sums[j] = mul_add(factor, exponent(factor), right[j], sums[j]));
+                lanes!(j in N => sums[j] = right[j].mul_add(factor, exponent(factor), sums[j]));
             }
         }
     }
-}
-
-/// a b + sum, with `a_exponent` in place of the exponent of a. It is quick if the product is the smaller, as it mostly is.
-#[inline(always)]
-fn mul_add(a: f32, a_exponent: i32, b: f32, sum: f32) -> f32 {
-    // The shift that takes the product to halves of the sum's last place.
-    const LEAST: i32 = SPARE_BITS as i32 - 1;
-    let shift = exponent(sum) - exponent(b) - (a_exponent - 126 - LEAST);
-    if exponent(b) == 0 || shift >= 32 {
-        sum
-    } else if shift >= LEAST && exponent(sum) != 0 {
-        add_half_units(sum, high_product(a, b) >> shift)
-    } else {
-        super::rarely();
-        add_product(sum, a, b, a_exponent + exponent(b))
-    }
-}
-
-#[inline(never)]
-fn add_product(sum: f32, a: f32, b: f32, exponents: i32) -> f32 {
-    add(sum, pack(high_product(a, b), exponents))
 }
 
 #[derive(Clone, Debug)]

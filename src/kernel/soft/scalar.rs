@@ -7,7 +7,7 @@ use crate::number::FRACTION_BITS;
 
 const HIDDEN_BIT: u32 = 1 << FRACTION_BITS;
 /// The bits of a word below a significand that is shifted to its top.
-pub const SPARE_BITS: u32 = 8;
+const SPARE_BITS: u32 = 8;
 const BIAS: i32 = 127;
 
 /// The biased exponent: 0 for zero and for subnormals.
@@ -16,41 +16,123 @@ pub fn exponent(x: f32) -> i32 {
     (x.to_bits() >> FRACTION_BITS) as i32
 }
 
-/// The 24 bits of the significand.
-#[inline(always)]
-pub fn significand(x: f32) -> u32 {
-    (x.to_bits() << SPARE_BITS | 1 << 31) >> SPARE_BITS
+/// An f32 taken apart, to be one factor of many products.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Unpacked {
+    pub exponent: i32,
+    significand: Significand,
 }
 
-/// The top 32 of the 48 bits in the product of two significands: at least 2³⁰.
-#[inline(always)]
-pub fn high_product(x: f32, y: f32) -> u32 {
-    if cfg!(target_arch = "arm") { high_product_by_bytes(x, y) } else { high_product_at_once(x, y) }
+#[cfg(target_arch = "arm")]
+type Significand = Bytes;
+#[cfg(not(target_arch = "arm"))]
+type Significand = Whole;
+
+/// The 24 bits at the top of a word, for chips that have a long multiply.
+#[cfg(not(target_arch = "arm"))]
+#[derive(Clone, Copy)]
+pub struct Whole(u32);
+
+#[cfg(not(target_arch = "arm"))]
+impl Whole {
+    #[inline(always)]
+    pub fn of(x: f32) -> Self {
+        Self(x.to_bits() << SPARE_BITS | 1 << 31)
+    }
+
+    #[inline(always)]
+    pub fn high_product(self, other: f32) -> u32 {
+        ((u64::from(self.0) * u64::from(Self::of(other).0)) >> 32) as u32
+    }
+}
+
+/// The three bytes, lowest first. The Cortex-M0 keeps only the low 32 bits of a product, and a
+/// byte times a significand just fits.
+#[cfg(any(target_arch = "arm", test))]
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Bytes([u32; 3]);
+
+#[cfg(any(target_arch = "arm", test))]
+impl Bytes {
+    #[inline(always)]
+    pub fn of(x: f32) -> Self {
+        let bits = significand(x);
+        Self([bits & 0xff, bits >> 8 & 0xff, bits >> 16])
+    }
+
+    #[inline(always)]
+    pub fn high_product(self, other: f32) -> u32 {
+        let (Self([low, middle, high]), other) = (self, significand(other));
+        ((((low * other) >> 8) + middle * other) >> 8) + high * other
+    }
 }
 
 #[inline(always)]
-pub fn high_product_at_once(x: f32, y: f32) -> u32 {
-    let top = |x: f32| u64::from(x.to_bits() << SPARE_BITS | 1 << 31);
-    ((top(x) * top(y)) >> 32) as u32
+fn significand(x: f32) -> u32 {
+    (x.to_bits() % HIDDEN_BIT) | HIDDEN_BIT
 }
 
-/// The Cortex-M0 keeps only the low 32 bits of a product, and a byte times a significand just fits.
-#[inline(always)]
-pub fn high_product_by_bytes(x: f32, y: f32) -> u32 {
-    let ([low, middle, high, _], y) = (significand(x).to_le_bytes(), significand(y));
-    ((((u32::from(low) * y) >> 8) + u32::from(middle) * y) >> 8) + u32::from(high) * y
+impl Unpacked {
+    /// Zero passes for 2⁻¹²⁷.
+    #[inline(always)]
+    pub fn new(x: f32) -> Self {
+        Self { exponent: exponent(x), significand: Significand::of(x) }
+    }
+
+    /// Zero gets an exponent so low that every product with it is zero.
+    #[inline(always)]
+    pub fn exact(x: f32) -> Self {
+        let unpacked = Self::new(x);
+        Self { exponent: if unpacked.exponent == 0 { -1024 } else { unpacked.exponent }, ..unpacked }
+    }
+
+    /// The top 32 of the 48 bits in the product of the significands: at least 2³⁰.
+    #[inline(always)]
+    pub fn high_product(self, other: f32) -> u32 {
+        self.significand.high_product(other)
+    }
+
+    /// self × other + sum, with `other_exponent` for the exponent of `other`. It is quick if the
+    /// product is the smaller, as it mostly is.
+    #[inline(always)]
+    pub fn mul_add(self, other: f32, other_exponent: i32, sum: f32) -> f32 {
+        // From this shift on, the product is within the sum's binade, in halves of its last place.
+        const LEAST: u32 = SPARE_BITS - 1;
+        let further = exponent(sum) - self.exponent + (BIAS - 1 - other_exponent);
+        if (further as u32) < u32::BITS - LEAST {
+            add_half_units(sum, self.high_product(other) >> LEAST >> further)
+        } else if further > 0 {
+            sum
+        } else {
+            add_large(sum, self.high_product(other), self.exponent + other_exponent)
+        }
+    }
 }
 
-/// The f32 for a [`high_product`], or a sum of them, whose factors' exponents add up to `exponents`.
+#[cold]
+#[inline(never)]
+fn add_large(sum: f32, product: u32, exponents: i32) -> f32 {
+    super::add(sum, pack(product, exponents))
+}
+
+/// The f32 for a high product, or a sum of them, whose factors' exponents add up to `exponents`.
 #[inline(always)]
 pub fn pack(mut product: u32, mut exponents: i32) -> f32 {
     while product as i32 >= 0 {
         (product, exponents) = (product << 1, exponents - 1);
     }
+    round(product, exponents)
+}
+
+/// [`pack`], once the top bit is set.
+#[inline(always)]
+fn round(product: u32, exponents: i32) -> f32 {
     // The hidden bit adds one to the exponent, and a carry out of the rounding another.
     match exponents - BIAS {
         field @ 0..254 => {
-            f32::from_bits(((field as u32) << FRACTION_BITS) + ((product >> (SPARE_BITS - 1)) + 1) / 2)
+            f32::from_bits(((field as u32) << FRACTION_BITS) + (((product >> (SPARE_BITS - 1)) + 1) >> 1))
         }
         ..0 => 0.0,
         254.. => f32::INFINITY,
@@ -62,7 +144,8 @@ pub fn mul(a: f32, b: f32) -> f32 {
     if exponent(a) == 0 || exponent(b) == 0 {
         return 0.0;
     }
-    pack(high_product(a, b), exponent(a) + exponent(b))
+    let (product, exponents) = (Unpacked::new(a).high_product(b), exponent(a) + exponent(b));
+    if product as i32 >= 0 { round(product << 1, exponents - 1) } else { round(product, exponents) }
 }
 
 #[inline(always)]
@@ -72,18 +155,18 @@ pub fn add(a: f32, b: f32) -> f32 {
     if distance > FRACTION_BITS + 1 || exponent(small) == 0 {
         return large;
     }
-    add_half_units(large, (significand(small) << 1) >> distance)
+    add_half_units(large, significand(small) << 1 >> distance)
 }
 
 /// `sum` plus a term of at most its own binade, counted in halves of its last place.
 #[inline(always)]
-pub fn add_half_units(sum: f32, halves: u32) -> f32 {
-    let plain = sum.to_bits() + (halves + 1) / 2;
-    if (plain ^ sum.to_bits()) < HIDDEN_BIT {
+fn add_half_units(sum: f32, halves: u32) -> f32 {
+    let plain = sum.to_bits() + ((halves + 1) >> 1);
+    if (plain >> FRACTION_BITS) as i32 == exponent(sum) {
         return f32::from_bits(plain);
     }
     // Past the next power of two the last place is twice as large.
-    let next_power = (sum.to_bits() | (HIDDEN_BIT - 1)) + 1;
+    let next_power = ((exponent(sum) + 1) as u32) << FRACTION_BITS;
     let beyond = (sum.to_bits().wrapping_sub(next_power) << 1).wrapping_add(halves);
     f32::from_bits(next_power + beyond.wrapping_add(2) / 4)
 }

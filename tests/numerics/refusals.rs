@@ -285,10 +285,10 @@ fn a_small_workspace_is_told_a_size_that_serves() {
         ]
     }
     for hmm in [HEALTH, CHAIN] {
-        assert_eq!(errors::<0>(&hmm, 2), [Some(Error::Workspace { needed: 40, given: 0 }); 4]);
-        assert_eq!(errors::<40>(&hmm, 2), [None; 4]);
-        assert_eq!(errors::<69>(&hmm, 500), [Some(Error::Workspace { needed: 70, given: 69 }); 4]);
-        assert_eq!(errors::<70>(&hmm, 500), [None; 4]);
+        assert_eq!(errors::<0>(&hmm, 2), [Some(Error::Workspace { needed: 52, given: 0 }); 4]);
+        assert_eq!(errors::<52>(&hmm, 2), [None; 4]);
+        assert_eq!(errors::<75>(&hmm, 500), [Some(Error::Workspace { needed: 76, given: 75 }); 4]);
+        assert_eq!(errors::<76>(&hmm, 500), [None; 4]);
     }
 }
 

@@ -9,8 +9,9 @@ use crate::{
     support::{
         contract::Contract,
         data::{Choice, walk},
+        families::{Family, seeded},
         oracle::{Oracle, Reading, gamma, ln_sum, normalised},
-        parameters,
+        parameters, sampled,
         trial::Trial,
     },
 };
@@ -199,6 +200,9 @@ fn a_filter_follows_a_model_that_changes_with_every_reading() {
             if ln_sum(&next).is_finite() {
                 contract.probabilities(&("belief", t), &filter.belief(), &normalised(alpha.insert(next)));
                 contract.likelihood(&("likelihood", t), filter.likelihood(), ln_sum(&next));
+                let last = &others[t % others.len()];
+                let ended = Oracle::new(last).ln_ended(&next);
+                contract.likelihood(&("ended", t), filter.clone().finish(last).unwrap(), ended);
             }
         }
     }
@@ -210,4 +214,16 @@ fn the_streaming_learners_fit_their_budgets() {
     assert!(size_of::<Accumulator<8, 16, 64>>() <= 20 * 1024);
     assert!(size_of::<Adapter<4, 8, 64>>() <= 3 * 1024);
     assert!(size_of::<Adapter<8, 16, 64>>() <= 7 * 1024);
+}
+
+#[test]
+fn a_filter_finishes_under_a_model_whose_ends_are_tiny() {
+    let usual = Family::Dense.model::<4, 8>(false, &mut seeded(1));
+    let ended = Hmm::with_end(usual.initial(), usual.transition(), usual.emission(), [1e-42; 4]).unwrap();
+    let mut filter = Filter::new();
+    for symbol in sampled(&usual, 100, seeded(2)) {
+        filter.update(&usual, Some(symbol)).unwrap();
+        let expected = filter.likelihood().ln_f64() + f64::from(1e-42f32).ln();
+        Contract::new(&filter, 4, 1).likelihood(&"ended", filter.clone().finish(&ended).unwrap(), expected);
+    }
 }

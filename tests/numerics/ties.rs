@@ -60,7 +60,7 @@ fn follows_the_rule<const N: usize, const M: usize>(seeds: u64) {
 
         let (expected, mut tight) = (path_by_the_rule(&hmm, &readings), vec![0; readings.len()]);
         assert_eq!(decoded(&hmm, &readings).unwrap().0, expected, "seed {seed}");
-        Viterbi::new(&hmm).decode(&readings, &mut tight, &mut Workspace::<900>::new()).unwrap();
+        Viterbi::new(&hmm).decode(&readings, &mut tight, &mut Workspace::<1000>::new()).unwrap();
         assert_eq!(tight, expected, "seed {seed}");
         with_trial(&seed, &hmm, &readings, |trial| {
             assert_eq!(check_online_viterbi::<300, _, N, M>(trial), Some(0))

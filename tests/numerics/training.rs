@@ -9,7 +9,7 @@ use crate::{
     published::{DIARIES, HEALTH},
     support::{
         assert_near, assert_same_zeros, assert_valid,
-        families::{Family, seeded},
+        families::{Family, below, of_any_size, seeded},
         oracle::Oracle,
         parameters, sampled,
     },
@@ -307,4 +307,24 @@ fn a_very_long_row_still_sums_to_one() {
             .reestimate(&mut hmm, &counts);
         assert_same_zeros(&hmm, &start);
     }
+}
+
+#[test]
+fn a_floor_that_nearly_fills_a_row_leaves_it_valid() {
+    fn check<const M: usize>(rounds: u64) {
+        let start = Hmm::<1, M>::fully_connected(seeded(0));
+        for mut rng in (0..rounds).map(seeded) {
+            let symbols: Vec<u16> = start.sample(&mut rng).map(|step| step.symbol).take(4 * M).collect();
+            let (mut counts, mut hmm) = (Counts::new(), start.clone());
+            counts.add(&start, &symbols, &mut Room::new()).unwrap();
+            // Large pseudo-counts bring the weights as near each other as rounding allows.
+            let trainer = Trainer::new().pseudo_count(of_any_size(1e-3, 1e8, &mut rng)).unwrap();
+            let short_by = [0.0, of_any_size(1e-7, 1.0, &mut rng)][below(2, &mut rng)];
+            trainer.floor((1.0 - short_by) / M as f32).unwrap().reestimate(&mut hmm, &counts);
+            let sum: f64 = hmm.emission()[0].into_iter().map(f64::from).sum();
+            assert!((sum - 1.0).abs() <= 1e-6, "{M} symbols, {trainer:?}, short by {short_by}: {sum}");
+        }
+    }
+    check::<23>(3000);
+    check::<3000>(100);
 }

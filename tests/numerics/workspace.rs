@@ -35,7 +35,7 @@ fn the_size_changes_no_bit() {
         let (hmm, readings) = case.draw();
         let roomy = results::<32_768>(&hmm, &readings);
         // The first is the least that serves four states.
-        assert!(results::<118>(&hmm, &readings) == roomy, "{case:?}");
+        assert!(results::<124>(&hmm, &readings) == roomy, "{case:?}");
         assert!(results::<333>(&hmm, &readings) == roomy, "{case:?}");
         assert!(results::<4096>(&hmm, &readings) == roomy, "{case:?}");
     }

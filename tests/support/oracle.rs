@@ -148,6 +148,11 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
         readings.iter().fold(None, advance).map_or(0.0, |last| join(&plus(&last, &self.ending())))
     }
 
+    /// ln P of a sequence whose last row is `alpha`.
+    pub fn ln_ended(&self, alpha: &[f64; N]) -> f64 {
+        ln_sum(&plus(alpha, &self.ending()))
+    }
+
     pub fn ln_likelihood(&self, readings: &[impl Reading<N>]) -> f64 {
         self.total(readings, ln_sum)
     }
@@ -206,7 +211,7 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
             }
             (power, left) = (power.map(|row| times(&row, &power)), left / 2);
         }
-        ln_sum(&plus(&alpha, &self.ending()))
+        self.ln_ended(&alpha)
     }
 }
 

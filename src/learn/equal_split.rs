@@ -10,7 +10,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// A model of the shape of [`left_right`](Self::left_right), learnt as if each sequence spent
     /// equal time in each state. It is usually a far better start than a random one.
     ///
-    /// Like [`Trainer::fit`], this keeps its state on the stack: one [`Counts`]. Labels are not read.
+    /// This keeps one [`Counts`] on the stack. [`Counts::add_equal_split`] is the form that works in place.
     ///
     /// ```
     /// use microhmm::Hmm;
@@ -35,22 +35,38 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         if sequences.iter().all(|sequence| sequence.as_ref().is_empty()) {
             return Err(Error::NoData);
         }
-        let mut shape = Table::left_right(skips, ends);
-        shape.emission.as_flattened_mut().fill(1.0);
-        let mut hmm = Self::from_weights(shape, ends);
+        let mut hmm = Self::BLANK;
+        hmm.edit(ends, |table| table.shape_left_right(skips, ends));
         Trainer::new().pseudo_count(PSEUDO_COUNT)?.reestimate(&mut hmm, &counts);
         Ok(hmm)
     }
 }
 
 impl<const N: usize, const M: usize> Counts<N, M> {
-    /// Counts the path that is in state ⌊tN / T⌋ at t. The M step passes over moves that a model lacks.
-    fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
+    /// Adds a sequence as if it spent equal time in each state: at t of T it is in state ⌊tN / T⌋.
+    /// Labels are not used. The M step passes over the moves and ends that a model lacks.
+    ///
+    /// ```
+    /// use microhmm::{Counts, Trainer, hmm};
+    ///
+    /// let mut hmm = hmm! { initial: [1, 0], transition: [[0.5, 0.5], [0, 1]], emission: [[0.5, 0.5], [0.5, 0.5]] };
+    /// let mut counts = Counts::new();
+    /// counts.add_equal_split(&[0, 0, 0, 1, 1, 1])?;
+    /// assert_eq!(counts.transition(), [[2.0, 1.0], [0.0, 2.0]]);
+    /// Trainer::new().pseudo_count(0.1)?.reestimate(&mut hmm, &counts);
+    /// assert!(hmm.emission()[1][1] > 0.9);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Symbol`] or [`Error::Label`].
+    pub fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
+        let readings = symbols.iter().map(Observation::<N>::evidence);
+        readings.clone().zip(0..).try_for_each(|(evidence, t)| evidence.check(M, t))?;
         let count = |cell: Option<&mut f32>| cell.into_iter().for_each(|cell| *cell += 1.0);
         let (mut state, mut remainder) = (0, 0);
-        for (t, symbol) in symbols.iter().enumerate() {
-            let evidence = Observation::<N>::evidence(symbol);
-            evidence.check(M, t as u64)?;
+        count(self.recent.initial.first_mut().filter(|_| !symbols.is_empty()));
+        for evidence in readings {
             let Table { transition, emission, end, .. } = &mut self.recent;
             count(evidence.symbol().and_then(|symbol| emission.get_mut(symbol)?.get_mut(state)));
 

@@ -16,9 +16,14 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// assert!(hmm.transition().as_flattened().iter().all(|&p| p > 0.0));
     /// ```
     pub fn fully_connected(rng: impl Rng) -> Self {
-        let mut table = Table::ZERO;
-        (table.initial, table.transition) = ([1.0; N], [[1.0; N]; N]);
-        Self::drawn(table, false, Row::all(N), rng)
+        let mut hmm = Self::BLANK;
+        hmm.edit(false, |table| {
+            table.initial.fill(1.0);
+            table.transition.as_flattened_mut().fill(1.0);
+            table.emission.as_flattened_mut().fill(1.0);
+            table.draw(Row::all(N), rng);
+        });
+        hmm
     }
 
     /// A random model that starts in state 0, and from each state stays, moves to the next, or jumps
@@ -34,34 +39,12 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// assert_eq!(hmm.transition()[0].map(|p| p > 0.0), [true, true, true, false]);
     /// ```
     pub fn left_right(skips: usize, ends: bool, rng: impl Rng) -> Self {
-        let emissions = (0..N).map(|state| Row::Emission { state });
-        Self::drawn(Table::left_right(skips, ends), ends, emissions, rng)
-    }
-
-    /// A model of the shape of `table`, with `rows` drawn at random.
-    fn drawn(
-        mut table: Table<N, M>,
-        has_end: bool,
-        rows: impl Iterator<Item = Row>,
-        mut rng: impl Rng,
-    ) -> Self {
-        table.emission.as_flattened_mut().fill(1.0);
-        for row in rows {
-            let weight = table.random_weights(row);
-            for (column, entry) in table.row_mut(row).enumerate().filter(|(_, entry)| entry.to_bits() != 0) {
-                *entry = weight(column, rng.next_u32());
-            }
-        }
-        Self::from_weights(table, has_end)
-    }
-
-    /// The model whose rows are in proportion to those of `table`, none of which is all zero.
-    pub(crate) fn from_weights(mut table: Table<N, M>, has_end: bool) -> Self {
-        for row in Row::all(N) {
-            let total = kernel::long_sum(table.row(row));
-            table.row_mut(row).for_each(|entry| *entry /= total);
-        }
-        Self::from_table(table, has_end)
+        let mut hmm = Self::BLANK;
+        hmm.edit(ends, |table| {
+            table.shape_left_right(skips, ends);
+            table.draw((0..N).map(|state| Row::Emission { state }), rng);
+        });
+        hmm
     }
 }
 
@@ -79,11 +62,22 @@ impl<const N: usize, const M: usize> Table<N, M> {
         }
     }
 
-    /// The weights of a left-right chain, without emissions.
-    pub(crate) fn left_right(skips: usize, ends: bool) -> Self {
-        let mut table = Self::ZERO;
-        table.initial[0] = 1.0;
-        for (from, (row, end)) in table.transition.iter_mut().zip(&mut table.end).enumerate() {
+    /// Draws the entries of `rows` that are not zero.
+    fn draw(&mut self, rows: impl Iterator<Item = Row>, mut rng: impl Rng) {
+        for row in rows {
+            let weight = self.random_weights(row);
+            for (column, entry) in self.row_mut(row).enumerate().filter(|(_, entry)| entry.to_bits() != 0) {
+                *entry = weight(column, rng.next_u32());
+            }
+            self.normalise(row);
+        }
+    }
+
+    /// Makes a blank table into a left-right model whose emissions are uniform.
+    pub(crate) fn shape_left_right(&mut self, skips: usize, ends: bool) {
+        self.initial[0] = 1.0;
+        self.emission.as_flattened_mut().fill(1.0);
+        for (from, (row, end)) in self.transition.iter_mut().zip(&mut self.end).enumerate() {
             for (jump, entry) in row.iter_mut().skip(from).take(skips.saturating_add(2)).enumerate() {
                 *entry = match jump {
                     0 => 0.6,
@@ -95,7 +89,13 @@ impl<const N: usize, const M: usize> Table<N, M> {
                 *end = end_weight::<N>(from);
             }
         }
-        table
+        Row::all(N).for_each(|row| self.normalise(row));
+    }
+
+    #[inline(never)]
+    fn normalise(&mut self, row: Row) {
+        let total = kernel::long_sum(self.row(row));
+        self.row_mut(row).for_each(|entry| *entry /= total);
     }
 }
 

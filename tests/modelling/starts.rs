@@ -1,4 +1,4 @@
-use microhmm::{Error, Hmm, Labelled, Location, Status, Trainer, Training, Workspace, hmm};
+use microhmm::{Counts, Error, Hmm, Labelled, Location, Status, Trainer, Training, Workspace, hmm};
 
 use crate::{
     problem::{Memory, Model, Problem},
@@ -56,6 +56,9 @@ fn an_equal_split_refuses_bad_data() {
         Err(Error::Symbol { value: -1, symbols: 8, at })
     );
     assert_eq!(Model::equal_split(0, true, &[[0u8; 0]; 2]), Err(Error::NoData));
+    let mut counts = Counts::<4, 8>::new();
+    assert!(counts.add_equal_split(&[0, 1, 8]).is_err());
+    assert_eq!(counts, Counts::new());
 }
 
 #[test]

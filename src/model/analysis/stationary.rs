@@ -23,15 +23,17 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// ```
     pub fn stationary(&self) -> [f32; N] {
         let table = self.table();
-        let mut chain = Reduction { moves: [[Wide::ZERO; N]; N], start: [Wide::ZERO; N], kept: [true; N] };
-        for (start, &initial) in chain.start.iter_mut().zip(&table.initial) {
+        // Apart, since a struct of arrays is built on the stack and then copied.
+        let (moves, start) = (&mut [[Wide::ZERO; N]; N], &mut [Wide::ZERO; N]);
+        for (start, &initial) in start.iter_mut().zip(&table.initial) {
             *start = Wide::new(initial);
         }
-        for ((moves, row), &end) in chain.moves.iter_mut().zip(&table.transition).zip(&table.end) {
-            for ((entry, &direct), &start) in moves.iter_mut().zip(row).zip(&chain.start) {
+        for ((moves, row), &end) in moves.iter_mut().zip(&table.transition).zip(&table.end) {
+            for ((entry, &direct), &start) in moves.iter_mut().zip(row).zip(&*start) {
                 *entry = plus_product(Wide::new(direct), Wide::new(end), start);
             }
         }
+        let mut chain = Reduction { moves, start, kept: [true; N] };
         (0..N).for_each(|state| chain.bypass(state));
 
         let mut shares = [0.0; N];
@@ -41,14 +43,14 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 }
 
 /// The chain as seen only in the states that are kept.
-struct Reduction<const N: usize> {
+struct Reduction<'a, const N: usize> {
     /// `[from][to]`. The column of a bypassed state holds the time spent there for each visit to `from`.
-    moves: [[Wide; N]; N],
-    start: [Wide; N],
+    moves: &'a mut [[Wide; N]; N],
+    start: &'a mut [Wide; N],
     kept: [bool; N],
 }
 
-impl<const N: usize> Reduction<N> {
+impl<const N: usize> Reduction<'_, N> {
     /// Leads every move into `state` on to where it would go next. A state with nowhere to go is
     /// kept: it is the last of a group that the chain never leaves.
     fn bypass(&mut self, state: usize) {
@@ -64,7 +66,7 @@ impl<const N: usize> Reduction<N> {
         let Some(kept) = self.kept.get_mut(state).filter(|_| !leaving.is_zero()) else { return };
         *kept = false;
         let dwell = leaving.reciprocal();
-        for row in later.iter_mut().chain([&mut self.start]) {
+        for row in later.iter_mut().chain([&mut *self.start]) {
             let Some(entry) = row.get_mut(state) else { continue };
             let time = plus_product(Wide::ZERO, *entry, dwell);
             *entry = time;
@@ -81,7 +83,7 @@ impl<const N: usize> Reduction<N> {
         let (mut times, mut total) = ([Wide::ZERO; N], Wide::ZERO);
         for (state, &kept) in self.kept.iter().enumerate().rev() {
             let mut time = if state == last { Wide::new(1.0) } else { Wide::ZERO };
-            for (&visits, row) in times.iter().zip(&self.moves).filter(|_| !kept) {
+            for (&visits, row) in times.iter().zip(&*self.moves).filter(|_| !kept) {
                 time = plus_product(time, visits, *row.get(state).unwrap_or(&Wide::ZERO));
             }
             if let Some(slot) = times.get_mut(state) {

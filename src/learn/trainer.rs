@@ -175,7 +175,8 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
         A: Pace<N, M>,
         R: Starts<N, M>,
     {
-        let mut training = Training::new();
+        // As a constant it is zeroed where it stands, and not built and then copied.
+        let mut training = const { Training::new() };
         loop {
             if let Some(report) = training.step(self, hmm, sequences, workspace, usize::MAX)? {
                 match (progress(&report), report.status) {

@@ -228,7 +228,7 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
             return false;
         }
         let gain = objective.gain_over(self.reached);
-        let readings = self.pass.observations as f32;
+        let readings = self.readings();
         // A real fall, as when the floor raises entries or the data changes, is no sign of an optimum.
         let rounding = 2e-4 + 1e-6 * readings;
         // The way off a plateau starts with gains below any useful tolerance.
@@ -237,7 +237,13 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
     }
 
     fn is_still_alike(&self, hmm: &Hmm<N, M>) -> bool {
-        self.emits_within(NEARLY_ALIKE.min(ALIKE + EDGE_READINGS / self.pass.observations as f32), hmm)
+        self.emits_within(NEARLY_ALIKE, hmm)
+            && self.emits_within(ALIKE + EDGE_READINGS / self.readings(), hmm)
+    }
+
+    fn readings(&self) -> f32 {
+        // Logarithms link the signed conversion already.
+        self.pass.observations as i64 as f32
     }
 
     /// A leap may gain little by going too far, so only a plain update can show convergence.

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -121,9 +122,8 @@ def main() -> None:
     if args.write and not is_whole:
         parser.error("--write needs the whole check")
 
-    builds = [Build(chip, level) for level in PROFILES for chip in TARGETS]
-    surveys = [Survey(b) for b in builds if args.chip in (None, b.chip) and args.level in (None, b.level)]
-    for survey in surveys:
+    def survey_of(build: Build) -> Survey:
+        survey = Survey(build)
         if args.only != "stack":
             survey.weigh_jobs()
         if args.only != "flash":
@@ -131,7 +131,14 @@ def main() -> None:
         if not args.only:
             survey.link_the_rest()
             survey.test_the_checks()
-        print(f"{survey.build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults, sep="\n", flush=True)
+        print("\n".join([f"{build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults]), flush=True)
+        return survey
+
+    builds = [Build(chip, level) for chip in TARGETS for level in PROFILES]
+    # Cargo runs one build of a profile at a time.
+    with ThreadPoolExecutor(len(PROFILES)) as pool:
+        chosen = (b for b in builds if args.chip in (None, b.chip) and args.level in (None, b.level))
+        surveys = list(pool.map(survey_of, chosen))
 
     unproved = sorted(public_methods() - set(surveys[0].stacks)) if is_whole and surveys[0].stacks else []
     if unproved:

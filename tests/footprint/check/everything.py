@@ -86,7 +86,7 @@ class Everything:
                 entered[:] = [*(frame for frame in entered if frame[0] > pointer), (pointer, name)]
 
         def on_bottom(*_: object) -> None:
-            live[:] = entered
+            live[:] = [frame for frame in entered if frame[0] > bottom]
 
         hooks = (
             cpu.hook_add(UC_HOOK_BLOCK, on_block),

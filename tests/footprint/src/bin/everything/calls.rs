@@ -145,7 +145,9 @@ calls!(observations<O: Observation<N>>(s, input) {
 });
 
 calls!(symbols<O: Symbol>(s, input) {
-    "Hmm::equal_split" + Hmm<N, M> => Hmm::<N, M>::equal_split(any(1), any(true), any(&[input][..])),
+    "Counts::add_equal_split" => s.other_counts.add_equal_split(input)?,
+    "Hmm::equal_split" + (Counts<N, M>, Hmm<N, M>) =>
+        Hmm::<N, M>::equal_split(any(1), any(true), any(&[input][..])),
     "Accumulator::push" => for &o in input { s.accumulator.push(&s.model, o)? },
     "Accumulator::finish" => s.accumulator.finish(&s.model, &mut s.counts)?,
     "Adapter::push" => for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? },

@@ -204,6 +204,33 @@ fn every_reading_and_move_is_counted_once() {
     });
 }
 
+/// Each window is smoothed with every reading before it, and none after.
+fn counts_window_by_window<const N: usize, const M: usize, const LENGTH: usize>() {
+    each_trial::<N, M>(&cases(&[5 * LENGTH]), |trial| {
+        if trial.truth.impossible_at().is_some() {
+            return;
+        }
+        let (mut hmm, mut adapter) = (trial.hmm.clone(), Adapter::<N, M, LENGTH>::new());
+        let (oracle, mut expected) = (Oracle::new(&hmm).unended(), Expected::ZERO);
+        for (t, &reading) in trial.readings.iter().enumerate() {
+            adapter.push(&mut hmm, &only_counting(), reading).unwrap();
+            if (t + 1) % LENGTH == 0 {
+                let rows = &mut vec![[[0.0; N]; 2]; t + 1];
+                oracle.smooth(&trial.readings[..=t], rows).count_from(t + 1 - LENGTH, 1.0, &mut expected);
+                trial.contract.counts(adapter.counts(), &expected);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_window_of_any_length_is_counted_exactly() {
+    counts_window_by_window::<1, 2, 8>();
+    counts_window_by_window::<2, 3, 9>();
+    counts_window_by_window::<4, 8, 8>();
+    counts_window_by_window::<4, 8, WINDOW>();
+}
+
 #[test]
 fn episodes_go_through_the_same_counts_and_prior_as_batch_training() {
     for (start, episodes) in problems::<4, 8>(&[12, 30, 1, 0, 50]) {

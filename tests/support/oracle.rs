@@ -248,18 +248,23 @@ impl<R: Reading<N>, const N: usize, const M: usize> Smoothed<'_, R, N, M> {
 
     /// Adds the counts of this sequence, which must be possible.
     pub fn count(&self, weight: f64, counts: &mut Expected<N, M>) {
+        self.count_from(0, weight, counts);
+    }
+
+    /// Adds the counts of the steps from `first` on, and of the way into each.
+    pub fn count_from(&self, first: usize, weight: f64, counts: &mut Expected<N, M>) {
         let add = |sums: &mut [f64; N], terms: [f64; N]| *sums = plus(sums, &terms.map(|term| term * weight));
-        for (t, reading) in self.readings.iter().enumerate() {
+        for (t, reading) in self.readings.iter().enumerate().skip(first) {
             let gamma = self.gamma(t);
             if let Some(symbol) = reading.symbol() {
                 counts.emission.iter_mut().zip(gamma).for_each(|(row, gamma)| row[symbol] += gamma * weight);
             }
             if t == 0 {
                 add(&mut counts.initial, gamma);
+            } else {
+                counts.transition.iter_mut().zip(self.xi(t - 1)).for_each(|(sums, xi)| add(sums, xi));
             }
-            if t + 1 < self.readings.len() {
-                counts.transition.iter_mut().zip(self.xi(t)).for_each(|(sums, xi)| add(sums, xi));
-            } else if self.oracle.end.is_some() {
+            if t + 1 == self.readings.len() && self.oracle.end.is_some() {
                 add(&mut counts.end, gamma);
             }
         }

@@ -27,14 +27,15 @@ class Survey:
     stacks: dict[str, Stack] = field(default_factory=dict)
     sizes: dict[str, dict[Shape, int]] = field(default_factory=dict)
 
-    def link(self, name: str, *options: str) -> Path | None:
+    def link(self, name: str, *options: str, uses_f64: bool = False) -> Path | None:
         try:
             firmware = self.build.link(name, *options)
         except Panics as sites:
             self.faults.append(f"`{name}` can panic:\n{sites}")
             return None
-        if routines := f64_routines(firmware):
-            self.faults.append(f"`{name}` links f64 routines: {', '.join(routines)}")
+        routines = f64_routines(firmware)
+        if bool(routines) != uses_f64:
+            self.faults.append(f"`{name}` links these f64 routines: {', '.join(routines) or 'none'}")
         return firmware
 
     def weigh_jobs(self) -> None:
@@ -61,8 +62,7 @@ class Survey:
         self.link("everything", "--features=odd-shape")
 
     def test_the_checks(self) -> None:
-        if not f64_routines(self.build.link("double")):
-            self.faults.append("the search for f64 routines found none behind `ln_f64`")
+        self.link("double", uses_f64=True)
         try:
             self.build.link("filtering", "--features=add-panic")
             self.faults.append("a firmware with a panic in it linked")

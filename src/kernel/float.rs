@@ -31,9 +31,3 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
     lanes!(i in N => out[i] = sums[i] + a[i] * b[i] * factor);
     lanes!(i in N => sums[i] = out[i]);
 }
-
-/// A number between the largest entry and the sum of all.
-#[inline(always)]
-pub fn magnitude<const N: usize>(vector: &[f32; N]) -> f32 {
-    super::sum(vector)
-}

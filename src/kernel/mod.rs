@@ -1,7 +1,7 @@
 //! The arithmetic that the time goes into, and the only layer that knows the chip.
 //!
 //! Every f32 here is finite and not negative. A subnormal one may be read or written as zero.
-//! Each chip's module has the same items, which `float` and `portable` document.
+//! Each chip's module has the same items, which `float` and `simd` document.
 
 mod lanes;
 mod table;
@@ -18,8 +18,8 @@ cfg_if::cfg_if! {
         use soft as chip;
     } else {
         mod float;
-        mod portable;
-        use portable as chip;
+        mod simd;
+        use simd as chip;
         // Its arithmetic is tested on every host. `--cfg microhmm_soft_float` runs the whole library on it.
         #[cfg(test)]
         #[allow(dead_code)]
@@ -27,12 +27,10 @@ cfg_if::cfg_if! {
     }
 }
 
-pub(crate) use chip::{
-    CostMatrix, add, add_outer, add_products, advance, min_plus, mul, retreat, scale, weigh,
-};
+pub(crate) use chip::{CostMatrix, add, add_outer, add_products, advance, mul, relax, retreat, scale, weigh};
 pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use table::Table;
-pub(crate) use vector::{LongSum, accumulate, are_close, capped, long_sum, normalised, scaled, sum, times};
+pub(crate) use vector::{LongSum, are_close, capped, long_sum, normalised, scaled, sum, times};
 pub(crate) use wide::Wide;
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
@@ -42,6 +40,10 @@ pub(crate) struct Matrix<'a, const N: usize> {
     pub rows: &'a [[f32; N]; N],
     pub columns: &'a [[f32; N]; N],
 }
+
+/// A Viterbi score keeps this many bits below its cost, for the state that its last move came from.
+pub(crate) const TAG_BITS: u32 = 5;
+pub(crate) const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
 
 /// Marks the branch that calls it as the unlikely one.
 #[cold]

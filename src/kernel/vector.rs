@@ -19,12 +19,6 @@ pub fn scaled<const N: usize>(a: &[f32; N], factor: f32) -> [f32; N] {
     out
 }
 
-/// sums(i) += terms(i)
-#[inline(always)]
-pub fn accumulate<const N: usize>(sums: &mut [f32; N], terms: &[f32; N]) {
-    lanes!(i in N => sums[i] = add(sums[i], terms[i]));
-}
-
 /// Σ a(i)
 #[inline(always)]
 pub fn sum<const N: usize>(a: &[f32; N]) -> f32 {

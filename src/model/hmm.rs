@@ -119,14 +119,6 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         }
     };
 
-    /// A model from a table whose rows are already valid.
-    #[inline(always)]
-    pub(crate) const fn from_table(table: Table<N, M>, has_end: bool) -> Self {
-        let mut hmm = Self { table, has_end, ..Self::BLANK };
-        hmm.refresh();
-        hmm
-    }
-
     /// The probability of starting in each state.
     pub const fn initial(&self) -> [f32; N] {
         self.table.initial

@@ -85,24 +85,35 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         kept: &mut [S],
     ) -> Result<i64, usize> {
         let (mut base, passed) = (0, observations.len().saturating_sub(kept.len()));
-        let (mut row, mut index) = match previous {
-            Some(row) => (row, 0usize),
-            None => (
-                observations
-                    .first()
-                    .and_then(|first| S::step(self, None, first.evidence(), &mut base))
-                    .ok_or(0usize)?,
-                1,
-            ),
-        };
-        loop {
-            if let Some(slot) = kept.get_mut(index.wrapping_sub(passed + 1)) {
-                *slot = row;
-            }
-            let Some(observation) = observations.get(index) else { return Ok(base) };
-            row = S::step(self, Some(&row), observation.evidence(), &mut base).ok_or(index)?;
-            index += 1;
+        let mut row = match (previous, observations.first()) {
+            (Some(row), _) => Some(row),
+            (None, Some(first)) => self
+                .emission(first.evidence(), &mut [0; N])
+                .and_then(|costs| S::first(&self.initial, costs, &mut base)),
+            (None, None) => None,
         }
+        .ok_or(0usize)?;
+        let mut done = usize::from(previous.is_none());
+        if let Some(slot) = kept.first_mut().filter(|_| done > passed) {
+            *slot = row;
+        }
+        let mut step = core::convert::identity(
+            #[inline(always)]
+            |row: &mut S, evidence: Evidence<'_, N>| {
+                row.advance(self, self.emission(evidence, &mut [0; N])?, &mut base)
+            },
+        );
+        while done < passed {
+            observations.get(done).and_then(|each| step(&mut row, each.evidence())).ok_or(done)?;
+            done += 1;
+        }
+        let (rest, slots) =
+            (observations.get(done..).unwrap_or_default(), kept.get_mut(done - passed..).unwrap_or_default());
+        for (index, (observation, slot)) in rest.iter().zip(slots).enumerate() {
+            step(&mut row, observation.evidence()).ok_or(done + index)?;
+            *slot = row;
+        }
+        Ok(base)
     }
 }
 

@@ -1,20 +1,19 @@
 //! A model as costs: -log₂ of each probability, in fixed point.
+//!
+//! A table entry is a cost above a tag. A transition's tag is the state that it leaves, so the least
+//! sum names its own predecessor, the lowest one if several tie.
 
 use core::f32::consts::{LN_2, LOG2_E};
 
 use crate::{
     Hmm, Probability,
-    kernel::CostMatrix,
+    kernel::{CostMatrix, TAG_BITS, TAG_MASK},
     model::{Evidence, SHARED_LEAST, Span},
     number::split,
 };
 
 /// A cost has this many binary places, which keeps a step's rounding under 6e-6 nats.
 pub const PLACES: u32 = 18;
-/// A table entry keeps this many bits below its cost for the state that a move comes from. The
-/// least sum then names its own predecessor, the lowest one if several tie.
-pub const TAG_BITS: u32 = 5;
-pub const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
 /// The table entry for probability zero. The least f32 costs 149.
 pub const FORBIDDEN: u32 = 160 << (PLACES + TAG_BITS);
 

@@ -66,8 +66,11 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         mut emit: impl FnMut(Decision),
     ) -> Result<(), Error> {
         let evidence = observation.evidence();
-        let stepped =
-            Broad::step(viterbi, (self.position > 0).then_some(&self.scores), evidence, &mut self.base);
+        let (mut scores, mut scratch) = (self.scores, [0; N]);
+        let stepped = viterbi.emission(evidence, &mut scratch).and_then(|costs| match self.position {
+            0 => Broad::first(&viterbi.initial, costs, &mut self.base),
+            _ => scores.advance(viterbi, costs, &mut self.base).map(|()| scores),
+        });
         self.scores = stepped.ok_or_else(|| evidence.fault(M, self.position))?;
         self.position = self.position.saturating_add(1);
         let origins = core::array::from_fn(|state| self.scores.origin(state as u8));

@@ -2,46 +2,28 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::costs::{FORBIDDEN, PLACES, TAG_BITS, TAG_MASK, Viterbi};
-use crate::{
-    kernel::{self, lanes},
-    model::Evidence,
-};
+use super::costs::{FORBIDDEN, PLACES, Viterbi};
+use crate::kernel::{self, TAG_BITS, TAG_MASK, lanes};
 
 /// One row of δ, known up to a cost that the caller keeps. Both forms give the same paths.
 pub trait Scores<const N: usize>: Pod {
-    /// The costs of starting in each state.
-    fn start(initial: &[u32; N]) -> Self;
+    /// δ₁(j) = cost(j) + `costs`(j). `None` if no state is possible.
+    fn first(initial: &[u32; N], costs: &[u32; N], base: &mut i64) -> Option<Self>;
 
-    /// minᵢ self(i) + cost(i, j)
-    fn through<const M: usize>(&self, viterbi: &Viterbi<N, M>) -> Self;
-
-    /// Adds an observation's costs, and moves a part that all states share to `base` if it is time to.
-    /// `None` if no state is left.
-    fn observed(self, costs: &[u32; N], base: &mut i64) -> Option<Self>;
+    /// δₜ(j) = `costs`(j) + minᵢ δₜ₋₁(i) + cost(i, j), with a part that all states share moved to
+    /// `base` if it is time to. `None` if no state is left; the row is then of no use.
+    fn advance<const M: usize>(
+        &mut self,
+        viterbi: &Viterbi<N, M>,
+        costs: &[u32; N],
+        base: &mut i64,
+    ) -> Option<()>;
 
     /// The cost of `state`, if a path leads to it.
     fn cost(&self, state: usize) -> Option<i64>;
 
     /// The state before `state` on the best path to it.
     fn origin(&self, state: u8) -> u8;
-
-    /// δₜ(j) = cost(j, oₜ) + minᵢ δₜ₋₁(i) + cost(i, j). `None` if the observation is invalid or impossible.
-    #[inline(always)]
-    fn step<const M: usize>(
-        viterbi: &Viterbi<N, M>,
-        previous: Option<&Self>,
-        evidence: Evidence<'_, N>,
-        base: &mut i64,
-    ) -> Option<Self> {
-        let mut scratch = [0; N];
-        let costs = viterbi.emission(evidence, &mut scratch)?;
-        let reached = match previous {
-            Some(previous) => previous.through(viterbi),
-            None => Self::start(&viterbi.initial),
-        };
-        reached.observed(costs, base)
-    }
 
     /// The best state to stop in at these `end` costs, and its cost.
     fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
@@ -70,22 +52,20 @@ impl<const N: usize> Narrow<N> {
 
 impl<const N: usize> Scores<N> for Narrow<N> {
     #[inline(always)]
-    fn start(initial: &[u32; N]) -> Self {
+    fn first(initial: &[u32; N], costs: &[u32; N], _: &mut i64) -> Option<Self> {
         let mut scores = *initial;
-        lanes!(j in N => scores[j] = scores[j].min(Self::HOPELESS));
-        Self(scores)
+        lanes!(j in N => scores[j] = scores[j].min(Self::HOPELESS) + costs[j]);
+        Some(Self(scores))
     }
 
     #[inline(always)]
-    fn through<const M: usize>(&self, viterbi: &Viterbi<N, M>) -> Self {
-        let mut untagged = self.0;
-        lanes!(i in N => untagged[i] &= !TAG_MASK);
-        Self(kernel::min_plus(&untagged, &viterbi.dense))
-    }
-
-    #[inline(always)]
-    fn observed(mut self, costs: &[u32; N], base: &mut i64) -> Option<Self> {
-        lanes!(j in N => self.0[j] = self.0[j].wrapping_add(costs[j]));
+    fn advance<const M: usize>(
+        &mut self,
+        viterbi: &Viterbi<N, M>,
+        costs: &[u32; N],
+        base: &mut i64,
+    ) -> Option<()> {
+        kernel::relax(&mut self.0, &viterbi.dense, costs);
         if self.0.first().is_some_and(|&score| score >= Self::HIGHEST) {
             kernel::rarely();
             let mut least = u32::MAX;
@@ -93,7 +73,7 @@ impl<const N: usize> Scores<N> for Narrow<N> {
             lanes!(j in N => self.0[j] -= least & !TAG_MASK);
             *base += i64::from(least >> TAG_BITS);
         }
-        Some(self)
+        Some(())
     }
 
     #[inline(always)]
@@ -128,38 +108,7 @@ impl<const N: usize> Broad<N> {
         }
     }
 
-    #[inline(always)]
-    fn plus(score: i64, entry: u32) -> i64 {
-        match signed_cost(entry) {
-            Some(cost) if score != Self::IMPOSSIBLE => score + (cost << Self::ORIGIN_BITS),
-            _ => Self::IMPOSSIBLE,
-        }
-    }
-}
-
-impl<const N: usize> Scores<N> for Broad<N> {
-    fn start(initial: &[u32; N]) -> Self {
-        let mut scores = [0; N];
-        for (score, &entry) in scores.iter_mut().zip(initial) {
-            *score = Self::plus(0, entry);
-        }
-        Self(scores)
-    }
-
-    #[inline]
-    fn through<const M: usize>(&self, viterbi: &Viterbi<N, M>) -> Self {
-        let mut out = [Self::IMPOSSIBLE; N];
-        for ((best, column), span) in out.iter_mut().zip(&viterbi.arrivals).zip(&viterbi.sources) {
-            for from in span.within::<N>() {
-                let (score, entry) = (self.0[from], column[from]);
-                if score != Self::IMPOSSIBLE {
-                    *best = Self::plus(score & !i64::from(u8::MAX) | from as i64, entry).min(*best);
-                }
-            }
-        }
-        Self(out)
-    }
-
+    /// Adds an observation's costs, and moves the least score to `base`.
     #[inline]
     fn observed(mut self, costs: &[u32; N], base: &mut i64) -> Option<Self> {
         let mut least = Self::IMPOSSIBLE;
@@ -179,6 +128,44 @@ impl<const N: usize> Scores<N> for Broad<N> {
         }
         *base = base.saturating_add(shared);
         Some(self)
+    }
+
+    #[inline(always)]
+    fn plus(score: i64, entry: u32) -> i64 {
+        match signed_cost(entry) {
+            Some(cost) if score != Self::IMPOSSIBLE => score + (cost << Self::ORIGIN_BITS),
+            _ => Self::IMPOSSIBLE,
+        }
+    }
+}
+
+impl<const N: usize> Scores<N> for Broad<N> {
+    fn first(initial: &[u32; N], costs: &[u32; N], base: &mut i64) -> Option<Self> {
+        let mut scores = [0; N];
+        for (score, &entry) in scores.iter_mut().zip(initial) {
+            *score = Self::plus(0, entry);
+        }
+        Self(scores).observed(costs, base)
+    }
+
+    #[inline]
+    fn advance<const M: usize>(
+        &mut self,
+        viterbi: &Viterbi<N, M>,
+        costs: &[u32; N],
+        base: &mut i64,
+    ) -> Option<()> {
+        let mut out = [Self::IMPOSSIBLE; N];
+        for ((best, column), span) in out.iter_mut().zip(&viterbi.arrivals).zip(&viterbi.sources) {
+            for from in span.within::<N>() {
+                let (score, entry) = (self.0[from], column[from]);
+                if score != Self::IMPOSSIBLE {
+                    *best = Self::plus(score & !i64::from(u8::MAX) | from as i64, entry).min(*best);
+                }
+            }
+        }
+        *self = Self(out).observed(costs, base)?;
+        Some(())
     }
 
     #[inline(always)]

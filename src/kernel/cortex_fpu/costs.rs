@@ -4,7 +4,7 @@
 //! rᵢ = max(0, rᵢ₋₁ + xᵢ - xᵢ₋₁), which is two additions and one `bic`, and the least of all is
 //! the last x less its r.
 
-use crate::kernel::lanes;
+use crate::kernel::{TAG_MASK, lanes};
 
 /// Each column as the differences down it, with its last entry in the place of the first.
 #[derive(Clone, Debug)]
@@ -28,12 +28,12 @@ fn differences<const N: usize>(terms: &[u32; N]) -> [i32; N] {
 }
 
 #[inline(always)]
-pub fn min_plus<const N: usize>(vector: &[u32; N], matrix: &CostMatrix<N>) -> [u32; N] {
-    let (steps, mut out) = (differences(vector), [0; N]);
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
+    lanes!(i in N => scores[i] &= !TAG_MASK);
+    let steps = differences(scores);
     lanes!(j in N => {
         let (column, mut above) = (&matrix.0[j], 0i32);
         lanes!(i in N => if i > 0 { above = above.wrapping_add(steps[i]).wrapping_add(column[i]).max(0) });
-        out[j] = steps[0].wrapping_add(column[0]).wrapping_sub(above) as u32;
+        scores[j] = costs[j].wrapping_add_signed(steps[0].wrapping_add(column[0]).wrapping_sub(above));
     });
-    out
 }

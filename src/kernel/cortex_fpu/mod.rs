@@ -6,9 +6,9 @@ mod assembly;
 mod costs;
 
 pub use assembly::add_outer;
-pub use costs::{CostMatrix, min_plus};
+pub use costs::{CostMatrix, relax};
 
-pub use super::float::*;
+pub use super::float::{add, add_products, mul, scale, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and the whole matrix in registers from step to step.
@@ -22,7 +22,7 @@ pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, wei
         return assembly::step::<N, false>(vector, None, matrix.columns, weights);
     }
     retreat(vector, &mut { *vector }, matrix, weights);
-    magnitude(vector)
+    super::sum(vector)
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@ mod tests;
 use dot::dot;
 use scalar::{Unpacked, exponent};
 
-use super::{Matrix, lanes};
+use super::{Matrix, TAG_MASK, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
 
 #[inline(never)]
@@ -107,10 +107,12 @@ impl<const N: usize> CostMatrix<N> {
 }
 
 #[inline(always)]
-pub fn min_plus<const N: usize>(vector: &[u32; N], matrix: &CostMatrix<N>) -> [u32; N] {
-    let mut out = [u32::MAX; N];
-    for (least, column) in out.iter_mut().zip(&matrix.0) {
-        lanes!(i in N => *least = vector[i].wrapping_add(column[i]).min(*least));
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
+    let mut untagged = *scores;
+    lanes!(i in N => untagged[i] &= !TAG_MASK);
+    for ((score, column), &cost) in scores.iter_mut().zip(&matrix.0).zip(costs) {
+        let mut least = u32::MAX;
+        lanes!(i in N => least = untagged[i].wrapping_add(column[i]).min(least));
+        *score = least.wrapping_add(cost);
     }
-    out
 }

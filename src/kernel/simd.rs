@@ -1,0 +1,180 @@
+//! The kernel for hosts and any other processor: rows of the matrix, four columns at a time.
+//!
+//! Where N is not a multiple of four, the last group overlaps the one before. Both give the same
+//! values for the columns that they share.
+
+use bytemuck::{Pod, cast};
+use wide::{f32x4, u32x4};
+
+pub use super::float::{add, add_products, mul, scale, weigh};
+use super::{Matrix, TAG_MASK, lanes};
+
+const LANES: usize = 4;
+/// The groups that are summed at once, which is half the registers of x86.
+const HELD: usize = 8;
+
+/// The entries of one group; with under four states, the last is repeated.
+#[inline(always)]
+fn load<T: Pod, V: Pod, const N: usize>(vector: &[T; N], group: usize) -> V {
+    let start = (group * LANES).min(N.saturating_sub(LANES));
+    match vector[start..].first_chunk::<LANES>() {
+        Some(entries) => cast(*entries),
+        None => cast::<[T; LANES], V>(core::array::from_fn(|lane| vector[lane.min(N - 1)])),
+    }
+}
+
+/// Writes the entries that belong to this group alone.
+#[inline(always)]
+fn store<T: Pod, V: Pod, const N: usize>(vector: &mut [T; N], group: usize, values: V) {
+    let (own, values) = (&mut vector[group * LANES..], cast::<V, [T; LANES]>(values));
+    match own.first_chunk_mut() {
+        Some(entries) => *entries = values,
+        None => {
+            let skipped = if N < LANES { 0 } else { LANES - own.len() };
+            own.iter_mut().zip(&values[skipped..]).for_each(|(entry, &value)| *entry = value);
+        }
+    }
+}
+
+/// Folds `term(i, group)` over the rows i with `join`, and hands each group's result to `finish`.
+#[inline(always)]
+fn fold_rows<V: Copy, const N: usize>(
+    term: impl Fn(usize, usize) -> V,
+    join: impl Fn(V, V) -> V,
+    mut finish: impl FnMut(usize, V),
+) {
+    let groups = N.div_ceil(LANES);
+    lanes!(block in N => if block * HELD < groups {
+        let first = block * HELD;
+        // Rows are joined in fours before they meet the result, which shortens the chain that each step waits for.
+        let four = core::convert::identity(
+            #[inline(always)]
+            |i: usize, group: usize| {
+                let pair =
+                    |i| if i + 1 < N { join(term(i, group), term(i + 1, group)) } else { term(i, group) };
+                if i + 2 < N { join(pair(i), pair(i + 2)) } else { pair(i) }
+            },
+        );
+        let mut held = [four(0, first); HELD];
+        lanes!(g in HELD => if g > 0 && first + g < groups { held[g] = four(0, first + g) });
+        lanes!(i in N => if i > 0 && i % LANES == 0 {
+            lanes!(g in HELD => if first + g < groups { held[g] = join(held[g], four(i, first + g)) });
+        });
+        lanes!(g in HELD => if first + g < groups { finish(first + g, held[g]) });
+    });
+}
+
+/// vector(j) = weights(j) Σᵢ vector(i) matrix(i, j), for a matrix with no zeros. Returns a number
+/// between the largest entry of the result and the sum of all.
+#[inline(always)]
+pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
+    let largest = step(vector, &mut { *vector }, matrix, weights);
+    let [a, b, c, d] = largest.to_array();
+    let larger = |a: f32, b: f32| if a > b { a } else { b };
+    larger(larger(a, c), larger(b, d))
+}
+
+/// The same step, which leaves the sums in `product` before they are weighted.
+#[inline(always)]
+pub fn retreat<const N: usize>(
+    vector: &mut [f32; N],
+    product: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) {
+    step(vector, product, matrix, weights);
+}
+
+/// [`retreat`], returning four of the new entries, among them the largest.
+#[inline(always)]
+fn step<const N: usize>(
+    vector: &mut [f32; N],
+    product: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) -> f32x4 {
+    let (factors, mut largest) = (*vector, f32x4::ZERO);
+    fold_rows::<f32x4, N>(
+        #[inline(always)]
+        |i, group| f32x4::splat(factors[i]) * load::<_, f32x4, N>(&matrix.rows[i], group),
+        |a, b| a + b,
+        #[inline(always)]
+        |group, sums| {
+            store(product, group, sums);
+            let weighted = sums * load::<_, f32x4, N>(weights, group);
+            store(vector, group, weighted);
+            largest = if group == 0 { weighted } else { largest.fast_max(weighted) };
+        },
+    );
+    largest
+}
+
+/// sums(i, j) += left(i) right(j) for each pair of vectors in turn, the last pair first.
+#[inline(always)]
+pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
+    // A tile is as many whole rows as the registers hold.
+    let groups = N.div_ceil(LANES);
+    let height = (HELD / groups).clamp(1, LANES);
+    for top in (0..N.div_ceil(height)).map(|tile| tile * height) {
+        let mut tile = [[f32x4::ZERO; N]; LANES];
+        let rows = core::convert::identity(
+            #[inline(always)]
+            |r: usize| (top + r).min(N - 1),
+        );
+        lanes!(r in LANES => if r < height { (0..groups).for_each(|g| tile[r][g] = load(&sums[rows(r)], g)) });
+        for (left, right) in left.iter().zip(right).rev() {
+            lanes!(r in LANES => if r < height {
+                let factor = f32x4::splat(left[rows(r)]);
+                (0..groups).for_each(|g| tile[r][g] += factor * load::<_, f32x4, N>(right, g));
+            });
+        }
+        // The last tile may repeat a row, with the same result.
+        lanes!(r in LANES => if r < height { (0..groups).for_each(|g| store(&mut sums[rows(r)], g, tile[r][g])) });
+    }
+}
+
+/// Positive f32s are ordered as their bits are, and x86 has a quick minimum only for those. This
+/// much is added to every cost, so that none looks subnormal.
+const NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
+
+/// A square matrix of integer costs, laid out for [`relax`].
+#[derive(Clone, Debug)]
+pub struct CostMatrix<const N: usize>([[u32; N]; N]);
+
+impl<const N: usize> CostMatrix<N> {
+    pub const ZERO: Self = Self([[0; N]; N]);
+
+    /// Takes the matrix with these columns.
+    pub fn set(&mut self, columns: &[[u32; N]; N]) {
+        for (i, row) in self.0.iter_mut().enumerate() {
+            *row = core::array::from_fn(|j| columns[j][i].wrapping_add(NORMAL));
+        }
+    }
+}
+
+/// scores(j) = costs(j) + minᵢ (scores(i) without its tag) + matrix(i, j), where every sum is below 0x7f00_0000.
+#[inline(always)]
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
+    let previous = *scores;
+    if N < LANES {
+        // Each step waits for the last, and plain integers have the shorter wait.
+        let term = |i: usize, j: usize| (previous[i] & !TAG_MASK).wrapping_add(matrix.0[i][j]);
+        let least = |j| (0..N).fold(u32::MAX, |least, i| least.min(term(i, j)));
+        return lanes!(j in N => scores[j] = least(j).wrapping_add(costs[j].wrapping_sub(NORMAL)));
+    }
+    fold_rows::<f32x4, N>(
+        #[inline(always)]
+        |i, group| {
+            cast(
+                (u32x4::splat(previous[i]) & u32x4::splat(!TAG_MASK))
+                    + load::<_, u32x4, N>(&matrix.0[i], group),
+            )
+        },
+        f32x4::fast_min,
+        #[inline(always)]
+        |group, least| {
+            let cost = load::<_, u32x4, N>(costs, group) - u32x4::splat(NORMAL);
+            store(scores, group, cast::<_, u32x4>(least) + cost);
+        },
+    );
+}

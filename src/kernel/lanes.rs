@@ -19,7 +19,7 @@ pub(crate) fn each_lane<const N: usize>(mut body: impl FnMut(usize)) {
     macro_rules! unrolled {
         ($($lane:literal)*) => { $(if const { $lane < N } { body($lane) })* };
     }
-    if const { N <= 16 } {
+    if const { cfg!(target_os = "none") && N <= 16 } {
         unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     } else {
         for lane in 0..N {

@@ -23,16 +23,12 @@ fn load<T: Pod, V: Pod, const N: usize>(vector: &[T; N], group: usize) -> V {
     }
 }
 
-/// Writes the entries that belong to this group alone.
 #[inline(always)]
 fn store<T: Pod, V: Pod, const N: usize>(vector: &mut [T; N], group: usize, values: V) {
-    let (own, values) = (&mut vector[group * LANES..], cast::<V, [T; LANES]>(values));
-    match own.first_chunk_mut() {
+    let (start, values) = ((group * LANES).min(N.saturating_sub(LANES)), cast::<V, [T; LANES]>(values));
+    match vector[start..].first_chunk_mut() {
         Some(entries) => *entries = values,
-        None => {
-            let skipped = if N < LANES { 0 } else { LANES - own.len() };
-            own.iter_mut().zip(&values[skipped..]).for_each(|(entry, &value)| *entry = value);
-        }
+        None => vector.iter_mut().zip(values).for_each(|(entry, value)| *entry = value),
     }
 }
 
@@ -44,24 +40,28 @@ fn fold_rows<V: Copy, const N: usize>(
     mut finish: impl FnMut(usize, V),
 ) {
     let groups = N.div_ceil(LANES);
-    lanes!(block in N => if block * HELD < groups {
-        let first = block * HELD;
-        // Rows are joined in fours before they meet the result, which shortens the chain that each step waits for.
-        let four = core::convert::identity(
-            #[inline(always)]
-            |i: usize, group: usize| {
-                let pair =
-                    |i| if i + 1 < N { join(term(i, group), term(i + 1, group)) } else { term(i, group) };
-                if i + 2 < N { join(pair(i), pair(i + 2)) } else { pair(i) }
-            },
-        );
-        let mut held = [four(0, first); HELD];
-        lanes!(g in HELD => if g > 0 && first + g < groups { held[g] = four(0, first + g) });
-        lanes!(i in N => if i > 0 && i % LANES == 0 {
-            lanes!(g in HELD => if first + g < groups { held[g] = join(held[g], four(i, first + g)) });
-        });
+    for first in (0..groups.div_ceil(HELD)).map(|block| block * HELD) {
+        let mut held = [four_rows::<V, N>(0, first, &term, &join); HELD];
+        lanes!(g in HELD => if g > 0 && first + g < groups { held[g] = four_rows::<V, N>(0, first + g, &term, &join) });
+        for i in (1..groups).map(|block| block * LANES) {
+            lanes!(g in HELD => if first + g < groups {
+                held[g] = join(held[g], four_rows::<V, N>(i, first + g, &term, &join));
+            });
+        }
         lanes!(g in HELD => if first + g < groups { finish(first + g, held[g]) });
-    });
+    }
+}
+
+/// Rows are joined in fours before they meet the result, which shortens the chain that each step waits for.
+#[inline(always)]
+fn four_rows<V, const N: usize>(
+    i: usize,
+    group: usize,
+    term: impl Fn(usize, usize) -> V,
+    join: impl Fn(V, V) -> V,
+) -> V {
+    let pair = |i| if i + 1 < N { join(term(i, group), term(i + 1, group)) } else { term(i, group) };
+    if i + 2 < N { join(pair(i), pair(i + 2)) } else { pair(i) }
 }
 
 /// vector(j) = weights(j) Σᵢ vector(i) matrix(i, j), for a matrix with no zeros. Returns a number

@@ -78,10 +78,10 @@ fn inference<R: Reading<N>, const N: usize, const M: usize>(trial: &Trial<'_, R,
 #[inline(never)]
 fn reestimation<const N: usize, const M: usize>(hmm: &Hmm<N, M>, readings: &[Option<u8>]) {
     let (mut counts, mut roomy, mut learnt) = (Counts::new(), Counts::new(), hmm.clone());
-    let before = counts.add(hmm, readings, &mut Workspace::<512>::new()).unwrap();
+    let before = counts.add(hmm, readings, &mut Workspace::<640>::new()).unwrap();
     roomy.add(hmm, readings, &mut Workspace::<32_768>::new()).unwrap();
     assert!(counts == roomy, "({N}, {M}): the workspace changed the counts");
-    let overflow = counts.add_weighted(hmm, readings, f32::MAX, &mut Workspace::<512>::new());
+    let overflow = counts.add_weighted(hmm, readings, f32::MAX, &mut Workspace::<640>::new());
     assert_eq!(overflow, Err(Error::CountsOverflow));
     Trainer::new().reestimate(&mut learnt, &counts);
     let rebuilt = build(learnt.initial(), learnt.transition(), learnt.emission(), learnt.end());

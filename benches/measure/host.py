@@ -1,0 +1,61 @@
+"""The library on this computer, beside hmmlearn and dynamax."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+
+import peers
+from page import Race, Table, at_least, at_most, figure, times
+from terms import ALGORITHMS, BENCHES, Shape
+
+DATA = {"long": "host, 1 × 100,000", "short": "host, 1,000 × 50"}
+HMMLEARN_TARGETS = [6, 10, 4]
+DYNAMAX_TARGET = 2
+SMALL_WORKSPACE_TARGET = 2.2
+
+Cases = dict[str, dict[Shape, peers.Case]]
+
+
+def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
+    command = ["cargo", "bench", "-q", "--bench", "host", "--", "--json", *(f"{n},{m}" for n, m in shapes)]
+    cases: Cases = {}
+    for line in subprocess.check_output(command, cwd=BENCHES.parent, text=True).splitlines():
+        case: peers.Case = json.loads(line)
+        cases.setdefault(case["name"], {})[case["shape"][0], case["shape"][1]] = case
+
+    # JAX starts a thread for each core that it may use.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    races, tables = [], []
+    for name, place in DATA.items():
+        ours = {shape: case["nanoseconds"] for shape, case in cases[name].items()}
+        hmmlearn = {shape: peers.hmmlearn(case) for shape, case in cases[name].items()}
+        races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS))
+        rows = [row for shape, case in cases[name].items() for row in peer_rows(shape, case, hmmlearn[shape])]
+        header = ["(N, M)", "job", "microhmm", "hmmlearn", "speed-up", "dynamax", "speed-up"]
+        tables.append(Table(f"host {name}", header, rows))
+    if "roomy" in cases:
+        tables.append(Table("host hard cases", ["case", "against", *ALGORITHMS], list(hard_rows(cases))))
+    return races, tables
+
+
+def peer_rows(shape: Shape, case: peers.Case, hmmlearn: Sequence[float]) -> Iterator[list[str]]:
+    for job, ours, first, second in zip(ALGORITHMS, case["nanoseconds"], hmmlearn, peers.dynamax(case), strict=True):
+        has_own_target = shape == (4, 8) and job != "Viterbi"
+        speed_up = at_least(first / ours, 4) if has_own_target else times(first / ours)
+        dynamax = [figure(second), at_least(second / ours, DYNAMAX_TARGET)]
+        yield [str(shape), job, figure(ours), figure(first), speed_up, *dynamax]
+
+
+def hard_rows(cases: Cases) -> Iterator[list[str]]:
+    for label, name, against, plain in [
+        ("1,000,000 symbols in 4 KiB", "4 KiB", "room for every row", "roomy"),
+        ("subnormal entries", "subnormal", "the plain model", "long"),
+    ]:
+        ((shape, case),) = cases[name].items()
+        cells = []
+        for job, hard, easy in zip(ALGORITHMS, case["nanoseconds"], cases[plain][shape]["nanoseconds"], strict=True):
+            has_target = (name, job) == ("4 KiB", "Baum-Welch")
+            ratio = at_most(hard / easy, SMALL_WORKSPACE_TARGET) if has_target else times(hard / easy)
+            cells.append(f"{figure(hard)} / {figure(easy)} = {ratio}")
+        yield [f"{label}, {shape}", against, *cells]

@@ -54,12 +54,25 @@ static mut NEW_STATES: (
 fn main() -> ! {
     core::hint::black_box(&raw mut NEW_STATES);
     macro_rules! shapes {
-        ($(($n:literal, $m:literal))*) => {$(
+        ($(($n:literal, $m:literal)),*) => {$(
             if const { STATES & 1 << $n != 0 } {
                 checks::shape::<$n, $m>();
             }
         )*};
     }
-    shapes!((1, 2)(2, 3)(3, 1)(4, 8)(5, 3)(6, 2)(7, 5)(8, 16)(11, 4)(16, 6)(24, 3) (25, 2));
+    shapes!(
+        (1, 2),
+        (2, 3),
+        (3, 1),
+        (4, 8),
+        (5, 3),
+        (6, 2),
+        (7, 5),
+        (8, 16),
+        (11, 4),
+        (16, 6),
+        (24, 3),
+        (25, 2)
+    );
     semihosting::process::exit(0)
 }

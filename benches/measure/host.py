@@ -6,11 +6,12 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 import peers
-from page import Race, Table, at_least, at_most, figure, times
+from page import Race, Table, at_most, figure, times
 from terms import ALGORITHMS, BENCHES, Shape
 
 DATA = {"long": "host, 1 × 100,000", "short": "host, 1,000 × 50"}
 HMMLEARN_TARGETS = [6, 10, 4]
+HMMLEARN_AT_4_8 = {"likelihood": 4, "Baum-Welch": 4}
 DYNAMAX_TARGET = 2
 SMALL_WORKSPACE_TARGET = 2.2
 
@@ -30,21 +31,12 @@ def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
     for name, place in DATA.items():
         ours = {shape: case["nanoseconds"] for shape, case in cases[name].items()}
         hmmlearn = {shape: peers.hmmlearn(case) for shape, case in cases[name].items()}
-        races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS))
-        rows = [row for shape, case in cases[name].items() for row in peer_rows(shape, case, hmmlearn[shape])]
-        header = ["(N, M)", "job", "microhmm", "hmmlearn", "speed-up", "dynamax", "speed-up"]
-        tables.append(Table(f"host {name}", header, rows))
+        dynamax = {shape: peers.dynamax(case) for shape, case in cases[name].items()}
+        races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS, HMMLEARN_AT_4_8))
+        races.append(Race(place, "dynamax", ours, dynamax, None, {}, DYNAMAX_TARGET))
     if "roomy" in cases:
-        tables.append(Table("host hard cases", ["case", "against", *ALGORITHMS], list(hard_rows(cases))))
+        tables.append(Table("hard cases", ["case", "against", *ALGORITHMS], list(hard_rows(cases))))
     return races, tables
-
-
-def peer_rows(shape: Shape, case: peers.Case, hmmlearn: Sequence[float]) -> Iterator[list[str]]:
-    for job, ours, first, second in zip(ALGORITHMS, case["nanoseconds"], hmmlearn, peers.dynamax(case), strict=True):
-        has_own_target = shape == (4, 8) and job != "Viterbi"
-        speed_up = at_least(first / ours, 4) if has_own_target else times(first / ours)
-        dynamax = [figure(second), at_least(second / ours, DYNAMAX_TARGET)]
-        yield [str(shape), job, figure(ours), figure(first), speed_up, *dynamax]
 
 
 def hard_rows(cases: Cases) -> Iterator[list[str]]:

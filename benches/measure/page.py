@@ -1,14 +1,13 @@
 """Tables and their targets, and their places in docs/costs.md."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
 from terms import ALGORITHMS, BENCHES, Shape
 
 PAGE = BENCHES.parent / "docs" / "costs.md"
-LEAST_SPEED_UP = 1.3
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     def __str__(self) -> str:
-        rule = ["---:" if re.match(r"[\d.,]+( |×|$)", cell) else "---" for cell in self.rows[0]]
+        rule = ["---:" if re.match(r"[\d.,]+( [/(]|×|$)", cell) else "---" for cell in self.rows[0]]
         return "".join(f"| {' | '.join(row)} |\n" for row in [self.header, rule, *self.rows])
 
     def write(self) -> None:
@@ -57,24 +56,29 @@ class Race:
     reference: str
     ours: dict[Shape, list[float]]
     theirs: dict[Shape, list[float]]
-    targets: Sequence[float]
+    # For the geometric mean of each algorithm, for some algorithms at one shape, and for every cell.
+    targets: Sequence[float] | None
+    targets_at_4_8: Mapping[str, float]
+    least: float = 1.3
 
     def speed_ups(self, algorithm: int) -> list[float]:
         return [self.theirs[shape][algorithm] / costs[algorithm] for shape, costs in self.ours.items()]
 
-    def cells(self, shape: Shape) -> list[str]:
-        pairs = zip(self.ours[shape], self.theirs[shape], strict=True)
-        return [f"{figure(theirs)} / {figure(ours)} = {times(theirs / ours)}" for ours, theirs in pairs]
+    def cell(self, shape: Shape, algorithm: int) -> str:
+        ours, theirs = self.ours[shape][algorithm], self.theirs[shape][algorithm]
+        target = self.targets_at_4_8.get(ALGORITHMS[algorithm]) if shape == (4, 8) else None
+        return f"{figure(theirs)} / {figure(ours)} = {at_least(theirs / ours, target or self.least)}"
 
-    def table(self, name: str) -> Table:
-        return Table(name, ["(N, M)", *ALGORITHMS], [[str(shape), *self.cells(shape)] for shape in self.ours])
+    def table(self) -> Table:
+        rows = [[str(shape), *(self.cell(shape, index) for index in range(len(ALGORITHMS)))] for shape in self.ours]
+        return Table(f"{self.place} against {self.reference}", ["(N, M)", *ALGORITHMS], rows)
 
 
 def summary(races: Sequence[Race]) -> Table:
-    rows = []
-    for race in races:
-        for index, (algorithm, target) in enumerate(zip(ALGORITHMS, race.targets, strict=True)):
-            speed_ups = race.speed_ups(index)
-            verdicts = [at_least(geometric_mean(speed_ups), target), at_least(min(speed_ups), LEAST_SPEED_UP)]
-            rows.append([race.place, race.reference, algorithm, *verdicts])
-    return Table("summary", ["where", "against", "job", "geometric mean", "worst shape"], rows)
+    rows = [
+        [race.place, race.reference]
+        + [at_least(geometric_mean(race.speed_ups(index)), target) for index, target in enumerate(race.targets)]
+        for race in races
+        if race.targets
+    ]
+    return Table("summary", ["where", "against", *ALGORITHMS], rows)

@@ -7,5 +7,6 @@ BENCHES = Path(__file__).resolve().parents[1]
 Shape = tuple[int, int]
 SHAPES = [(2, 3), (4, 8), (5, 7), (8, 16), (11, 13), (16, 32)]
 HOST_SHAPES = [*SHAPES, (32, 64)]
+LENGTH = 500
 CHIPS = {"m4f": "Cortex-M4F", "m0": "Cortex-M0+", "rv32": "RV32IMAC"}
 ALGORITHMS = ["likelihood", "Baum-Welch", "Viterbi"]

@@ -1,0 +1,93 @@
+//! What the jobs work on, and the two calls that set it up. Neither is counted.
+
+use core::{array, mem::MaybeUninit, ops::Range};
+
+use microhmm::{Error, Hmm, Viterbi};
+
+use crate::{LONGEST, M, N, State, workload::Workload};
+
+/// A left-right chain reaches its last state in about this many steps.
+const CHAIN_STEPS: f32 = 500.0;
+
+pub struct Inputs {
+    pub hmm: Hmm<N, M>,
+    pub viterbi: Viterbi<N, M>,
+    pub symbols: Series<u8>,
+    #[cfg(feature = "whole-api")]
+    pub more: crate::whole_api::MoreInputs,
+}
+
+/// Readings, of which a job takes the selected ones, or the first of those.
+pub struct Series<T> {
+    pub current: T,
+    selection: Range<usize>,
+    all: [T; LONGEST],
+}
+
+impl<T: Copy> Series<T> {
+    pub fn new(reading: impl FnMut(usize) -> T) -> Self {
+        let all = array::from_fn(reading);
+        Self { current: all[0], selection: 0..0, all }
+    }
+
+    pub fn select(&mut self, selection: Range<usize>) {
+        (self.current, self.selection) = (self.all[selection.start], selection);
+    }
+
+    #[inline(always)]
+    pub fn selected(&self) -> &[T] {
+        &self.all[self.selection.clone()]
+    }
+}
+
+#[used]
+static PREPARE: extern "C" fn(&mut MaybeUninit<Inputs>, usize) = prepare;
+#[used]
+static SELECT: extern "C" fn(&mut Inputs, usize, usize) = select;
+#[used]
+static SIZES: [usize; 2] = [size_of::<Inputs>(), size_of::<State>()];
+
+jobs! { |inputs, state|
+    // After training, which changes the model alone. Returns how many entries it left at the floor.
+    REFRESH => {
+        inputs.viterbi.set(&inputs.hmm);
+        let (transition, emission) = (inputs.hmm.transition(), inputs.hmm.emission());
+        transition.as_flattened().iter().chain(emission.as_flattened()).filter(|&&p| p < 2e-10).count() as f32
+    },
+}
+
+/// The baseline's model if `reach` is 0, and otherwise a left-right one that moves on by 1 to `reach` states.
+extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize) {
+    let mut workload = Workload::<N, M>::new();
+    if reach > 0 {
+        workload.initial = array::from_fn(|state| if state == 0 { 1.0 } else { 0.0 });
+        workload.transition = array::from_fn(|from| left_right_row(from, reach));
+    }
+    let hmm = workload.model().unwrap();
+    let samples: [_; LONGEST] = {
+        let mut sequence = workload.sample();
+        array::from_fn(|_| sequence.next().unwrap())
+    };
+    inputs.write(Inputs {
+        viterbi: Viterbi::new(&hmm),
+        symbols: Series::new(|t| samples[t].1),
+        #[cfg(feature = "whole-api")]
+        more: crate::whole_api::MoreInputs::new(&hmm, &samples),
+        hmm,
+    });
+}
+
+fn left_right_row(from: usize, reach: usize) -> [f32; N] {
+    let (mut row, onward) = ([0.0; N], N as f32 / CHAIN_STEPS);
+    row[from] = 1.0 - onward;
+    for jump in 1..=reach {
+        row[(from + jump).min(N - 1)] += onward / reach as f32;
+    }
+    row
+}
+
+extern "C" fn select(inputs: &mut Inputs, start: usize, end: usize) {
+    inputs.symbols.select(start..end);
+    #[cfg(feature = "whole-api")]
+    inputs.more.select(start..end);
+}

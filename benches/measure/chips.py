@@ -1,0 +1,93 @@
+"""Runs the plan on the emulated chips, and lays the figures out."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+import baseline
+import plan
+import runs
+from firmware import Build
+from page import Race, Table, at_most, figure, judged, times
+from plan import Comparison, Trial
+from runs import Figures, Run
+from terms import ALGORITHMS, CHIPS
+
+TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.5], "m0": [8, 6, 8], "rv32": [12, 8, 8]}
+AT_4_8 = {"m4f": {"likelihood": 2.0}}
+# Ten times the input may take this many times as long.
+MOST_GROWTH = 10.5
+
+Column = dict[Run, Figures]
+
+
+class Measured:
+    """The figures of some trials on some chips. One build is emulated while the next compiles."""
+
+    def __init__(self, chips: Sequence[str], trials: Sequence[Trial], pool: Executor, folder: Path) -> None:
+        self.chips, self.shapes = chips, list(dict.fromkeys(trial.build.shape for trial in trials))
+        self.paths: dict[Build, dict[str, Path]] = {}
+        pending = {}
+        for build in dict.fromkeys(trial.build for trial in trials):
+            self.paths[build] = build.link(chips, folder)
+            wanted = [trial.run for trial in trials if trial.build == build]
+            for chip, path in self.paths[build].items():
+                pending[chip, build] = pool.submit(runs.measure, chip, path, wanted)
+        self.figures = {
+            (chip, Trial(build, run)): figures
+            for (chip, build), future in pending.items()
+            for run, figures in future.result().items()
+        }
+
+    def races(self, pool: Executor, folder: Path) -> Iterator[Race]:
+        pending = {(c, s): pool.submit(baseline.measure, c, s, folder) for c in self.chips for s in self.shapes}
+        for chip in self.chips:
+            ours, theirs = {}, {}
+            for shape in self.shapes:
+                figures = [self.figures[chip, Trial(Build(shape), run)] for run in plan.HEADLINE.values()]
+                reference = pending[chip, shape].result()
+                for job, mine, (_, nats) in zip(ALGORITHMS, figures, reference, strict=True):
+                    if not math.isclose(mine.result, nats, rel_tol=1e-5):
+                        raise SystemExit(f"{chip} {shape} {job}: {mine.result} nats, but the baseline has {nats}")
+                ours[shape], theirs[shape] = [each.mean for each in figures], [cycles for cycles, _ in reference]
+            yield Race(CHIPS[chip], "the C baseline", ours, theirs, TARGETS[chip], AT_4_8.get(chip, {}))
+
+    def tables(self) -> Iterator[Table]:
+        for shape in self.shapes:
+            if comparisons := plan.comparisons(shape):
+                rows = [[each.label, *(self.compared(chip, each) for chip in self.chips)] for each in comparisons]
+                yield Table(f"ratios {shape}", [str(shape), *(CHIPS[chip] for chip in self.chips)], rows)
+        if set(self.shapes) & set(plan.API_SHAPES):
+            yield self.listing("sequences", plan.SEQUENCES, lambda run, of: figure(of[run].mean))
+            yield self.listing("streams", plan.STREAMS, lambda run, of: f"{figure(of[run].mean)} / {of[run].worst:,}")
+            yield self.listing("single calls", plan.SINGLE_CALLS, lambda run, of: f"{of[run].worst:,}")
+            yield self.listing("growth", plan.GROWING, growth)
+
+    def compared(self, chip: str, comparison: Comparison) -> str:
+        cost, plain = (self.figures[chip, trial].mean for trial in (comparison.trial, comparison.plain))
+        if comparison.limit is None:
+            return times(cost / plain)
+        if comparison.allowance and chip == "m4f":
+            text = f"{times(cost / plain)} (≤ {comparison.limit:g}, plus {comparison.allowance} cycles)"
+            return judged(text, cost <= comparison.limit * plain + comparison.allowance)
+        return at_most(cost / plain, comparison.limit)
+
+    def listing(self, name: str, jobs: dict[str, Run], cell: Callable[[Run, Column], str]) -> Table:
+        """A row for each job, and a column for each chip and shape."""
+        columns = {
+            f"{CHIPS[chip].removeprefix('Cortex-')} {shape}": self.column(chip, Build(shape, whole_api=True))
+            for chip in self.chips
+            for shape in self.shapes
+            if shape in plan.API_SHAPES
+        }
+        rows = [[label, *(cell(run, column) for column in columns.values())] for label, run in jobs.items()]
+        return Table(name, ["call", *columns], rows)
+
+    def column(self, chip: str, build: Build) -> Column:
+        return {trial.run: figures for (c, trial), figures in self.figures.items() if (c, trial.build) == (chip, build)}
+
+
+def growth(run: Run, column: Column) -> str:
+    ratio = 10 * column[plan.tenfold(run)].mean / column[run].mean
+    return times(ratio) if run == plan.SMALL_E_STEP else judged(times(ratio), ratio <= MOST_GROWTH)

@@ -1,0 +1,145 @@
+"""The runs on each chip, with the names that the tables give them."""
+
+from typing import NamedTuple
+
+from firmware import Build
+from runs import Run
+from terms import ALGORITHMS, LENGTH, Shape
+
+API_SHAPES = [(4, 8), (8, 16)]
+LARGEST = (16, 32)
+
+HEADLINE = dict(zip(ALGORITHMS, map(Run, ["LIKELIHOOD", "BAUM_WELCH", "VITERBI"]), strict=True))
+LIKELIHOOD, BAUM_WELCH, VITERBI = HEADLINE.values()
+E_STEP = Run("E_STEP")
+FILTER = Run("FILTER_UPDATE", piece=1)
+ACCUMULATOR = Run("ACCUMULATE", piece=1, finish="ACCUMULATOR_FINISH")
+ADAPTER = Run("ADAPT", piece=1, finish="LEARN")
+CLASSIFIER = Run("CLASSIFIER_UPDATE", piece=1)
+ONLINE_VITERBI = Run("ONLINE_VITERBI", piece=1)
+FIXED_LAG = Run("FIXED_LAG", piece=1)
+POSTERIORS = Run("POSTERIORS")
+SMALL_E_STEP = Run("SMALL_E_STEP")
+CHAINS = {"left-right": "left-right", "skipping": "left-right with skips"}
+
+SEQUENCES = {
+    "`likelihood`": LIKELIHOOD,
+    "`forward`": Run("FORWARD"),
+    "`backward`": Run("BACKWARD"),
+    "`posteriors`": POSTERIORS,
+    "`Viterbi::decode`": VITERBI,
+    "`Viterbi::decode` in a 1 KiB workspace": Run("SMALL_VITERBI"),
+    "`Counts::add`, the E step": E_STEP,
+    "`Counts::add` in a 1 KiB workspace": SMALL_E_STEP,
+    "`Counts::add` with every other state labelled": Run("LABELLED_E_STEP"),
+    "the caller's own likelihoods: `likelihood`": Run("OWN_LIKELIHOOD"),
+    "the caller's own likelihoods: `Counts::add`": Run("OWN_E_STEP"),
+    "the caller's own likelihoods: `Viterbi::decode`": Run("OWN_VITERBI"),
+    "`Trainer::fit`, 5 iterations": Run("PLAIN_FIT"),
+    "the same, `accelerated`": Run("ACCELERATED_FIT"),
+    "the same with one restart": Run("RESTARTED_FIT"),
+    "`Hmm::equal_split`": Run("EQUAL_SPLIT"),
+    "`Bank::classify`, 4 classes": Run("CLASSIFY"),
+    "`Quantiser::from_readings`": Run("CHOOSE_CUTS"),
+    "`Codebook::from_readings`": Run("K_MEANS"),
+}
+
+STREAMS = {
+    "`Filter::update`": FILTER,
+    "the same with the caller's own likelihoods": Run("OWN_FILTER_UPDATE", piece=1),
+    "`Filter::belief`": Run("BELIEF", piece=1, between=FILTER.job),
+    "`Filter::surprise`": Run("SURPRISE", piece=1, between=FILTER.job),
+    "`Filter::predict_state`, 1 step": Run("PREDICT_STATE", piece=1, between=FILTER.job),
+    "`Filter::predict_symbol`, 10 steps": Run("PREDICT_SYMBOL", piece=1, between=FILTER.job),
+    "`FixedLag::push`, lag 8": FIXED_LAG,
+    "`OnlineViterbi::push`, delay 64": ONLINE_VITERBI,
+    "`Accumulator::push` and `finish`, block 64": ACCUMULATOR,
+    "the same, left-right": ACCUMULATOR._replace(model="left-right"),
+    "`Adapter::push`, window 64": ADAPTER,
+    "`Adapter::record` alone": Run("ADAPTER_RECORD", piece=1, between="LEARN_IF_FULL"),
+    "`Classifier::update`, 4 classes": CLASSIFIER,
+    "`Quantiser::symbol`": Run("QUANTISE", piece=1),
+    "`Latch::update`": Run("LATCH", piece=1),
+    "`Codebook::symbol`": Run("NEAREST_CENTRE", piece=1),
+}
+
+SINGLE_CALLS = {
+    "`Trainer::reestimate`, the M step": Run("M_STEP", after=(E_STEP,)),
+    "`Viterbi::new`": Run("VITERBI_NEW"),
+    "`Classifier::verdict`": Run("VERDICT", after=(CLASSIFIER,)),
+    "`Hmm::stationary`": Run("STATIONARY"),
+    "`Hmm::bic`": Run("BIC", after=(FILTER,)),
+    "`Hmm::save`": Run("SAVE_MODEL"),
+    "`Hmm::load`": Run("LOAD_MODEL", after=(Run("SAVE_MODEL"),)),
+    "`Adapter::save`": Run("SAVE_ADAPTER", after=(ADAPTER,)),
+    "`Adapter::load`": Run("LOAD_ADAPTER", after=(ADAPTER, Run("SAVE_ADAPTER"))),
+}
+
+# Each of these runs on ten times the readings as well.
+GROWING = {
+    label: run
+    for label, run in (SEQUENCES | STREAMS).items()
+    if run
+    in (LIKELIHOOD, POSTERIORS, VITERBI, E_STEP, SMALL_E_STEP, FILTER, FIXED_LAG, ONLINE_VITERBI, ACCUMULATOR, ADAPTER)
+}
+
+
+def tenfold(run: Run) -> Run:
+    return run._replace(length=10 * LENGTH)
+
+
+class Trial(NamedTuple):
+    build: Build
+    run: Run
+
+
+class Comparison(NamedTuple):
+    """The cost of `trial` may be up to `limit` times that of `plain`, plus `allowance` on the Cortex-M4F."""
+
+    label: str
+    trial: Trial
+    plain: Trial
+    limit: float | None
+    allowance: int = 0
+
+
+def comparisons(shape: Shape) -> list[Comparison]:
+    lean, whole, small = Build(shape), Build(shape, whole_api=True), Build(shape, "small")
+
+    def against(label: str, build: Build, run: Run, plain: Run, limit: float | None, allowance: int = 0) -> Comparison:
+        return Comparison(label, Trial(build, run), Trial(build, plain), limit, allowance)
+
+    chains = [
+        against(f"{name} / dense: {job}", lean, run._replace(model=model), run, {8: 1.25, 16: 1}.get(shape[0]))
+        for model, name in CHAINS.items()
+        for job, run in HEADLINE.items()
+    ]
+    if shape not in API_SHAPES:
+        return chains if shape == LARGEST else []
+    return [
+        against("`Filter::update` / a step of `likelihood`", lean, FILTER, LIKELIHOOD, 1.3, 50),
+        *chains,
+        *(
+            against(f"trained / fresh: {job}", lean, run._replace(model="trained"), run, 1.25)
+            for job, run in HEADLINE.items()
+        ),
+        *(
+            against(f"sequences of 20 / long: {job}", whole, run._replace(piece=20), run, 1.5)
+            for job, run in {"likelihood": LIKELIHOOD, "E step": E_STEP, "Viterbi": VITERBI}.items()
+        ),
+        *(
+            Comparison(f'opt-level "s" / 3: {job}', Trial(small, run), Trial(lean, run), 1.5)
+            for job, run in (HEADLINE | {"`Filter::update`": FILTER}).items()
+        ),
+        against("`Accumulator` / E step", whole, ACCUMULATOR, E_STEP, 2.5 if shape == (4, 8) else 4),
+        against("`Adapter` / E step", whole, ADAPTER, E_STEP, 2),
+    ]
+
+
+def trials(shape: Shape) -> list[Trial]:
+    wanted = [Trial(Build(shape), run) for run in HEADLINE.values()]
+    wanted += [trial for comparison in comparisons(shape) for trial in (comparison.trial, comparison.plain)]
+    if shape in API_SHAPES:
+        runs = [*SEQUENCES.values(), *STREAMS.values(), *SINGLE_CALLS.values(), *map(tenfold, GROWING.values())]
+        wanted += [Trial(Build(shape, whole_api=True), run) for run in runs]
+    return list(dict.fromkeys(wanted))

@@ -212,7 +212,7 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
         evidence.check(M, self.position)?;
         let mut possible = false;
         for (filter, model) in self.filters.iter_mut().zip(bank.models) {
-            possible |= filter.position() == self.position && filter.step(model, evidence).is_ok();
+            possible |= filter.position() == self.position && filter.step(model, &observation).is_ok();
         }
         if !possible {
             return Err(Error::Impossible { at: Location::at(self.position) });

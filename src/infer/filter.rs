@@ -1,9 +1,7 @@
 //! The forward algorithm, one reading at a time, and what it predicts.
 
 use crate::{
-    Error, Hmm, Location, Observation, Probability, ScaledRow, kernel,
-    model::{Evidence, Reading},
-    trellis::Vector,
+    Error, Hmm, Location, Observation, Probability, ScaledRow, kernel, model::Reading, trellis::Vector,
 };
 
 /// Tracks the state of one stream. It does not borrow the model, so one model serves many.
@@ -44,7 +42,7 @@ impl<const N: usize> Filter<N> {
         hmm: &Hmm<N, M>,
         observation: impl Observation<N>,
     ) -> Result<(), Error> {
-        self.step(hmm, observation.evidence()).map(drop)
+        self.step(hmm, &observation).map(drop)
     }
 
     /// The probability of each state, given the readings so far. Uniform before the first.
@@ -122,10 +120,12 @@ impl<const N: usize> Filter<N> {
     pub(crate) fn step<const M: usize>(
         &mut self,
         hmm: &Hmm<N, M>,
-        evidence: Evidence<'_, N>,
+        observation: &impl Observation<N>,
     ) -> Result<i32, Error> {
-        let shift =
-            self.alpha.step(hmm, Hmm::forwards, evidence).ok_or_else(|| evidence.fault(M, self.position))?;
+        let shift = self
+            .alpha
+            .step(hmm, Hmm::forwards, observation)
+            .ok_or_else(|| observation.evidence().fault(M, self.position))?;
         self.position = self.position.wrapping_add(1);
         Ok(shift)
     }

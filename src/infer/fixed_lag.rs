@@ -2,11 +2,7 @@
 
 use heapless::Deque;
 
-use crate::{
-    Error, Filter, Hmm, Observation, ScaledRow,
-    model::Chain,
-    trellis::{Form, Gamma},
-};
+use crate::{Error, Filter, Hmm, Observation, ScaledRow, model::Chain, trellis::Gamma};
 
 /// The probability of each state `LAG` readings ago, given everything up to now.
 ///
@@ -95,7 +91,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
             pass(&mut beta, hmm, backwards, likelihoods);
         }
         let (alpha, beta) = (self.settled.vector.view(), &mut beta.vector);
-        beta.settle(Form::PerState);
+        beta.shift(0);
         beta.anchor(alpha.dot(beta.view()));
         Gamma { alpha, beta: beta.view(), is_plain: false }.values()
     }
@@ -109,7 +105,7 @@ fn pass<'a, const N: usize, const M: usize>(
     chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
     likelihoods: &[f32; N],
 ) {
-    row.step(hmm, chain, likelihoods.evidence());
+    row.step(hmm, chain, likelihoods);
 }
 
 #[cfg(feature = "defmt")]

@@ -4,7 +4,7 @@ use crate::{
     Error, Hmm, Observation, Probability, ScaledRow,
     error::fitted,
     model::{Chain, Reading},
-    trellis::{Form, Rows, forward},
+    trellis::{Course, Form, Rows, forward},
 };
 
 impl<const N: usize, const M: usize> Hmm<N, M> {
@@ -24,15 +24,18 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// [`Error::Symbol`], [`Error::Label`] or [`Error::Likelihood`] for an invalid observation.
     #[inline(never)]
     pub fn likelihood(&self, observations: &[impl Observation<N>]) -> Result<Probability, Error> {
-        let mut alpha = ScaledRow::new();
-        match forward::run(
-            self,
-            Form::of(self, observations),
+        let (mut alpha, course) =
+            (ScaledRow::new(), Course::whole(self, observations, Form::of(self, observations)));
+        let steps = 0..observations.len();
+        match forward::run::<false, N, M>(
+            &course,
+            steps,
             &mut alpha.vector,
-            observations,
+            &mut alpha.exponent,
             &mut Rows::none(),
+            0..0,
         ) {
-            Ok(exponent) => Ok(ScaledRow { exponent, ..alpha }.finish(self.ending())),
+            Ok(()) => Ok(alpha.finish(self.ending())),
             Err(failed) => check_from::<N>(observations, M, failed).map(|()| Probability::ZERO),
         }
     }
@@ -99,7 +102,7 @@ fn step_or_zero<'a, const N: usize, const M: usize>(
     chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
     observation: &impl Observation<N>,
 ) {
-    if row.step(hmm, chain, observation.evidence()).is_none() {
+    if row.step(hmm, chain, observation).is_none() {
         row.vector.set(&[0.0; N]);
     }
 }

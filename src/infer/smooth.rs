@@ -31,7 +31,12 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(gamma, observations.len())?;
-        Sweep::complete(self, observations, workspace, &mut States { out, convert: |gamma| gamma })
+        Sweep::complete(
+            self,
+            observations,
+            workspace.claim(N, observations.len())?,
+            &mut States { out, convert: |gamma| gamma },
+        )
     }
 
     /// Writes the most likely state of each step on its own, the lowest if several tie, and returns
@@ -49,7 +54,12 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(states, observations.len())?;
-        Sweep::complete(self, observations, workspace, &mut States { out, convert: most_likely })
+        Sweep::complete(
+            self,
+            observations,
+            workspace.claim(N, observations.len())?,
+            &mut States { out, convert: most_likely },
+        )
     }
 
     /// Writes ξₜ(i, j) = P(state i at t, state j at t + 1 | all observations) to `xi[t][i][j]`, and
@@ -65,7 +75,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     ) -> Result<Probability, Error> {
         let out = fitted(xi, observations.len().saturating_sub(1))?;
         let mut moves = Moves { out, links: self.backwards().links };
-        Sweep::complete(self, observations, workspace, &mut moves)
+        Sweep::complete(self, observations, workspace.claim(N, observations.len())?, &mut moves)
     }
 }
 

@@ -101,13 +101,13 @@ impl Wide {
         Self { value, level: self.level.clamp(-LEVEL_LIMIT, LEVEL_LIMIT) + levels }
     }
 
-    /// This times 2^(64 `levels`).
+    /// This times 2^(64 `levels`), which is within the limit for a level.
     #[inline(always)]
     pub fn raised(self, levels: i32) -> Self {
         if self.is_zero() {
             self
         } else {
-            Self { level: self.level.saturating_add(levels).clamp(-LEVEL_LIMIT, LEVEL_LIMIT), ..self }
+            Self { level: self.level.wrapping_add(levels).clamp(-LEVEL_LIMIT, LEVEL_LIMIT), ..self }
         }
     }
 

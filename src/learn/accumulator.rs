@@ -6,7 +6,7 @@
 
 use super::{Counts, block::Block, conditional::Conditional, tally::Tally};
 use crate::{
-    Error, Filter, Hmm, Observation, Probability, Symbol,
+    Error, Filter, Hmm, Probability, Symbol,
     model::Reading,
     trellis::{Form, Pending, Vector, backward::Sink},
 };
@@ -129,7 +129,7 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
     /// Filters a symbol and returns its shift. Apart from `push`, it adds nothing to the stack of `make_room`.
     #[inline(never)]
     fn record(&mut self, hmm: &Hmm<N, M>, symbol: &impl Symbol) -> Result<i32, Error> {
-        let shift = self.filter.step(hmm, symbol.evidence())?;
+        let shift = self.filter.step(hmm, symbol)?;
         self.fingerprint = hmm.fingerprint();
         Ok(shift)
     }

@@ -5,7 +5,7 @@ use super::{
     ageing::{Ageing, survival},
     window::{LEAST_READINGS, Window},
 };
-use crate::{Error, Filter, Group, Hmm, Observation, Probability, Symbol, model::Table, trellis::Vector};
+use crate::{Error, Filter, Group, Hmm, Probability, Symbol, model::Table, trellis::Vector};
 
 /// The half-life of [`Adapter::score`], in readings.
 const SCORE_HALF_LIFE: u32 = 1_000;
@@ -116,7 +116,7 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         if self.room() == 0 {
             return Err(Error::WindowFull);
         }
-        self.filter.step(hmm, symbol.evidence())?;
+        self.filter.step(hmm, &symbol)?;
         self.window.push(&symbol, !settings.is_paused);
         if !self.experience.has_start {
             self.experience.start_from(hmm);

@@ -6,8 +6,8 @@ use crate::{
     Hmm,
     model::{Evidence, Reading},
     trellis::{
-        Form, Gamma, Rows, Vector, View,
-        backward::{self, Sink, Stretch},
+        Course, Form, Gamma, Rows, Vector, View,
+        backward::{self, Sink},
     },
 };
 
@@ -85,13 +85,18 @@ impl<const N: usize, const CAPACITY: usize> Block<N, CAPACITY> {
         sink: &mut impl Sink<N>,
     ) {
         let (levels, spare) = match self.form {
-            Form::Shared => (&mut [][..], bytemuck::try_cast_slice_mut(&mut self.levels).unwrap_or_default()),
+            Form::Shared => (&mut [][..], bytemuck::must_cast_slice_mut(&mut self.levels)),
             _ => (&mut self.levels[..], &mut [][..]),
         };
-        let mut rows = Rows { values: &mut self.values, levels, shifts: &mut self.shifts };
-        let observations = self.readings.get(steps.clone()).unwrap_or_default();
-        let mut stretch = Stretch { first: steps.start, alphas: rows.part(steps), observations, spare };
-        backward::run(hmm, hmm.ending(), &mut stretch, ahead, sink);
+        let mut rows = Rows { values: &mut self.values, levels, shifts: &mut self.shifts, spare };
+        backward::run(
+            &Course::whole(hmm, &self.readings, self.form),
+            &mut rows,
+            steps.clone(),
+            steps.end,
+            ahead,
+            sink,
+        );
     }
 
     /// Goes back through `steps`, and sets `gamma` if they include the very first.

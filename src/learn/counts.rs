@@ -79,8 +79,15 @@ impl<const N: usize, const M: usize> Counts<N, M> {
         {
             return Err(Error::CountsOverflow);
         }
-        let mut tally = Tally { hmm, counts: self, pending: &mut { Pending::ZERO }, weight };
-        Sweep::complete(hmm, observations, workspace, &mut tally)
+        let mut memory = workspace.claim(N, observations.len())?;
+        // The pending sums go in the workspace where they leave it most of its rows, and else on the stack.
+        let on_stack = &mut { Pending::ZERO };
+        let pending = if const { 8 * size_of::<Pending<N>>() <= BYTES && BYTES >= 1024 } {
+            Pending::carve(&mut memory).ok_or(Error::Disturbed)?
+        } else {
+            on_stack
+        };
+        Sweep::complete(hmm, observations, memory, &mut Tally { hmm, counts: self, pending, weight })
     }
 
     /// Adds counts that were gathered elsewhere, such as on another device.

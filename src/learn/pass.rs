@@ -64,15 +64,20 @@ impl<const N: usize, const M: usize> Pass<N, M> {
             if budget == 0 {
                 return Ok(false);
             }
-            if self.sweep.is_done() {
-                (_, self.stamp) = workspace.claim(N, observations.len())?;
+            let is_new = self.sweep.is_done();
+            if is_new {
+                workspace.claim(N, observations.len())?;
                 (self.length, self.form) = (observations.len(), Form::of(hmm, observations));
                 self.sweep.begin(self.length);
             }
-            let memory = workspace.resume(self.stamp).filter(|_| self.length == observations.len());
+            let (&mut stamp, memory) = workspace.stamped().ok_or(Error::Disturbed)?;
+            if !is_new && (self.stamp, self.length) != (stamp, observations.len()) {
+                return Err(Error::Disturbed);
+            }
+            self.stamp = stamp;
             let mut tally = Tally { hmm, counts: &mut self.counts, pending: &mut self.pending, weight: 1.0 };
             let course = Course::whole(hmm, observations, self.form);
-            budget = (self.sweep.advance(&course, memory.ok_or(Error::Disturbed)?, budget, &mut tally))
+            budget = (self.sweep.advance(&course, memory, budget, &mut tally))
                 .map_err(|position| fault(observations, M, position).in_sequence(self.sequence))?;
             if self.sweep.is_done() {
                 self.likelihood = self.likelihood * self.sweep.likelihood();

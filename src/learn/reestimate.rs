@@ -80,20 +80,24 @@ impl Rules {
         let prior = prior.unwrap_or(&counts.total);
         hmm.edit(hmm.has_end(), |table| {
             for row in self.free_rows(N) {
-                let evidence =
-                    row.cells::<N, M>().map(|cell| self.with_pseudo(counts.cell(cell), prior.cell(cell)));
-                self.set_row(table, row, evidence);
+                self.set_row(
+                    table,
+                    row,
+                    #[inline(always)]
+                    |_, cell| self.with_pseudo(counts.cell(cell), prior.cell(cell)),
+                );
             }
         });
     }
 
-    /// Sets the entries of a row that are not zero in proportion to `weights`, none below the floor.
+    /// Sets the entries of a row that are not zero in proportion to `weight` of each one's column and
+    /// cell, none below the floor.
     #[inline(always)]
     pub fn set_row<const N: usize, const M: usize>(
         &self,
         table: &mut Table<N, M>,
         row: Row,
-        weights: impl Iterator<Item = f32> + Clone,
+        weight: impl Fn(usize, usize) -> f32,
     ) {
         let mass = match row {
             Row::Transition { state, with_end: false } => 1.0 - table.end.get(state).unwrap_or(&0.0),
@@ -101,11 +105,13 @@ impl Rules {
         };
         // What the floor adds is taken from the entries above it, which may bring more of them down to it.
         // That gives the best row that keeps the floor, so the objective still rises.
+        let (cells, indices) = (table.cells_mut(), row.cells::<N, M>().enumerate());
         let (mut floor, mut scale, mut raised) = (self.floor, 0.0, 0u32);
         loop {
             let (mut total, mut live) = (LongSum::ZERO, 0u32);
-            for (cell, weight) in row.cells::<N, M>().zip(weights.clone()) {
-                if table.cell(cell).to_bits() != 0 {
+            for (column, cell) in indices.clone() {
+                if cells.get(cell).is_some_and(|entry| entry.to_bits() != 0) {
+                    let weight = weight(column, cell);
                     live += 1;
                     if raised == 0 || kernel::mul(weight, scale).to_bits() >= floor.to_bits() {
                         total.add(weight);
@@ -122,12 +128,11 @@ impl Rules {
             }
             scale = (mass - kernel::mul(floor, raised as f32)).abs() / total;
             let paid_for = core::mem::take(&mut raised);
-            for (cell, weight) in row.cells::<N, M>().zip(weights.clone()) {
-                if let Some(entry) = table.cells_mut().get_mut(cell).filter(|entry| entry.to_bits() != 0) {
-                    *entry = kernel::mul(weight, scale);
-                    if entry.to_bits() < floor.to_bits() {
-                        (*entry, raised) = (floor, raised + 1);
-                    }
+            for (column, cell) in indices.clone() {
+                if let Some(entry) = cells.get_mut(cell).filter(|entry| entry.to_bits() != 0) {
+                    let share = kernel::mul(weight(column, cell), scale).to_bits();
+                    raised += u32::from(share < floor.to_bits());
+                    *entry = f32::from_bits(share.max(floor.to_bits()));
                 }
             }
             if raised <= paid_for || kernel::mul(floor, (raised - paid_for) as f32) <= NEGLIGIBLE_MASS {

@@ -66,7 +66,7 @@ impl<const N: usize, const M: usize> Sink<N> for Tally<'_, N, M> {
     #[inline(always)]
     fn close(&mut self, ahead: &Vector<N>) {
         // γ₁ = π w₁
-        let mut initial = Vector::EMPTY;
+        let mut initial = *ahead;
         initial.set(&self.hmm.table().initial);
         let gamma = Gamma { alpha: initial.view(), beta: ahead.view(), is_plain: false };
         gamma.add_to(&mut self.counts.recent.initial, self.weight);

@@ -242,8 +242,7 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
     }
 
     fn readings(&self) -> f32 {
-        // Logarithms link the signed conversion already.
-        self.pass.observations as i64 as f32
+        crate::number::to_f32(self.pass.observations as i64)
     }
 
     /// A leap may gain little by going too far, so only a plain update can show convergence.

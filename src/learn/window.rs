@@ -82,17 +82,19 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         if !counted.iter().any(|&is_counted| is_counted) {
             // The sequence may end just as a window has been counted.
             let Some(alpha) = before.filter(|_| counts_end).map(Vector::view) else { return Ok(None) };
-            let mut beta = Vector::EMPTY;
+            let mut beta = self.before;
             beta.set_ending(hmm.ending(), alpha);
             sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
             return Ok(Some(sink.visits));
         }
         let finish = if ends { hmm.ending() } else { const { &[1.0; N] } };
         let observations = &self.readings[..];
-        let course = Course { hmm, observations, form: Form::of(hmm, observations), before, finish };
+        let course =
+            Course { hmm, observations, form: Form::of(hmm, observations), before: &self.before, finish };
         let mut sweep = Sweep::IDLE;
         sweep.begin(observations.len());
-        let memory = self.rows.0.as_flattened_mut().as_flattened_mut();
+        let words: &mut [[u8; 4]] = self.rows.0.as_flattened_mut().as_flattened_mut().as_chunks_mut().0;
+        let memory = bytemuck::try_cast_slice_mut(words).unwrap_or_default();
         sweep.advance(&course, memory, usize::MAX, &mut sink).map_err(|_| Error::Disturbed)?;
         Ok(Some(sink.visits))
     }

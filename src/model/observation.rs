@@ -217,6 +217,7 @@ impl<'a, const N: usize> Evidence<'a, N> {
     }
 
     /// What is wrong with the observation itself, if anything.
+    #[inline(always)]
     pub fn check(self, symbols: usize, position: u64) -> Result<(), Error> {
         let at = Location::at(position);
         match self {
@@ -236,9 +237,12 @@ impl<'a, const N: usize> Evidence<'a, N> {
     }
 
     /// Why a step failed on this observation: it is either invalid or impossible.
-    #[cold]
+    #[inline(always)]
     pub fn fault(self, symbols: usize, position: u64) -> Error {
-        self.check(symbols, position).err().unwrap_or(Error::Impossible { at: Location::at(position) })
+        match self.check(symbols, position) {
+            Err(error) => error,
+            Ok(()) => Error::Impossible { at: Location::at(position) },
+        }
     }
 }
 

@@ -27,3 +27,10 @@ pub const fn split(x: f32) -> (f32, i32) {
     }
     (f32::from_bits(1f32.to_bits() | (bits % HIDDEN_BIT)), exponent)
 }
+
+/// `n as f32` to within two roundings, without the routine that 32-bit chips would link for it.
+#[inline(always)]
+pub fn to_f32(n: i64) -> f32 {
+    let low = n as i32;
+    ((n - i64::from(low)) >> 32) as i32 as f32 * power_of_two(32) + low as f32
+}

@@ -4,6 +4,6 @@ mod binary;
 mod probability;
 mod sum;
 
-pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, split};
+pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, split, to_f32};
 pub use probability::Probability;
 pub(crate) use sum::Sum;

@@ -2,7 +2,7 @@
 
 use core::{fmt, ops::Mul};
 
-use super::{power_of_two, split};
+use super::{FRACTION_BITS, power_of_two, split, to_f32};
 
 /// A probability with the precision of an f32 and a 64-bit exponent, so that the likelihood of
 /// any sequence fits. Comparing and multiplying take no logarithm.
@@ -23,57 +23,57 @@ use super::{power_of_two, split};
 pub struct Probability {
     // In this order the derived comparison is the numeric one, and all-zero bytes mean one.
     exponent: i64,
+    /// The bits of the mantissa, flipped by those of 1.0.
     fraction: u32,
 }
 
+const ONE_BITS: u32 = 1f32.to_bits();
+
 impl Probability {
     /// The probability of the impossible. Its logarithm is -∞.
-    pub const ZERO: Self = Self { exponent: i64::MIN, fraction: 0 };
+    pub const ZERO: Self = Self { exponent: i64::MIN, fraction: ONE_BITS };
     /// The probability of the certain, and of an empty sequence.
     pub const ONE: Self = Self { exponent: 0, fraction: 0 };
 
     /// `value` × 2^`exponent`, for a finite `value` that is not negative.
+    #[inline(never)]
     pub(crate) const fn new(value: f32, exponent: i64) -> Self {
         if value.to_bits() == 0 {
             return Self::ZERO;
         }
         let (mantissa, shift) = split(value);
-        let fraction = mantissa.to_bits() - 1f32.to_bits();
-        Self { exponent: 0, fraction }.shifted(exponent.saturating_add(shift as i64))
-    }
-
-    /// This times 2^`bits`.
-    pub(crate) const fn shifted(self, bits: i64) -> Self {
-        match self.exponent.saturating_add(bits) {
-            _ if self.is_zero() => self,
-            i64::MIN => Self::ZERO,
-            exponent => Self { exponent, ..self },
-        }
+        // Exponents stop at about ±2⁶¹, so that the sum of two never wraps.
+        let exponent = match (exponent >> 32) as i32 {
+            ..-0x2000_0000 => -1 << 61,
+            0x2000_0000.. => 1 << 61,
+            _ => exponent + shift as i64,
+        };
+        Self { exponent, fraction: mantissa.to_bits() ^ ONE_BITS }
     }
 
     /// This divided by `divisor`; zero if either is.
+    #[inline(always)]
     pub(crate) fn over(self, divisor: Self) -> Self {
-        if self.is_zero() || divisor.is_zero() {
-            return Self::ZERO;
-        }
-        Self::new(self.mantissa() / divisor.mantissa(), self.exponent.saturating_sub(divisor.exponent))
+        let mantissa = if divisor.is_zero() { 0.0 } else { self.mantissa() / divisor.mantissa() };
+        Self::new(mantissa, self.exponent.wrapping_sub(divisor.exponent))
     }
 
     /// Whether this is [`ZERO`](Self::ZERO).
     pub const fn is_zero(self) -> bool {
-        self.exponent == i64::MIN
+        self.fraction == ONE_BITS
     }
 
     /// The natural logarithm, to f32 precision. Long sequences need [`ln_f64`](Self::ln_f64) or
     /// [`ln_ratio`](Self::ln_ratio) to tell near values apart.
+    #[inline(never)]
     pub fn ln(self) -> f32 {
         if self.is_zero() {
             return f32::NEG_INFINITY;
         }
         // Just under one, the mantissa's and the exponent's logarithms would cancel.
-        let inner = self.exponent.clamp(-1, 0);
-        let near_one = self.mantissa() * power_of_two(inner as i32);
-        libm::logf(near_one) + (self.exponent - inner) as f32 * core::f32::consts::LN_2
+        let halved = u32::from(self.exponent < 0);
+        let near_one = f32::from_bits(self.mantissa().to_bits() - (halved << FRACTION_BITS));
+        libm::logf(near_one) + to_f32(self.exponent + i64::from(halved)) * core::f32::consts::LN_2
     }
 
     /// The natural logarithm in f64. No other method links f64 arithmetic.
@@ -86,10 +86,10 @@ impl Probability {
 
     /// ln(self / other), without the rounding of two large logarithms. Two zeros give 0.
     pub fn ln_ratio(self, other: Self) -> f32 {
-        match (self.is_zero(), other.is_zero()) {
+        match (other.is_zero(), self.is_zero()) {
+            (false, _) => self.over(other).ln(),
+            (true, false) => f32::INFINITY,
             (true, true) => 0.0,
-            (false, true) => f32::INFINITY,
-            _ => self.over(other).ln(),
         }
     }
 
@@ -103,7 +103,7 @@ impl Probability {
     }
 
     pub(crate) const fn mantissa(self) -> f32 {
-        f32::from_bits(1f32.to_bits() | self.fraction)
+        f32::from_bits(self.fraction ^ ONE_BITS)
     }
 }
 
@@ -111,10 +111,7 @@ impl Mul for Probability {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        if self.is_zero() || other.is_zero() {
-            return Self::ZERO;
-        }
-        Self::new(self.mantissa() * other.mantissa(), self.exponent.saturating_add(other.exponent))
+        Self::new(self.mantissa() * other.mantissa(), self.exponent.wrapping_add(other.exponent))
     }
 }
 

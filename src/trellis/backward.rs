@@ -3,7 +3,9 @@
 //! It keeps one w, and hands γ and ξ to a [`Sink`] as it goes. w takes the shifts that α took, so
 //! that Σ α β stays put.
 
-use super::{Form, Gamma, Rows, Vector, View, Xi, forward::Advance};
+use core::ops::Range;
+
+use super::{Course, Form, Gamma, Rows, Vector, View, Xi, forward::Advance};
 use crate::model::{Chain, Evidence, Hmm, Observation};
 
 /// Rounding makes Σ α β drift, so w is scaled against α this often. The places depend on t alone,
@@ -62,82 +64,73 @@ pub trait Sink<const N: usize> {
 
 impl<const N: usize> Sink<N> for () {}
 
-/// Consecutive steps whose rows are in memory.
-pub struct Stretch<'a, O, const N: usize> {
-    /// The position of the first of them.
-    pub first: usize,
-    pub alphas: Rows<'a, N>,
-    pub observations: &'a [O],
-    /// Room for a run of w under a shared scale: ξ is summed more quickly over several steps at once.
-    pub spare: &'a mut [[f32; N]],
-}
-
-/// Goes back through `stretch`. `ahead` is the w of the step after it, and becomes that of its
-/// first. If it is empty, the stretch ends a sequence, with β_T = `finish`.
+/// Goes back through the `steps` of `course`, whose rows end just before slot `slots_end`. `ahead`
+/// is the w of the step after them, and becomes that of their first. If it is empty, they end the course.
+///
+/// `None` only if the rows or the observations are not all there.
 #[inline(never)]
 pub fn run<S: Sink<N>, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    finish: &[f32; N],
-    stretch: &mut Stretch<'_, impl Observation<N>, N>,
+    course: &Course<'_, impl Observation<N>, N, M>,
+    rows: &mut Rows<'_, N>,
+    steps: Range<usize>,
+    slots_end: usize,
     ahead: &mut Vector<N>,
     sink: &mut S,
-) {
-    let (form, mut beta, mut least_spare) = (stretch.alphas.form(), Vector::EMPTY, [[0.0; N]]);
-    let spare = if stretch.spare.is_empty() { &mut least_spare } else { &mut *stretch.spare };
-    let mut left = stretch.observations.len();
-    while left > 0 {
-        let is_last = ahead.form == Form::Empty;
-        let is_plain = form == Form::Shared && !is_last;
-        let to_anchor = (stretch.first + left - 1) % ANCHOR_PERIOD + 1;
-        let count = if is_plain {
-            left.min(to_anchor).min(if S::TAKES_MOVES { spare.len() } else { left })
-        } else {
-            1
-        };
-        left -= count;
-        let (t, alphas) = (stretch.first + left, stretch.alphas.part(left..left + count));
-        let (Some(observations), Some((alpha, shift))) =
-            (stretch.observations.get(left..left + count), alphas.get(0))
-        else {
-            return;
-        };
-        if is_plain {
+) -> Option<()> {
+    let (mut t, mut slot, mut beta) = (steps.end, slots_end, *ahead);
+    while t > steps.start {
+        let mut count = 1;
+        if ahead.form == Form::Shared {
+            count = (t - steps.start).min((t - 1) % ANCHOR_PERIOD + 1);
+            count = if S::TAKES_MOVES { count.min(rows.spare.len().max(1)) } else { count };
+            (t, slot) = (t - count, slot.wrapping_sub(count));
+            let (alphas, shifts) = (rows.values.get(slot..)?.get(..count)?, rows.shifts.get(slot..)?);
+            let observations = course.observations.get(t..)?;
             run_plain(
-                hmm,
+                course.hmm,
                 t,
-                alphas.values,
-                alphas.shifts,
+                alphas,
+                shifts,
                 observations,
-                spare,
+                rows.spare,
                 &mut ahead.values,
                 &mut beta,
                 sink,
-            );
-        } else if let [observation] = observations {
-            if S::TAKES_MOVES && !is_last {
-                sink.one_move(t, &Xi { alpha, ahead: ahead.view() });
-            }
-            step(
-                hmm,
-                &Chain { start: finish, ..hmm.backwards() },
-                t,
-                alpha,
-                shift,
-                observation,
-                ahead,
-                &mut beta,
-                sink,
-            );
-            if is_last {
-                sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
-                ahead.settle(form);
-            }
+            )?;
+        } else {
+            (t, slot) = (t - 1, slot.wrapping_sub(1));
+            run_one(course, t, rows.get(slot)?, *rows.shifts.get(slot)?, ahead, &mut beta, sink)?;
         }
         if t.is_multiple_of(ANCHOR_PERIOD) && t > 0 {
-            ahead.anchor(alpha.dot(beta.view()));
+            ahead.anchor(rows.get(slot)?.dot(beta.view()));
         }
         sink.passed(t, count);
     }
+    Some(())
+}
+
+/// One step in general form, which is also how every sequence ends.
+#[inline(never)]
+fn run_one<S: Sink<N>, const N: usize, const M: usize>(
+    course: &Course<'_, impl Observation<N>, N, M>,
+    t: usize,
+    alpha: View<'_, N>,
+    shift: i32,
+    ahead: &mut Vector<N>,
+    beta: &mut Vector<N>,
+    sink: &mut S,
+) -> Option<()> {
+    let is_last = ahead.form == Form::Empty;
+    if S::TAKES_MOVES && !is_last {
+        sink.one_move(t, &Xi { alpha, ahead: ahead.view() });
+    }
+    let chain = Chain { start: course.finish, ..course.hmm.backwards() };
+    step(course.hmm, &chain, t, alpha, shift, course.observations.get(t)?, ahead, beta, sink)?;
+    if is_last {
+        sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
+    }
+    ahead.settle(course.form);
+    Some(())
 }
 
 /// Goes back through steps that share a scale, and leaves β of the first of them in `earliest`.
@@ -153,15 +146,14 @@ fn run_plain<S: Sink<N>, const N: usize, const M: usize>(
     ahead: &mut [f32; N],
     earliest: &mut Vector<N>,
     sink: &mut S,
-) {
+) -> Option<()> {
     let count = alphas.len();
-    if shifts.len() < count || observations.len() < count || (S::TAKES_MOVES && spare.len() < count) {
-        return;
-    }
+    let (shifts, observations) = (shifts.get(..count)?, observations.get(..count)?);
+    let aheads = spare.get_mut(..if S::TAKES_MOVES { count } else { 0 })?;
     let (mut w, mut beta) = (*ahead, *ahead);
     for index in (0..count).rev() {
-        if S::TAKES_MOVES {
-            spare[index] = w;
+        if let Some(kept) = aheads.get_mut(index) {
+            *kept = w;
         }
         let (alpha, observation) = (View::plain(&alphas[index]), &observations[index]);
         step(
@@ -174,12 +166,11 @@ fn run_plain<S: Sink<N>, const N: usize, const M: usize>(
             &mut w,
             &mut beta,
             sink,
-        );
+        )?;
     }
     (*ahead, earliest.values, earliest.levels) = (w, beta, [0; N]);
-    if S::TAKES_MOVES {
-        sink.moves(first, alphas, &mut spare[..count]);
-    }
+    sink.moves(first, alphas, aheads);
+    Some(())
 }
 
 /// Makes `w` and `beta` those of step `t`, and reports γₜ.
@@ -195,11 +186,10 @@ fn step<W: Retreat<N>, const N: usize, const M: usize>(
     w: &mut W,
     beta: &mut W,
     sink: &mut impl Sink<N>,
-) {
+) -> Option<()> {
     let (evidence, mut scratch) = (observation.evidence(), [0.0; N]);
-    // The forward pass has refused every invalid observation.
-    if let Some(emission) = evidence.emission(&hmm.table().emission, &mut scratch) {
-        w.retreat(beta, chain, alpha, emission.likelihoods, shift);
-        sink.state(t, evidence, Gamma { alpha, beta: beta.view(), is_plain: W::IS_PLAIN });
-    }
+    let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
+    w.retreat(beta, chain, alpha, emission.likelihoods, shift);
+    sink.state(t, evidence, Gamma { alpha, beta: beta.view(), is_plain: W::IS_PLAIN });
+    Some(())
 }

@@ -2,9 +2,11 @@
 //!
 //! On a model's backward chain, the same step gives wₜ(j) = bⱼ(oₜ) βₜ(j) from wₜ₊₁.
 
-use super::{Form, Rows, Vector, View};
+use core::ops::Range;
+
+use super::{Course, Form, Rows, Vector, View};
 use crate::{
-    kernel::Wide,
+    kernel::{self, Wide},
     model::{Chain, Evidence, Hmm, Observation},
 };
 
@@ -37,38 +39,55 @@ pub fn step<const N: usize, const M: usize>(
     Some(shift)
 }
 
-/// Takes `alpha` through `observations` in `form`, and keeps the last rows in the slots of `kept`.
-/// Returns the power of two taken out of it, or the index of the observation that failed.
+/// Takes `alpha` through the `steps` of `course`, and if it `KEEPS` any, leaves the last rows in the
+/// slots `kept`. Returns the position of the observation that fails, if one does.
 #[inline(always)]
-pub fn run<const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    form: Form,
+pub fn run<const KEEPS: bool, const N: usize, const M: usize>(
+    course: &Course<'_, impl Observation<N>, N, M>,
+    steps: Range<usize>,
     alpha: &mut Vector<N>,
-    observations: &[impl Observation<N>],
-    kept: &mut Rows<'_, N>,
-) -> Result<i64, usize> {
-    let (mut exponent, mut index) = (0, 0);
-    let passed = observations.len().wrapping_sub(kept.values.len());
-    // Under a shared scale, this takes only the step that starts a sequence.
-    while let Some(observation) =
-        observations.get(index).filter(|_| form != Form::Shared || alpha.form != form)
-    {
-        let shift = step(hmm, &hmm.forwards(), alpha, observation.evidence(), &mut exponent).ok_or(index)?;
-        if form == Form::Shared {
-            alpha.settle(form);
+    exponent: &mut i64,
+    rows: &mut Rows<'_, N>,
+    kept: Range<usize>,
+) -> Result<(), usize> {
+    let Course { hmm, form, .. } = *course;
+    let observations = course.observations.get(..steps.end).ok_or(steps.start)?;
+    let (mut t, first_kept) = (steps.start, steps.end.wrapping_sub(kept.end.wrapping_sub(kept.start)));
+    // Under a shared scale, this loop takes only the step that starts a sequence.
+    while let Some(observation) = observations.get(t).filter(|_| form != Form::Shared || alpha.form != form) {
+        let shift = step(hmm, &hmm.forwards(), alpha, observation.evidence(), exponent).ok_or(t)?;
+        alpha.settle(form);
+        if KEEPS && t >= first_kept {
+            rows.store(kept.start + (t - first_kept), alpha, shift);
         }
-        kept.store(index.wrapping_sub(passed), alpha.view(), shift);
-        index += 1;
+        t += 1;
     }
-    let mut plain = alpha.values;
-    let shifts = kept.shifts.get_mut(..kept.values.len()).ok_or(index)?;
-    let mut kept = Rows { values: kept.values, levels: &mut [], shifts };
-    while let Some(observation) = observations.get(index) {
-        let shift =
-            step(hmm, &hmm.forwards(), &mut plain, observation.evidence(), &mut exponent).ok_or(index)?;
-        kept.store(index.wrapping_sub(passed), plain.view(), shift);
-        index += 1;
+    let (values, shifts) = (rows.values.get_mut(kept.clone()).ok_or(t)?, rows.shifts.get_mut(kept).ok_or(t)?);
+    run_plain::<KEEPS, N, M>(hmm, observations, t, &mut alpha.values, exponent, values, shifts)
+}
+
+/// The rest of [`run`], under a shared scale. As arguments, its slices are known not to overlap.
+#[inline(never)]
+fn run_plain<const KEEPS: bool, const N: usize, const M: usize>(
+    hmm: &Hmm<N, M>,
+    observations: &[impl Observation<N>],
+    mut t: usize,
+    alpha: &mut [f32; N],
+    exponent: &mut i64,
+    values: &mut [[f32; N]],
+    shifts: &mut [i32],
+) -> Result<(), usize> {
+    let (mut row, shifts) = (*alpha, shifts.get_mut(..values.len()).ok_or(t)?);
+    let first_kept = observations.len().wrapping_sub(values.len());
+    while let Some(observation) = observations.get(t) {
+        let shift = step(hmm, &hmm.forwards(), &mut row, observation.evidence(), exponent).ok_or(t)?;
+        match (values.get_mut(t.wrapping_sub(first_kept)), shifts.get_mut(t.wrapping_sub(first_kept))) {
+            _ if !KEEPS => {}
+            (Some(values), Some(kept)) => (*values, *kept) = (row, shift),
+            _ => kernel::rarely(),
+        }
+        t += 1;
     }
-    alpha.values = plain;
-    Ok(exponent)
+    *alpha = row;
+    Ok(())
 }

@@ -5,6 +5,7 @@
 //! on the kernel's plain vectors.
 
 pub(crate) mod backward;
+mod course;
 pub(crate) mod forward;
 mod posterior;
 mod rows;
@@ -15,11 +16,11 @@ mod sweep;
 mod vector;
 mod workspace;
 
+pub(crate) use course::Course;
 pub(crate) use posterior::{Gamma, Pending, Xi};
 pub(crate) use rows::Rows;
 pub use scaled_row::ScaledRow;
 pub(crate) use schedule::{Advance, Move, Schedule};
-pub(crate) use sweep::{Course, Sweep, fault};
+pub(crate) use sweep::{Sweep, fault};
 pub(crate) use vector::{Form, Vector, View};
-pub(crate) use workspace::Memory;
 pub use workspace::Workspace;

@@ -1,5 +1,7 @@
 //! γ and ξ, from α and an anchored β.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{View, vector::ANCHORED};
 use crate::{kernel, model::Links, number::FRACTION_BITS};
 
@@ -64,11 +66,20 @@ impl<const N: usize> Xi<'_, N> {
 /// Σₜ αₜ(i) wₜ₊₁(j), to be multiplied by aᵢⱼ once for all its steps.
 ///
 /// Only a shared scale allows that. Where aᵢⱼ may be tiny, the sum may overflow.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Pending<const N: usize>([[f32; N]; N]);
 
 impl<const N: usize> Pending<N> {
     pub const ZERO: Self = Self([[0.0; N]; N]);
+
+    /// Zero sums in the front of `words`, which is taken off it.
+    #[inline(always)]
+    pub fn carve<'a>(words: &mut &'a mut [u32]) -> Option<&'a mut Self> {
+        let front = words.split_off_mut(..N * N)?;
+        front.fill(0);
+        bytemuck::try_cast_slice_mut(front).ok()?.first_mut()
+    }
 
     #[inline(always)]
     pub fn add(&mut self, alphas: &[[f32; N]], aheads: &[[f32; N]]) {

@@ -1,7 +1,5 @@
 //! Rows of α in memory, with the shift that each took.
 
-use core::ops::Range;
-
 use super::{Form, Vector, View};
 
 /// Slots for rows of one form.
@@ -10,54 +8,45 @@ pub struct Rows<'a, const N: usize> {
     /// Empty under a shared scale.
     pub levels: &'a mut [[i32; N]],
     pub shifts: &'a mut [i32],
+    /// Under a shared scale, room for a run of w: ξ is summed more quickly over several steps at once.
+    pub spare: &'a mut [[f32; N]],
 }
 
-impl<const N: usize> Rows<'_, N> {
+impl<'a, const N: usize> Rows<'a, N> {
     #[inline(always)]
     pub const fn none() -> Self {
-        Self { values: &mut [], levels: &mut [], shifts: &mut [] }
+        Self { values: &mut [], levels: &mut [], shifts: &mut [], spare: &mut [] }
+    }
+
+    /// Divides `words` into slots for up to `length` rows, and returns a gap for each as well.
+    #[inline(always)]
+    pub fn carve(mut words: &'a mut [u32], form: Form, length: usize) -> Option<(Self, &'a mut [u32])> {
+        let is_shared = form == Form::Shared;
+        let spare = (words.len() / (8 * (N + 2))).clamp(1, 32) * N;
+        let room =
+            if is_shared { words.len().checked_sub(spare)? / (N + 2) } else { words.len() / (2 * N + 2) };
+        let slots = length.min(room);
+        let values = bytemuck::must_cast_slice_mut(words.split_off_mut(..slots * N)?).as_chunks_mut().0;
+        let (gaps, shifts) = (words.split_off_mut(..slots)?, words.split_off_mut(..slots)?);
+        let (levels, spare) = words.split_at_mut_checked(if is_shared { 0 } else { slots * N })?;
+        let levels = bytemuck::must_cast_slice_mut(levels).as_chunks_mut().0;
+        let spare = bytemuck::must_cast_slice_mut(spare).as_chunks_mut().0;
+        Some((Self { values, levels, shifts: bytemuck::must_cast_slice_mut(shifts), spare }, gaps))
     }
 
     #[inline(always)]
-    pub const fn form(&self) -> Form {
-        if self.levels.is_empty() { Form::Shared } else { Form::PerState }
-    }
-
-    /// The slots in `range`; none if there are not that many.
-    #[inline(always)]
-    pub fn part(&mut self, range: Range<usize>) -> Rows<'_, N> {
-        let (Some(values), Some(shifts)) =
-            (self.values.get_mut(range.clone()), self.shifts.get_mut(range.clone()))
-        else {
-            return Rows::none();
-        };
-        Rows { values, shifts, levels: self.levels.get_mut(range).unwrap_or_default() }
-    }
-
-    #[inline(always)]
-    pub fn get(&self, slot: usize) -> Option<(View<'_, N>, i32)> {
+    pub fn get(&self, slot: usize) -> Option<View<'_, N>> {
         let plain = View::plain(self.values.get(slot)?);
-        Some((
-            View { levels: self.levels.get(slot).unwrap_or(plain.levels), ..plain },
-            *self.shifts.get(slot)?,
-        ))
-    }
-
-    /// Copies a row to `vector`, if there is such a slot.
-    #[inline(always)]
-    pub fn load(&self, slot: usize, vector: &mut Vector<N>) {
-        if let Some((row, _)) = self.get(slot) {
-            (vector.values, vector.levels, vector.form) = (*row.values, *row.levels, self.form());
-        }
+        Some(View { levels: self.levels.get(slot).unwrap_or(plain.levels), ..plain })
     }
 
     /// Keeps a row, if there is such a slot.
     #[inline(always)]
-    pub fn store(&mut self, slot: usize, row: View<'_, N>, shift: i32) {
+    pub fn store(&mut self, slot: usize, row: &Vector<N>, shift: i32) {
         if let (Some(values), Some(kept)) = (self.values.get_mut(slot), self.shifts.get_mut(slot)) {
-            (*values, *kept) = (*row.values, shift);
+            (*values, *kept) = (row.values, shift);
             if let Some(levels) = self.levels.get_mut(slot) {
-                *levels = *row.levels;
+                *levels = row.levels;
             }
         }
     }

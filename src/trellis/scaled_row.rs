@@ -2,8 +2,8 @@
 
 use super::{Form, Vector, forward};
 use crate::{
-    Probability,
-    model::{Chain, Evidence, Hmm},
+    Probability, kernel,
+    model::{Chain, Hmm, Observation},
 };
 
 /// One row of α or β, as [`Hmm::forward`] and [`Hmm::backward`] write it.
@@ -49,21 +49,31 @@ impl<const N: usize> ScaledRow<N> {
         &mut self,
         hmm: &'a Hmm<N, M>,
         chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
-        evidence: Evidence<'_, N>,
+        observation: &impl Observation<N>,
     ) -> Option<i32> {
-        let is_shared = hmm.shares_scale() && evidence.shares_scale();
-        if is_shared && self.vector.form == Form::Shared {
-            let mut next = self.vector.values;
-            let shift = forward::step(hmm, &chain(hmm), &mut next, evidence, &mut self.exponent)?;
-            self.vector.values = next;
-            return Some(shift);
+        let is_shared = hmm.shares_scale() && observation.evidence().shares_scale();
+        if !is_shared || self.vector.form != Form::Shared {
+            kernel::rarely();
+            return self.step_in_general(hmm, chain, observation, is_shared);
         }
+        let mut next = self.vector.values;
+        let shift = forward::step(hmm, &chain(hmm), &mut next, observation.evidence(), &mut self.exponent)?;
+        self.vector.values = next;
+        Some(shift)
+    }
+
+    #[inline(never)]
+    fn step_in_general<'a, const M: usize>(
+        &mut self,
+        hmm: &'a Hmm<N, M>,
+        chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
+        observation: &impl Observation<N>,
+        is_shared: bool,
+    ) -> Option<i32> {
         let mut next = self.vector;
-        let shift = forward::step(hmm, &chain(hmm), &mut next, evidence, &mut self.exponent)?;
-        if is_shared {
-            next.settle(Form::Shared);
-        }
+        let shift = forward::step(hmm, &chain(hmm), &mut next, observation.evidence(), &mut self.exponent)?;
         self.vector = next;
+        self.vector.settle(if is_shared { Form::Shared } else { Form::PerState });
         Some(shift)
     }
 

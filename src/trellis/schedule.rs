@@ -15,13 +15,12 @@ pub enum Move {
     },
 }
 
-/// Compute the rows of `steps`, from the row in slot `from` or else from the start, and leave the
-/// last `kept` of them in the slots from `to` on.
+/// Compute the rows of `steps`, from the row in slot `from`, and leave the last of them in the slots `kept`.
 pub struct Advance {
     pub steps: Range<usize>,
-    pub from: Option<usize>,
-    pub to: usize,
-    pub kept: usize,
+    /// At the start of the sequence, a slot that does not exist.
+    pub from: usize,
+    pub kept: Range<usize>,
 }
 
 /// The slots are a stack of rows, in order of time.
@@ -31,8 +30,8 @@ pub struct Schedule {
     unused: usize,
     /// The top slot holds the row of the step before this.
     reached: usize,
-    /// The top slot is on its way to the step before this.
-    goal: usize,
+    /// How much further the top slot is to go before it is a checkpoint.
+    to_goal: usize,
     held: usize,
     /// How many of the top slots each follow the one below by one step, with no gap recorded.
     consecutive: usize,
@@ -40,7 +39,7 @@ pub struct Schedule {
 
 impl Schedule {
     pub const fn new(length: usize) -> Self {
-        Self { unused: length, reached: 0, goal: 0, held: 0, consecutive: 0 }
+        Self { unused: length, reached: 0, to_goal: 0, held: 0, consecutive: 0 }
     }
 
     /// How many steps have yet to be used.
@@ -48,50 +47,47 @@ impl Schedule {
         self.unused
     }
 
-    /// The next move, of at most `budget` steps, among `slots` slots. `gaps` remembers how far each
-    /// checkpoint is from the one below.
-    #[inline]
-    pub fn next(&mut self, slots: usize, gaps: &mut [u32], budget: usize) -> Option<Move> {
-        if self.unused == 0 || budget == 0 {
+    /// The next move, whose steps are taken off `budget`. There is one of `gaps` for each slot, to
+    /// remember how far a checkpoint is from the one below.
+    #[inline(always)]
+    pub fn next(&mut self, gaps: &mut [u32], budget: &mut usize) -> Option<Move> {
+        if self.unused == 0 || *budget == 0 {
             return None;
         }
-        if self.reached >= self.unused {
-            return Some(self.backward(gaps, budget));
+        let (start, held, needed) = (self.reached, self.held, self.unused.wrapping_sub(self.reached));
+        let mut spend = |steps: usize| {
+            let steps = steps.min(*budget);
+            *budget -= steps;
+            steps
+        };
+        if needed == 0 {
+            let count = spend(self.consecutive.max(1));
+            (self.unused, self.held) = (start.checked_sub(count)?, held.checked_sub(count)?);
+            self.reached = if self.consecutive > 0 {
+                self.unused
+            } else {
+                start.wrapping_sub(*gaps.get(self.held)? as usize)
+            };
+            self.consecutive = self.consecutive.saturating_sub(count);
+            return Some(Move::Backward { steps: self.unused..start, slots: self.held..held });
         }
-        let from = self.held.checked_sub(1);
-        let (needed, free) = (self.unused - self.reached, slots.saturating_sub(self.held));
-        let start = self.reached;
-        if self.goal <= start && needed <= free {
-            let (to, count) = (self.held, needed.min(budget));
-            self.held += count;
-            self.consecutive += count;
-            self.reached += count;
-            return Some(Move::Forward(Advance { steps: start..self.reached, from, to, kept: count }));
-        }
-        if self.goal <= start {
-            self.goal = start + distance_to_checkpoint(needed, free);
-            *gaps.get_mut(self.held)? = (self.goal - start) as u32;
-            self.held += 1;
-        }
-        self.reached = self.goal.min(start.saturating_add(budget));
-        if self.reached == self.goal {
-            self.goal = 0;
-        }
-        Some(Move::Forward(Advance { steps: start..self.reached, from, to: self.held - 1, kept: 1 }))
-    }
-
-    #[inline]
-    fn backward(&mut self, gaps: &[u32], budget: usize) -> Move {
-        let count = self.consecutive.max(1).min(budget);
-        let (steps, slots) = (self.unused - count..self.unused, self.held.saturating_sub(count)..self.held);
-        (self.unused, self.held) = (steps.start, slots.start);
-        if self.consecutive > 0 {
-            self.consecutive -= count;
-            self.reached = self.unused;
+        let free = gaps.len().wrapping_sub(held);
+        let kept = if self.to_goal == 0 && needed <= free {
+            let count = spend(needed);
+            (self.held, self.reached, self.consecutive) =
+                (held + count, start + count, self.consecutive + count);
+            held..self.held
         } else {
-            self.reached = self.reached.saturating_sub(gaps.get(self.held).map_or(1, |&gap| gap as usize));
-        }
-        Move::Backward { steps, slots }
+            if self.to_goal == 0 {
+                self.to_goal = distance_to_checkpoint(needed, free);
+                *gaps.get_mut(held)? = self.to_goal as u32;
+                self.held += 1;
+            }
+            let count = spend(self.to_goal);
+            (self.to_goal, self.reached) = (self.to_goal - count, start + count);
+            self.held - 1..self.held
+        };
+        Some(Move::Forward(Advance { steps: start..self.reached, from: held.wrapping_sub(1), kept }))
     }
 }
 
@@ -125,13 +121,13 @@ mod tests {
     fn forward_steps(length: usize, slots: usize, budget: usize) -> usize {
         let (mut rows, mut gaps) = (vec![usize::MAX; slots], vec![0; slots]);
         let (mut schedule, mut expected, mut cost) = (Schedule::new(length), length, 0);
-        while let Some(work) = schedule.next(slots, &mut gaps, budget) {
+        while let Some(work) = schedule.next(&mut gaps, &mut { budget }) {
             match work {
-                Move::Forward(Advance { steps, from, to, kept }) => {
-                    assert_eq!(from.map_or(0, |slot| rows[slot] + 1), steps.start);
+                Move::Forward(Advance { steps, from, kept }) => {
+                    assert_eq!(rows.get(from).map_or(0, |row| row + 1), steps.start);
                     assert!((1..=budget).contains(&steps.len()));
                     cost += steps.len();
-                    (steps.end - kept..steps.end).zip(&mut rows[to..]).for_each(|(t, row)| *row = t);
+                    (steps.end - kept.len()..steps.end).zip(&mut rows[kept]).for_each(|(t, row)| *row = t);
                 }
                 Move::Backward { steps, slots } => {
                     assert_eq!(steps.end, expected);

@@ -74,6 +74,7 @@ impl<'a, const N: usize> View<'a, N> {
 
 impl<const N: usize> Vector<N> {
     pub const EMPTY: Self = Self { values: [0.0; N], levels: [0; N], form: Form::Empty };
+    const ONES: Self = Self { values: [1.0; N], levels: [0; N], form: Form::PerState };
 
     #[inline(always)]
     pub const fn view(&self) -> View<'_, N> {
@@ -83,28 +84,22 @@ impl<const N: usize> Vector<N> {
     /// Takes any finite `values` that are not negative.
     #[inline(always)]
     pub fn set(&mut self, values: &[f32; N]) {
-        self.load(View::plain(values));
+        self.set_weighted(&Self::ONES, values);
     }
 
-    #[inline(never)]
-    pub fn load(&mut self, source: View<'_, N>) {
-        (0..N).for_each(|state| self.put(state, source.entry(state).tidy()));
-        self.form = Form::PerState;
-    }
-
-    /// Takes on `form`. Sharing a scale flushes states that are far behind, which is safe where one
-    /// is in use, since the next transition refills them.
-    #[inline(never)]
+    /// Goes from a scale for each state to `form`. Sharing a scale flushes states that are far
+    /// behind, which is safe where one is in use, since the next transition refills them.
+    #[inline(always)]
     pub fn settle(&mut self, form: Form) {
-        for state in 0..N {
-            let entry = self.view().entry(state);
-            match form {
-                Form::Shared => self.put(state, Wide { value: entry.to_f32(), level: 0 }),
-                _ if self.form == Form::Shared => self.put(state, entry.tidy()),
-                _ => return,
-            }
+        if form == Form::Shared {
+            self.flatten();
         }
-        self.form = form;
+    }
+
+    #[inline(never)]
+    fn flatten(&mut self) {
+        (0..N).for_each(|state| self.put(state, Wide { value: self.view().entry(state).to_f32(), level: 0 }));
+        self.form = Form::Shared;
     }
 
     /// self(j) = source(j) weights(j). Returns the highest level.
@@ -133,10 +128,14 @@ impl<const N: usize> Vector<N> {
         self.form = Form::PerState;
     }
 
-    /// Multiplies by 2^(64 `levels`).
+    /// Multiplies by 2^(64 `levels`), and gives each state a scale of its own.
     #[inline(never)]
     pub fn shift(&mut self, levels: i32) {
-        (0..N).for_each(|state| self.put(state, self.view().entry(state).raised(levels)));
+        for state in 0..N {
+            let entry = self.view().entry(state);
+            self.put(state, entry.tidy().raised(levels));
+        }
+        self.form = Form::PerState;
     }
 
     /// Scales this so that Σ α β comes to [`ANCHORED`], where it is now `joint`.
@@ -170,9 +169,9 @@ impl<const N: usize> Vector<N> {
         if self.form == Form::Shared {
             return Probability::new(kernel::sum(&kernel::times(&self.values, weights)), exponent);
         }
-        let mut wide = Self::EMPTY;
-        wide.set(weights);
-        self.view().dot(wide.view()).to_probability(exponent)
+        let mut weighted = *self;
+        weighted.set_weighted(self, weights);
+        weighted.view().dot(Self::ONES.view()).to_probability(exponent)
     }
 
     /// self(i) / Σ self, or zeros, for a vector whose highest level is zero.
@@ -180,7 +179,7 @@ impl<const N: usize> Vector<N> {
     pub fn normalised(&self) -> [f32; N] {
         let mut plain = *self;
         if plain.form != Form::Shared {
-            plain.settle(Form::Shared);
+            plain.flatten();
         }
         kernel::normalised(&plain.values)
     }
@@ -209,12 +208,12 @@ fn anchoring(joint: Wide) -> Wide {
 impl<const N: usize> Advance<N> for Vector<N> {
     #[inline(never)]
     fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32> {
-        let mut predicted = Self::EMPTY;
+        let mut predicted = *self;
         if self.form == Form::Empty {
             predicted.set(chain.start);
         } else {
             if self.form == Form::Shared {
-                self.settle(Form::PerState);
+                self.shift(0);
             }
             predicted.set_product(self, chain.links);
         }

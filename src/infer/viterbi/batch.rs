@@ -8,7 +8,7 @@ use crate::{
     Error, Observation, Probability, Workspace,
     error::fitted,
     model::Evidence,
-    trellis::{Advance, Memory, Move, Schedule, fault},
+    trellis::{Advance, Move, Schedule, fault},
 };
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
@@ -25,7 +25,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let path = fitted(path, observations.len())?;
-        let (memory, _) = workspace.claim(N, observations.len())?;
+        let memory = workspace.claim(N, observations.len())?;
         let is_plain = |observation: &_| {
             matches!(Observation::<N>::evidence(observation), Evidence::Reading { state: None, .. })
         };
@@ -42,20 +42,22 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         &self,
         observations: &[impl Observation<N>],
         path: &mut [u8],
-        memory: &mut [u8],
+        mut memory: &mut [u32],
     ) -> Result<i64, Error> {
         let length = observations.len();
-        let mut memory = Memory::new(memory, size_of::<S>(), length);
-        let slots = memory.slots.min(length);
-        let (rows, gaps) = (memory.take::<S>(slots), memory.take_gaps(slots));
+        let row_words = size_of::<S>() / size_of::<u32>();
+        let slots = length.min(memory.len() / (row_words + 1));
+        let rows = memory.split_off_mut(..slots * row_words).unwrap_or_default();
+        let rows: &mut [S] = bytemuck::try_cast_slice_mut(rows).unwrap_or_default();
+        let gaps = memory.get_mut(..slots).unwrap_or_default();
         let mut schedule = Schedule::new(length);
         let (mut cost, mut state) = (0, 0);
-        while let Some(work) = schedule.next(slots, gaps, usize::MAX) {
+        while let Some(work) = schedule.next(gaps, &mut { usize::MAX }) {
             match work {
-                Move::Forward(Advance { steps, from, to, kept }) => {
-                    let previous = from.and_then(|slot| rows.get(slot).copied());
+                Move::Forward(Advance { steps, from, kept }) => {
+                    let previous = rows.get(from).copied();
                     let stretch = observations.get(steps.clone()).unwrap_or_default();
-                    let base = self.run(previous, stretch, rows.get_mut(to..to + kept).unwrap_or_default());
+                    let base = self.run(previous, stretch, rows.get_mut(kept).unwrap_or_default());
                     let base = base.map_err(|index| fault(observations, M, steps.start + index))?;
                     if schedule.unused() == length {
                         cost += base;

@@ -60,7 +60,7 @@ impl<const N: usize, const M: usize> Relaxation<N, M> {
                     for (weight, plain) in weights.row_mut(row).zip(table.row(row)) {
                         *weight = extrapolated(*weight, plain, self.stretch - 1.0);
                     }
-                    rules.set_row(table, row, weights.row(row));
+                    rules.set_row(table, row, |_, cell| weights.cell(cell));
                 }
             }
         });

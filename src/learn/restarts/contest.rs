@@ -51,9 +51,7 @@ impl<const N: usize, const M: usize> Contest<N, M> {
             for row in rules.free_rows(N).filter(|&row| counts.row_total(row).to_bits() != 0) {
                 key = hash(key.wrapping_add(1));
                 let weight = table.random_weights(row);
-                let weights =
-                    (0..usize::MAX).map(|column| weight(column, hash(key.wrapping_add(column as u32))));
-                rules.set_row(table, row, weights);
+                rules.set_row(table, row, |column, _| weight(column, hash(key.wrapping_add(column as u32))));
             }
         });
         report

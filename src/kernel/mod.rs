@@ -27,7 +27,9 @@ cfg_if::cfg_if! {
     }
 }
 
-pub(crate) use chip::{CostMatrix, add, add_outer, add_products, advance, mul, relax, retreat, scale, weigh};
+pub(crate) use chip::{
+    CostMatrix, HAS_FPU, add, add_outer, add_products, advance, mul, relax, retreat, scale, weigh,
+};
 pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use table::Table;
 pub(crate) use vector::{LongSum, are_close, capped, long_sum, normalised, scaled, sum, times};

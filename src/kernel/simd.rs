@@ -6,7 +6,7 @@
 use bytemuck::{Pod, cast};
 use wide::{f32x4, u32x4};
 
-pub use super::float::{add, add_products, mul, scale, weigh};
+pub use super::float::{HAS_FPU, add, add_products, mul, scale, weigh};
 use super::{Matrix, TAG_MASK, lanes};
 
 const LANES: usize = 4;

@@ -25,7 +25,7 @@ impl<const N: usize, const M: usize> Table<N, M> {
     pub const END: usize = N * N;
     pub const EMISSION: usize = Self::END + N;
     pub const INITIAL: usize = Self::EMISSION + M * N;
-    const CELLS: usize = size_of::<Self>() / size_of::<f32>();
+    pub const CELLS: usize = size_of::<Self>() / size_of::<f32>();
 
     #[inline(always)]
     pub const fn cells(&self) -> &[f32] {

@@ -79,6 +79,28 @@ impl Wide {
         Self { value: add(high.value, low.value), ..high }
     }
 
+    /// This plus `other` times a `link` that is zero or from 2⁻³⁶ to one. The link is not even read
+    /// if `other` is too far down to be felt.
+    #[inline(always)]
+    pub fn plus_if_felt<'a>(self, other: Self, link: impl FnOnce() -> Option<&'a f32>) -> Self {
+        if other.level < self.level - 1 {
+            return self;
+        }
+        let Some(&link) = link() else { return self };
+        let term = Self { value: mul(other.value, link), ..other };
+        if other.level == self.level {
+            Self { value: add(self.value, term.value), ..self }
+        } else {
+            self.plus_unaligned(term)
+        }
+    }
+
+    /// [`plus`](Self::plus) as a call, for where it is rare. `other` may be a zero of any level.
+    #[inline(never)]
+    pub fn plus_unaligned(self, other: Self) -> Self {
+        if other.is_zero() { self } else { self.plus(other) }
+    }
+
     #[inline(always)]
     pub fn tidy(self) -> Self {
         if self.value.to_bits().wrapping_sub(TIDY_LEAST) < LEVEL_STEP {
@@ -121,6 +143,12 @@ impl Wide {
     #[inline(always)]
     pub fn to_f32(self) -> f32 {
         if self.level == 0 { self.value } else { self.flattened() }
+    }
+
+    /// Whether the product with `other` is sure to be too small for an f32.
+    #[inline(always)]
+    pub fn vanishes_with(self, other: Self) -> bool {
+        self.level.wrapping_add(other.level) < -3
     }
 
     #[inline(never)]

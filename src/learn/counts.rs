@@ -156,11 +156,11 @@ impl<const N: usize, const M: usize> Counts<N, M> {
 
     #[inline(never)]
     pub(super) fn decay_row(&mut self, row: Row, share: f32) {
-        for index in row.cells::<N, M>() {
+        row.cells::<N, M>().for_each(|index| {
             if let Some((total, recent)) = self.halves(index) {
                 (*total, *recent) = (faded(*total, share), faded(*recent, share));
             }
-        }
+        });
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {

@@ -106,18 +106,21 @@ impl Rules {
         // What the floor adds is taken from the entries above it, which may bring more of them down to it.
         // That gives the best row that keeps the floor, so the objective still rises.
         let (cells, indices) = (table.cells_mut(), row.cells::<N, M>().enumerate());
-        let (mut floor, mut scale, mut raised) = (self.floor, 0.0, 0u32);
+        let (mut floor, mut scale, mut raised) = (self.floor, f32::INFINITY, 0u32);
         loop {
             let (mut total, mut live) = (LongSum::ZERO, 0u32);
-            for (column, cell) in indices.clone() {
-                if cells.get(cell).is_some_and(|entry| entry.to_bits() != 0) {
-                    let weight = weight(column, cell);
-                    live += 1;
-                    if raised == 0 || kernel::mul(weight, scale).to_bits() >= floor.to_bits() {
-                        total.add(weight);
+            indices.clone().for_each(
+                #[inline(always)]
+                |(column, cell)| {
+                    if cells.get(cell).is_some_and(|entry| entry.to_bits() != 0) {
+                        let weight = weight(column, cell);
+                        live += 1;
+                        if raised == 0 || kernel::mul(weight, scale).to_bits() >= floor.to_bits() {
+                            total.add(weight);
+                        }
                     }
-                }
-            }
+                },
+            );
             let (total, least) =
                 (total.value(), if raised == 0 { LEAST_IN_A_ROW } else { f32::MIN_POSITIVE });
             if !(least.to_bits()..=f32::MAX.to_bits()).contains(&total.to_bits()) || mass < NEGLIGIBLE_MASS {
@@ -126,15 +129,20 @@ impl Rules {
             if kernel::mul(floor, live as f32) > mass {
                 floor = mass / live as f32;
             }
-            scale = (mass - kernel::mul(floor, raised as f32)).abs() / total;
+            // The scale only falls. If rounding raised it, entries counted at the floor would rise with it.
+            let wanted = (mass - kernel::mul(floor, raised as f32)).abs() / total;
+            scale = f32::from_bits(wanted.to_bits().min(scale.to_bits()));
             let paid_for = core::mem::take(&mut raised);
-            for (column, cell) in indices.clone() {
-                if let Some(entry) = cells.get_mut(cell).filter(|entry| entry.to_bits() != 0) {
-                    let share = kernel::mul(weight(column, cell), scale).to_bits();
-                    raised += u32::from(share < floor.to_bits());
-                    *entry = f32::from_bits(share.max(floor.to_bits()));
-                }
-            }
+            indices.clone().for_each(
+                #[inline(always)]
+                |(column, cell)| {
+                    if let Some(entry) = cells.get_mut(cell).filter(|entry| entry.to_bits() != 0) {
+                        let share = kernel::mul(weight(column, cell), scale).to_bits();
+                        raised += u32::from(share < floor.to_bits());
+                        *entry = f32::from_bits(share.max(floor.to_bits()));
+                    }
+                },
+            );
             if raised <= paid_for || kernel::mul(floor, (raised - paid_for) as f32) <= NEGLIGIBLE_MASS {
                 return;
             }
@@ -168,7 +176,7 @@ impl Rules {
 
     #[inline(always)]
     fn with_pseudo(&self, count: f32, prior: f32) -> f32 {
-        if !self.has_pseudo_counts() {
+        if !kernel::HAS_FPU && !self.has_pseudo_counts() {
             return count;
         }
         kernel::add(count, kernel::add(self.pseudo_count, kernel::mul(self.prior_strength, prior)))

@@ -17,6 +17,15 @@ pub struct Links<'a, const N: usize> {
     pub matrix: Matrix<'a, N>,
     /// The span of each column of `matrix`.
     pub spans: &'a [Span; N],
+    pub band: Option<Band>,
+}
+
+/// The way that a left-right model's states follow each other, if each can stay, none jumps more
+/// than one, and no transition but the zeros is tiny.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Band {
+    Rising = 1,
+    Falling = -1,
 }
 
 /// The entries of a row or column from the first that is not zero to the last.

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::{
-    Chain, Links, Span, Table,
+    Band, Chain, Links, Span, Table,
     transpose::{transpose_into, transposed},
     validate::{check, normalise},
 };
@@ -38,6 +38,7 @@ pub struct Hmm<const N: usize, const M: usize> {
     sources: [Span; N],
     targets: [Span; N],
     shares_scale: bool,
+    is_banded: bool,
     fingerprint: u32,
 }
 
@@ -115,6 +116,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
             sources,
             targets,
             shares_scale: false,
+            is_banded: false,
             fingerprint: 0,
         }
     };
@@ -171,13 +173,19 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     #[inline(always)]
     pub(crate) fn forwards(&self) -> Chain<'_, N> {
         let matrix = Matrix { rows: &self.table.transition, columns: &self.arrivals };
-        Chain { start: &self.table.initial, links: Links { matrix, spans: &self.sources } }
+        Chain {
+            start: &self.table.initial,
+            links: Links { matrix, spans: &self.sources, band: self.is_banded.then_some(Band::Rising) },
+        }
     }
 
     #[inline(always)]
     pub(crate) fn backwards(&self) -> Chain<'_, N> {
         let matrix = Matrix { rows: &self.arrivals, columns: &self.table.transition };
-        Chain { start: self.ending(), links: Links { matrix, spans: &self.targets } }
+        Chain {
+            start: self.ending(),
+            links: Links { matrix, spans: &self.targets, band: self.is_banded.then_some(Band::Falling) },
+        }
     }
 
     /// e, read as all ones in a model without ends.
@@ -189,16 +197,23 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     #[inline(never)]
     const fn refresh(&mut self) {
         (self.sources, self.targets) = ([Span::NONE; N], [Span::NONE; N]);
-        let mut cell = 0;
-        while cell < N * N {
-            let (from, to) = (cell / N, cell % N);
-            self.arrivals[to][from] = self.table.transition[from][to];
-            if self.arrivals[to][from].to_bits() != 0 {
-                self.sources[to].extend(from);
-                self.targets[from].extend(to);
+        let (mut from, mut is_banded) = (0, true);
+        while from < N {
+            let mut to = 0;
+            while to < N {
+                let entry = self.table.transition[from][to];
+                self.arrivals[to][from] = entry;
+                if entry.to_bits() != 0 {
+                    self.sources[to].extend(from);
+                    self.targets[from].extend(to);
+                    is_banded &= to.wrapping_sub(from) <= 2 && entry.to_bits() >= SHARED_LEAST.to_bits();
+                }
+                to += 1;
             }
-            cell += 1;
+            is_banded &= self.table.transition[from][from].to_bits() != 0;
+            from += 1;
         }
+        self.is_banded = is_banded;
         // A zero among the transitions or the ends can leave a state behind for good.
         let never_zero = if self.has_end { Table::<N, M>::EMISSION } else { Table::<N, M>::END };
         let (cells, mut cell, mut least, mut fingerprint) = (self.table.cells(), 0, u32::MAX, 0u32);

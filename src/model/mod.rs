@@ -11,7 +11,7 @@ mod start;
 mod transpose;
 mod validate;
 
-pub(crate) use chain::{Chain, Links, Span};
+pub(crate) use chain::{Band, Chain, Links, Span};
 pub use hmm::Hmm;
 pub(crate) use hmm::SHARED_LEAST;
 #[doc(hidden)]

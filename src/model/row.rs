@@ -46,7 +46,7 @@ impl Row {
 
     /// Where the row's entries are in [`Table::cells`], in ascending order.
     #[inline]
-    pub fn cells<const N: usize, const M: usize>(self) -> Cells {
+    pub fn cells<const N: usize, const M: usize>(self) -> Cells<N, M> {
         let (next, stride, count, end) = match self {
             Self::Initial => (Table::<N, M>::INITIAL, 1, N, None),
             Self::Transition { state, with_end } => {
@@ -60,14 +60,14 @@ impl Row {
 
 /// Every `stride`th index up to `stop`, and then `end`.
 #[derive(Clone)]
-pub struct Cells {
+pub struct Cells<const N: usize, const M: usize> {
     next: usize,
     stride: usize,
     stop: usize,
     end: Option<usize>,
 }
 
-impl Iterator for Cells {
+impl<const N: usize, const M: usize> Iterator for Cells<N, M> {
     type Item = usize;
 
     #[inline(always)]
@@ -78,6 +78,20 @@ impl Iterator for Cells {
         }
         self.next += self.stride;
         Some(self.next - self.stride)
+    }
+
+    /// A plain loop, in which the compiler can see that every index is within the table.
+    #[inline(always)]
+    fn fold<T, F: FnMut(T, usize) -> T>(mut self, mut value: T, mut step: F) -> T {
+        loop {
+            let stop = self.stop.min(Table::<N, M>::CELLS);
+            while self.next < stop {
+                value = step(value, self.next);
+                self.next += self.stride;
+            }
+            let Some(end) = self.end.take() else { return value };
+            (self.next, self.stop) = (end, end + 1);
+        }
     }
 }
 

@@ -35,8 +35,10 @@ impl<const N: usize> Gamma<'_, N> {
 #[inline(never)]
 fn add_wide<const N: usize>(sums: &mut [f32; N], alpha: View<'_, N>, beta: View<'_, N>, weight: f32) {
     for (state, sum) in sums.iter_mut().enumerate() {
-        let gamma = alpha.entry(state).times_wide(beta.entry(state)).to_f32();
-        *sum = kernel::add(*sum, kernel::mul(gamma, unanchored(weight)));
+        let (alpha, beta) = (alpha.entry(state), beta.entry(state));
+        if !alpha.vanishes_with(beta) {
+            *sum = kernel::add(*sum, kernel::mul(alpha.times_wide(beta).to_f32(), unanchored(weight)));
+        }
     }
 }
 
@@ -56,8 +58,11 @@ impl<const N: usize> Xi<'_, N> {
         {
             let alpha = self.alpha.entry(from);
             for to in span.within::<N>() {
-                let xi = alpha.times_wide(self.ahead.entry(to).times(moves[to])).to_f32();
-                sums[to] = kernel::add(sums[to], kernel::mul(xi, unanchored(weight)));
+                let ahead = self.ahead.entry(to);
+                if !alpha.vanishes_with(ahead) {
+                    let xi = alpha.times_wide(ahead.times(moves[to])).to_f32();
+                    sums[to] = kernel::add(sums[to], kernel::mul(xi, unanchored(weight)));
+                }
             }
         }
     }

@@ -4,7 +4,7 @@ use super::{backward::Retreat, forward::Advance};
 use crate::{
     Probability,
     kernel::{self, Wide},
-    model::{Chain, Hmm, Links, Observation},
+    model::{Band, Chain, Hmm, Links, Observation},
     number::power_of_two,
 };
 
@@ -66,7 +66,7 @@ impl<'a, const N: usize> View<'a, N> {
     pub fn dot(self, other: Self) -> Wide {
         let mut sum = Wide::ZERO;
         for state in 0..N {
-            sum = sum.plus(self.entry(state).times_wide(other.entry(state)).tidy());
+            sum = sum.plus_unaligned(self.entry(state).times_wide(other.entry(state)).tidy());
         }
         sum.tidy()
     }
@@ -102,9 +102,52 @@ impl<const N: usize> Vector<N> {
         self.form = Form::Shared;
     }
 
+    /// product(j) = Σᵢ self(i) matrix(i, j), or the chain's start if this is empty, and then
+    /// self(j) = product(j) weights(j). Returns the highest level.
+    #[inline(always)]
+    fn step(&mut self, product: &mut Self, chain: &Chain<'_, N>, weights: &[f32; N]) -> i32 {
+        if self.form == Form::Empty {
+            product.set(chain.start);
+            return self.set_weighted(product, weights);
+        }
+        if self.form == Form::Shared {
+            self.shift(0);
+        }
+        if let Some(band) = chain.links.band {
+            return self.step_in_band(product, chain.links.matrix.columns, band, weights);
+        }
+        product.set_product(self, chain.links);
+        self.set_weighted(product, weights)
+    }
+
+    /// [`step`](Self::step) for a left-right model: one pass, with the last two states kept at hand.
+    #[inline(never)]
+    fn step_in_band(
+        &mut self,
+        product: &mut Self,
+        columns: &[[f32; N]; N],
+        band: Band,
+        weights: &[f32; N],
+    ) -> i32 {
+        let (links, way) = (columns.as_flattened(), band as isize as usize);
+        let (mut near, mut far, mut top) = (Wide::ZERO, Wide::ZERO, Wide::ZERO.level);
+        let mut state = if band == Band::Rising { 0 } else { N - 1 };
+        while state < N {
+            let (own, diagonal) = (self.view().entry(state), state * (N + 1));
+            let sum = Wide { value: kernel::mul(own.value, columns[state][state]), ..own }
+                .plus_if_felt(near, || links.get(diagonal.wrapping_sub(way)))
+                .plus_if_felt(far, || links.get(diagonal.wrapping_sub(way.wrapping_mul(2))));
+            product.put(state, sum);
+            let weighted = sum.times(weights[state]).tidy();
+            self.put(state, weighted);
+            (near, far, top, state) = (own, near, top.max(weighted.level), state.wrapping_add(way));
+        }
+        top
+    }
+
     /// self(j) = source(j) weights(j). Returns the highest level.
     #[inline(never)]
-    pub fn set_weighted(&mut self, source: &Self, weights: &[f32; N]) -> i32 {
+    fn set_weighted(&mut self, source: &Self, weights: &[f32; N]) -> i32 {
         let mut top = Wide::ZERO.level;
         for (state, &weight) in weights.iter().enumerate() {
             let entry = source.view().entry(state).times(weight).tidy();
@@ -117,7 +160,7 @@ impl<const N: usize> Vector<N> {
 
     /// self(j) = Σᵢ source(i) matrix(i, j), passing over the zeros at either end of each column.
     #[inline(never)]
-    pub fn set_product(&mut self, source: &Self, links: Links<'_, N>) {
+    fn set_product(&mut self, source: &Self, links: Links<'_, N>) {
         for (to, (column, span)) in links.matrix.columns.iter().zip(links.spans).enumerate() {
             let mut sum = Wide::ZERO;
             for from in span.within::<N>() {
@@ -167,11 +210,15 @@ impl<const N: usize> Vector<N> {
     #[inline(never)]
     pub fn total(&self, weights: &[f32; N], exponent: i64) -> Probability {
         if self.form == Form::Shared {
-            return Probability::new(kernel::sum(&kernel::times(&self.values, weights)), exponent);
+            // Less than this may have lost terms to underflow: a filter can finish under any model.
+            let total = kernel::sum(&kernel::times(&self.values, weights));
+            if total.to_bits() >= power_of_two(-60).to_bits() {
+                return Probability::new(total, exponent);
+            }
         }
-        let mut weighted = *self;
-        weighted.set_weighted(self, weights);
-        weighted.view().dot(Self::ONES.view()).to_probability(exponent)
+        let mut wide = *self;
+        wide.set(weights);
+        self.view().dot(wide.view()).to_probability(exponent)
     }
 
     /// self(i) / Σ self, or zeros, for a vector whose highest level is zero.
@@ -208,23 +255,14 @@ fn anchoring(joint: Wide) -> Wide {
 impl<const N: usize> Advance<N> for Vector<N> {
     #[inline(never)]
     fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32> {
-        let mut predicted = *self;
-        if self.form == Form::Empty {
-            predicted.set(chain.start);
-        } else {
-            if self.form == Form::Shared {
-                self.shift(0);
-            }
-            predicted.set_product(self, chain.links);
+        let top = self.step(&mut { *self }, chain, weights);
+        if top == Wide::ZERO.level {
+            return None;
         }
-        match self.set_weighted(&predicted, weights) {
-            0 => Some(0),
-            top if top == Wide::ZERO.level => None,
-            top => {
-                self.shift(-top);
-                Some(-top)
-            }
+        if top != 0 {
+            self.shift(-top);
         }
+        Some(-top)
     }
 
     #[inline(always)]
@@ -236,7 +274,7 @@ impl<const N: usize> Advance<N> for Vector<N> {
 impl<const N: usize> Retreat<N> for Vector<N> {
     const IS_PLAIN: bool = false;
 
-    #[inline(never)]
+    #[inline(always)]
     fn retreat(
         &mut self,
         beta: &mut Self,
@@ -247,10 +285,10 @@ impl<const N: usize> Retreat<N> for Vector<N> {
     ) {
         if self.form == Form::Empty {
             beta.set_ending(chain.start, alpha);
+            self.set_weighted(beta, weights);
         } else {
-            beta.set_product(self, chain.links);
+            self.step(beta, chain, weights);
         }
-        self.set_weighted(beta, weights);
         if shift != 0 {
             self.shift(shift);
         }

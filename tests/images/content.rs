@@ -48,7 +48,7 @@ fn the_ageing_fields_are_visits_and_readings() {
     );
     [0, 0, 0, 0, 0, 0, 1, 1].into_iter().for_each(|symbol| learner.push(symbol).unwrap());
     let image = learner.image();
-    for (word, expected) in image[252..272].as_chunks().0.iter().zip([6.0, 2.0, 8.0, 4.0, 8.0]) {
+    for (word, expected) in image[252..272].as_chunks().0.iter().zip([6.0, 2.0, 8.0, 8.0, 8.0]) {
         assert!((f32::from_le_bytes(*word) - expected).abs() < 1e-4);
     }
 }

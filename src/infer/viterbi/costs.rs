@@ -3,7 +3,7 @@
 //! A table entry is a cost above a tag. A transition's tag is the state that it leaves, so the least
 //! sum names its own predecessor, the lowest one if several tie.
 
-use core::f32::consts::{LN_2, LOG2_E};
+use core::f32::consts::LOG2_E;
 
 use crate::{
     Hmm, Probability,
@@ -135,8 +135,15 @@ fn entry(probability: f32) -> u32 {
 
 /// The probability that has this cost.
 pub fn probability(cost: i64) -> Probability {
-    let fraction = (cost & ((1 << PLACES) - 1)) as i32 as f32 / (1 << PLACES) as f32;
-    Probability::new(libm::expf(-fraction * LN_2), -(cost >> PLACES))
+    // The series of 2ˣ about zero in 2.30 fixed point, which is far quicker than soft float.
+    const LN_2_Q32: u64 = 2_977_044_472;
+    const ONE: u32 = 1 << 30;
+    let gain = cost.wrapping_neg();
+    let x = (((gain as u64 & ((1 << PLACES) - 1)) * LN_2_Q32) >> PLACES) as u32;
+    let terms =
+        const { [ONE / 40_320, ONE / 5_040, ONE / 720, ONE / 120, ONE / 24, ONE / 6, ONE / 2, ONE, ONE] };
+    let power = terms.iter().fold(0, |sum: u32, term| term + ((u64::from(sum) * u64::from(x)) >> 32) as u32);
+    Probability::new(f32::from_bits(1f32.to_bits() + ((power - ONE) >> 7)), gain >> PLACES)
 }
 
 #[cfg(feature = "defmt")]

@@ -97,9 +97,13 @@ pub struct Broad<const N: usize>([i64; N]);
 
 impl<const N: usize> Broad<N> {
     const ORIGIN_BITS: u32 = u8::BITS;
-    const IMPOSSIBLE: i64 = i64::MAX;
-    /// A state lags by at most this, 7e10 bits, so that no stream is long enough to wrap a score.
-    const FURTHEST: i64 = 1 << 62;
+    /// A state's score stops here, 5e10 bits up, so that no stream is long enough to wrap it.
+    const FURTHEST: i64 = 3 << 60;
+    /// From here up a score is impossible, even after the few costs of one step are added to it.
+    const HOPELESS: i64 = 4 << 60;
+    const IMPOSSIBLE: i64 = 5 << 60;
+    /// The scores are taken down once the least is this far from zero.
+    const DRIFT_BITS: u32 = 44;
 
     /// Rules a state out.
     pub fn forbid(&mut self, state: usize) {
@@ -108,44 +112,50 @@ impl<const N: usize> Broad<N> {
         }
     }
 
-    /// Adds an observation's costs, and moves the least score to `base`.
-    #[inline]
-    fn observed(mut self, costs: &[u32; N], base: &mut i64) -> Option<Self> {
-        let mut least = Self::IMPOSSIBLE;
-        for (score, &entry) in self.0.iter_mut().zip(costs) {
-            *score = Self::plus(*score, entry);
-            least = least.min(*score);
+    /// Sets each score to what `reach` gives for its state, plus the observation's cost.
+    #[inline(always)]
+    fn fill(&mut self, reach: impl Fn(usize) -> i64, costs: &[u32; N], base: &mut i64) -> Option<()> {
+        // The high word alone says whether the scores are in range.
+        let mut least = i32::MAX;
+        for (state, (score, &entry)) in self.0.iter_mut().zip(costs).enumerate() {
+            *score = Self::plus(reach(state), entry);
+            if *score >= Self::FURTHEST {
+                *score =
+                    if *score >= Self::HOPELESS { Self::IMPOSSIBLE } else { Self::FURTHEST | *score & 0xff };
+            }
+            least = least.min((*score >> 32) as i32);
         }
-        if least == Self::IMPOSSIBLE {
+        if least.unsigned_abs() >> (Self::DRIFT_BITS - 32) != 0 {
+            self.lower(i64::from(least) << 32, base)?;
+        }
+        Some(())
+    }
+
+    #[cold]
+    fn lower(&mut self, least: i64, base: &mut i64) -> Option<()> {
+        if least >= Self::HOPELESS {
             return None;
         }
-        let shared = least >> Self::ORIGIN_BITS;
-        for score in self.0.iter_mut().filter(|score| **score != Self::IMPOSSIBLE) {
-            *score -= shared << Self::ORIGIN_BITS;
-            if *score >= Self::FURTHEST {
-                *score = Self::FURTHEST | *score & i64::from(u8::MAX);
-            }
-        }
-        *base = base.saturating_add(shared);
-        Some(self)
+        self.0.iter_mut().filter(|score| **score < Self::HOPELESS).for_each(|score| *score -= least);
+        *base = base.saturating_add(least >> Self::ORIGIN_BITS);
+        Some(())
     }
 
     #[inline(always)]
     fn plus(score: i64, entry: u32) -> i64 {
-        match signed_cost(entry) {
-            Some(cost) if score != Self::IMPOSSIBLE => score + (cost << Self::ORIGIN_BITS),
-            _ => Self::IMPOSSIBLE,
-        }
+        signed_cost(entry).map_or(Self::IMPOSSIBLE, |cost| score + (cost << Self::ORIGIN_BITS))
     }
 }
 
 impl<const N: usize> Scores<N> for Broad<N> {
     fn first(initial: &[u32; N], costs: &[u32; N], base: &mut i64) -> Option<Self> {
-        let mut scores = [0; N];
-        for (score, &entry) in scores.iter_mut().zip(initial) {
-            *score = Self::plus(0, entry);
-        }
-        Self(scores).observed(costs, base)
+        let mut scores = Self::zeroed();
+        scores.fill(
+            |state| initial.get(state).map_or(Self::IMPOSSIBLE, |&entry| Self::plus(0, entry)),
+            costs,
+            base,
+        )?;
+        Some(scores)
     }
 
     #[inline]
@@ -155,22 +165,26 @@ impl<const N: usize> Scores<N> for Broad<N> {
         costs: &[u32; N],
         base: &mut i64,
     ) -> Option<()> {
-        let mut out = [Self::IMPOSSIBLE; N];
-        for ((best, column), span) in out.iter_mut().zip(&viterbi.arrivals).zip(&viterbi.sources) {
-            for from in span.within::<N>() {
-                let (score, entry) = (self.0[from], column[from]);
-                if score != Self::IMPOSSIBLE {
-                    *best = Self::plus(score & !i64::from(u8::MAX) | from as i64, entry).min(*best);
-                }
-            }
+        let mut previous = self.0;
+        for (score, from) in previous.iter_mut().zip(0..) {
+            *score = *score & !0xff | from;
         }
-        *self = Self(out).observed(costs, base)?;
-        Some(())
+        let reach = core::convert::identity(
+            #[inline(always)]
+            |to: usize| {
+                let (Some(column), Some(span)) = (viterbi.arrivals.get(to), viterbi.sources.get(to)) else {
+                    return Self::IMPOSSIBLE;
+                };
+                span.within::<N>()
+                    .fold(Self::IMPOSSIBLE, |best, from| best.min(Self::plus(previous[from], column[from])))
+            },
+        );
+        self.fill(reach, costs, base)
     }
 
     #[inline(always)]
     fn cost(&self, state: usize) -> Option<i64> {
-        self.0.get(state).filter(|&&score| score != Self::IMPOSSIBLE).map(|score| score >> Self::ORIGIN_BITS)
+        self.0.get(state).filter(|&&score| score < Self::HOPELESS).map(|score| score >> Self::ORIGIN_BITS)
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ mod costs;
 pub use assembly::add_outer;
 pub use costs::{CostMatrix, relax};
 
-pub use super::float::{add, add_products, mul, scale, weigh};
+pub use super::float::{HAS_FPU, add, add_products, mul, scale, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and the whole matrix in registers from step to step.

@@ -11,6 +11,8 @@ use scalar::{Unpacked, exponent};
 use super::{Matrix, TAG_MASK, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
 
+pub const HAS_FPU: bool = false;
+
 #[inline(never)]
 pub fn mul(a: f32, b: f32) -> f32 {
     scalar::mul(a, b)

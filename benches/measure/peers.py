@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypedDict, TypeVar
 
 import numpy as np
@@ -62,9 +63,8 @@ def hmmlearn(case: Case) -> list[float]:
 
 
 def dynamax(case: Case) -> list[float]:
-    # These take seconds to load, and only this comparison needs them.
-    import jax
-    from dynamax.hidden_markov_model import hmm_filter, hmm_posterior_mode, hmm_smoother
+    # Loaded by name, so that the rest of the benchmark runs and type-checks without them.
+    jax, inference = import_module("jax"), import_module("dynamax.hidden_markov_model")
 
     initial, transition, emission = (np.array(group, np.float32) for group in case["model"])
     evidence = np.log(emission.T)[np.array(case["sequences"])]
@@ -79,9 +79,9 @@ def dynamax(case: Case) -> list[float]:
         compiled = jax.jit(jax.vmap(wanted, (None, None, 0)) if is_batch else wanted)
         return best_time(case, lambda: jax.block_until_ready(compiled(*inputs)))
 
-    scoring, [likelihood] = timed(hmm_filter, "marginal_loglik")
-    training, [smoothed, moves, _] = timed(hmm_smoother, "marginal_loglik", "trans_probs", "smoothed_probs")
-    decoding, [path] = timed(hmm_posterior_mode)
+    scoring, [likelihood] = timed(inference.hmm_filter, "marginal_loglik")
+    training, [smoothed, moves, _] = timed(inference.hmm_smoother, "marginal_loglik", "trans_probs", "smoothed_probs")
+    decoding, [path] = timed(inference.hmm_posterior_mode)
 
     paths = np.reshape(path, evidence.shape[:2])
     terms = [np.log(initial[paths[:, 0]]), np.log(transition[paths[:, :-1], paths[:, 1:]])]

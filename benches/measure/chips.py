@@ -16,7 +16,7 @@ from terms import ALGORITHMS, CHIPS
 
 TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.5], "m0": [8, 6, 8], "rv32": [12, 8, 8]}
 AT_4_8 = {"m4f": {"likelihood": 2.0}}
-# Ten times the input may take this many times as long.
+# Ten times as long, within 5%: the further readings are other readings, and the cost depends on them.
 MOST_GROWTH = 10.5
 
 Column = dict[Run, Figures]
@@ -90,4 +90,4 @@ class Measured:
 
 def growth(run: Run, column: Column) -> str:
     ratio = 10 * column[plan.tenfold(run)].mean / column[run].mean
-    return times(ratio) if run == plan.SMALL_E_STEP else judged(times(ratio), ratio <= MOST_GROWTH)
+    return times(ratio) if run == plan.SMALL_E_STEP else at_most(ratio, MOST_GROWTH)

@@ -122,10 +122,12 @@ impl<const N: usize> Filter<N> {
         hmm: &Hmm<N, M>,
         observation: &impl Observation<N>,
     ) -> Result<i32, Error> {
-        let shift = self
-            .alpha
-            .step(hmm, Hmm::forwards, observation)
-            .ok_or_else(|| observation.evidence().fault(M, self.position))?;
+        // The step for left-right models gives the same bits sooner. For a few states it saves too
+        // little to be worth a quarter more flash.
+        let chain = |hmm| if N > 4 { Hmm::forwards(hmm) } else { Hmm::forwards(hmm).without_band() };
+        let Some(shift) = self.alpha.step(hmm, chain, observation) else {
+            return Err(observation.evidence().fault(M, self.position));
+        };
         self.position = self.position.wrapping_add(1);
         Ok(shift)
     }

@@ -48,7 +48,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         hmm: &Hmm<N, M>,
         observation: impl Observation<N>,
     ) -> Result<Option<[f32; N]>, Error> {
-        let mut scratch = [0.0; N];
+        let mut scratch = None;
         let evidence = observation.evidence();
         let emission = evidence.emission(&hmm.table().emission, &mut scratch);
         let likelihoods = *emission.ok_or_else(|| evidence.fault(M, self.newest.position()))?.likelihoods;

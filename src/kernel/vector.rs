@@ -1,6 +1,6 @@
 //! Operations that are the same on every chip.
 
-use super::{add, lanes, scale, weigh};
+use super::{add, lanes, mul, weigh};
 use crate::number::Sum;
 
 /// a(i) b(i)
@@ -8,14 +8,6 @@ use crate::number::Sum;
 pub fn times<const N: usize>(a: &[f32; N], b: &[f32; N]) -> [f32; N] {
     let mut out = *a;
     weigh(&mut out, b);
-    out
-}
-
-/// a(i) × factor
-#[inline(always)]
-pub fn scaled<const N: usize>(a: &[f32; N], factor: f32) -> [f32; N] {
-    let mut out = *a;
-    scale(&mut out, factor);
     out
 }
 
@@ -66,17 +58,22 @@ pub fn long_sum(terms: impl Iterator<Item = f32>) -> f32 {
 /// a(i) / Σ a, or zeros.
 #[inline]
 pub fn normalised<const N: usize>(a: &[f32; N]) -> [f32; N] {
-    let total = sum(a);
-    if total.to_bits() == 0 { *a } else { capped(scaled(a, 1.0 / total)) }
+    let factor = 1.0 / f32::from_bits(sum(a).to_bits().max(f32::MIN_POSITIVE.to_bits()));
+    let mut out = *a;
+    out.iter_mut().for_each(|value| *value = at_most_one(mul(*value, factor)));
+    out
 }
 
 /// Takes probabilities that rounding has put over one back to it.
 #[inline(always)]
 pub fn capped<const N: usize>(mut a: [f32; N]) -> [f32; N] {
-    for value in &mut a {
-        *value = f32::from_bits(value.to_bits().min(1f32.to_bits()));
-    }
+    a.iter_mut().for_each(|value| *value = at_most_one(*value));
     a
+}
+
+#[inline(always)]
+fn at_most_one(value: f32) -> f32 {
+    f32::from_bits(value.to_bits().min(1f32.to_bits()))
 }
 
 /// Whether two numbers are within 128 units in the last place, which is under 2e-5 of either.

@@ -86,13 +86,32 @@ impl Wide {
         if other.level < self.level - 1 {
             return self;
         }
-        let Some(&link) = link() else { return self };
-        let term = Self { value: mul(other.value, link), ..other };
-        if other.level == self.level {
-            Self { value: add(self.value, term.value), ..self }
-        } else {
-            self.plus_unaligned(term)
+        match link() {
+            Some(&link) if other.level == self.level => {
+                Self { value: add(self.value, mul(other.value, link)), ..self }
+            }
+            Some(&link) if link.to_bits() != 0 => self.plus(Self { value: mul(other.value, link), ..other }),
+            _ => self,
         }
+    }
+
+    /// [`tidy`](Self::tidy) with no call, for a normal value or zero that is not far above the range.
+    #[inline(always)]
+    pub fn tidy_nearby(self) -> Self {
+        let (mut bits, mut level) = (self.value.to_bits(), self.level);
+        if bits.wrapping_sub(TIDY_LEAST) < LEVEL_STEP {
+            return self;
+        }
+        super::rarely();
+        if bits == 0 {
+            return Self::ZERO;
+        }
+        // A level up, and then down as far as it takes.
+        (bits, level) = (bits.wrapping_sub(LEVEL_STEP), level + 1);
+        while (bits as i32) < TIDY_LEAST as i32 {
+            (bits, level) = (bits.wrapping_add(LEVEL_STEP), level - 1);
+        }
+        Self { value: f32::from_bits(bits), level: level.clamp(-LEVEL_LIMIT, LEVEL_LIMIT) }
     }
 
     /// [`plus`](Self::plus) as a call, for where it is rare. `other` may be a zero of any level.
@@ -151,6 +170,18 @@ impl Wide {
         self.level.wrapping_add(other.level) < -3
     }
 
+    /// This times `other` as a plain value, for two that do not [vanish](Self::vanishes_with) and
+    /// whose product is at most `most`.
+    #[inline(always)]
+    pub fn plain_product(self, other: Self, most: f32) -> f32 {
+        let Self { value, level } = self.times_wide(other);
+        if level == 0 || value.to_bits() == 0 {
+            return value;
+        }
+        let moved = lowered(value, (level as u32).wrapping_mul(LEVEL_STEP).wrapping_neg());
+        f32::from_bits(moved.to_bits().min(most.to_bits()))
+    }
+
     #[inline(never)]
     fn flattened(self) -> f32 {
         match self.level {
@@ -177,6 +208,6 @@ impl Wide {
 /// Takes `step` off the exponent field, and flushes what would be subnormal.
 #[inline(always)]
 fn lowered(value: f32, step: u32) -> f32 {
-    let bits = value.to_bits() as i32 - step as i32;
+    let bits = value.to_bits().wrapping_sub(step) as i32;
     if bits < 1 << FRACTION_BITS { 0.0 } else { f32::from_bits(bits as u32) }
 }

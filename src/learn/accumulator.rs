@@ -81,12 +81,13 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
     /// As [`Filter::update`], or [`Error::Disturbed`] if the model has changed within the sequence.
     pub fn push(&mut self, hmm: &Hmm<N, M>, symbol: impl Symbol) -> Result<(), Error> {
         self.check_model(hmm)?;
-        self.record(hmm, &symbol).map(|shift| {
-            if self.block.length == BLOCK {
-                self.make_room(hmm);
-            }
-            self.block.push(self.filter.alpha(), shift, Reading::of(&symbol));
-        })
+        let shift = self.filter.step(hmm, &symbol)?;
+        if self.block.length == BLOCK {
+            self.make_room(hmm);
+        }
+        self.block.push(self.filter.alpha(), shift, Reading::of(&symbol));
+        self.fingerprint = hmm.fingerprint();
+        Ok(())
     }
 
     /// Ends the sequence, adds its counts to `counts`, returns its likelihood, and starts the next.
@@ -126,15 +127,8 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         }
     }
 
-    /// Filters a symbol and returns its shift. Apart from `push`, it adds nothing to the stack of `make_room`.
-    #[inline(never)]
-    fn record(&mut self, hmm: &Hmm<N, M>, symbol: &impl Symbol) -> Result<i32, Error> {
-        let shift = self.filter.step(hmm, symbol)?;
-        self.fingerprint = hmm.fingerprint();
-        Ok(shift)
-    }
-
     /// Counts as much of the full block as the reading just after it allows.
+    #[cold]
     #[inline(never)]
     fn make_room(&mut self, hmm: &Hmm<N, M>) {
         let settled = self.probe(hmm);

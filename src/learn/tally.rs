@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Pending sums are plain f32, so they are flushed this often, at places fixed by t.
-const FLUSH_PERIOD: usize = 256;
+pub const FLUSH_PERIOD: usize = 256;
 
 /// Adds γ₁ to the initial counts, ξ to the transitions, γ of every step to the emissions and γ_T to the ends.
 pub struct Tally<'a, const N: usize, const M: usize> {
@@ -66,7 +66,7 @@ impl<const N: usize, const M: usize> Sink<N> for Tally<'_, N, M> {
     #[inline(always)]
     fn close(&mut self, ahead: &Vector<N>) {
         // γ₁ = π w₁
-        let mut initial = *ahead;
+        let mut initial = ahead.copy();
         initial.set(&self.hmm.table().initial);
         let gamma = Gamma { alpha: initial.view(), beta: ahead.view(), is_plain: false };
         gamma.add_to(&mut self.counts.recent.initial, self.weight);

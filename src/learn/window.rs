@@ -2,7 +2,10 @@
 
 use heapless::Vec;
 
-use super::{Counts, tally::Tally};
+use super::{
+    Counts,
+    tally::{FLUSH_PERIOD, Tally},
+};
 use crate::{
     Error, Hmm, Symbol,
     model::{Evidence, Reading},
@@ -17,6 +20,7 @@ pub struct Window<const N: usize, const LENGTH: usize> {
     readings: Vec<Reading, LENGTH>,
     /// Whether each reading is learnt from.
     counted: [bool; LENGTH],
+    counted_count: usize,
     /// α before the first reading, and whether the reading there was learnt from.
     before: Vector<N>,
     counted_before: bool,
@@ -35,6 +39,7 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         Self {
             readings: Vec::new(),
             counted: [false; LENGTH],
+            counted_count: 0,
             before: Vector::EMPTY,
             counted_before: false,
             rows: Rows([[[0; 7]; N]; LENGTH]),
@@ -52,6 +57,7 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     pub fn push(&mut self, symbol: &impl Symbol, is_counted: bool) {
         if let Some(counted) = self.counted.get_mut(self.readings.len()) {
             *counted = is_counted;
+            self.counted_count += usize::from(is_counted);
         }
         let _ = self.readings.push(Reading::of(symbol));
     }
@@ -59,7 +65,7 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     /// Empties the window. The next one follows the row `before`.
     pub fn restart(&mut self, before: &Vector<N>) {
         self.counted_before = self.last_is_counted() && before.form != Form::Empty;
-        self.before = *before;
+        (self.before, self.counted_count) = (before.copy(), 0);
         self.readings.clear();
     }
 
@@ -78,11 +84,13 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         let tally = Tally { hmm, counts, pending: &mut self.pending, weight: 1.0 };
         let counts_entry =
             if before.is_some() { self.counted_before } else { counted.first() == Some(&true) };
+        let (has_counted, counted) =
+            (self.counted_count > 0, if self.counted_count == counted.len() { &[] } else { counted });
         let mut sink = Selective { tally, counted, before, counts_entry, counts_end, visits: [0.0; N] };
-        if !counted.iter().any(|&is_counted| is_counted) {
+        if !has_counted {
             // The sequence may end just as a window has been counted.
             let Some(alpha) = before.filter(|_| counts_end).map(Vector::view) else { return Ok(None) };
-            let mut beta = self.before;
+            let mut beta = self.before.copy();
             beta.set_ending(hmm.ending(), alpha);
             sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
             return Ok(Some(sink.visits));
@@ -108,6 +116,7 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
 /// Counts each reading that is learnt from, and the move out of it.
 struct Selective<'a, const N: usize, const M: usize> {
     tally: Tally<'a, N, M>,
+    /// Empty if every reading is learnt from, as is usual.
     counted: &'a [bool],
     before: Option<&'a Vector<N>>,
     /// Whether the way into the first reading is counted, and the way out of the last.
@@ -119,7 +128,7 @@ struct Selective<'a, const N: usize, const M: usize> {
 impl<const N: usize, const M: usize> Selective<'_, N, M> {
     #[inline(always)]
     fn is_counted(&self, t: usize) -> bool {
-        self.counted.get(t).is_some_and(|&is_counted| is_counted)
+        self.counted.get(t).is_none_or(|&is_counted| is_counted)
     }
 }
 
@@ -130,7 +139,10 @@ impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
     fn state(&mut self, t: usize, evidence: Evidence<'_, N>, gamma: Gamma<'_, N>) {
         if self.is_counted(t) {
             self.tally.state(t, evidence, gamma);
-            gamma.add_to(&mut self.visits, 1.0);
+            // The visits of plain steps are summed all at once, from their moves.
+            if !gamma.is_plain {
+                gamma.add_to(&mut self.visits, 1.0);
+            }
         }
     }
 
@@ -143,8 +155,8 @@ impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
 
     #[inline(always)]
     fn moves(&mut self, first: usize, alphas: &[[f32; N]], aheads: &mut [[f32; N]]) {
-        for (index, ahead) in aheads.iter_mut().enumerate() {
-            if !self.is_counted(first + index) {
+        for (ahead, &is_counted) in aheads.iter_mut().zip(self.counted.get(first..).unwrap_or_default()) {
+            if !is_counted {
                 *ahead = [0.0; N];
             }
         }
@@ -160,6 +172,9 @@ impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
 
     #[inline(always)]
     fn passed(&mut self, first: usize, count: usize) {
+        if first.is_multiple_of(FLUSH_PERIOD) {
+            self.tally.pending.add_visits(&mut self.visits, &self.tally.hmm.table().transition);
+        }
         self.tally.passed(first, count);
     }
 

@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::Evidence;
 use crate::kernel::Matrix;
 
 /// A model, seen in one direction of time. Backwards, π and e change places and A is transposed.
@@ -9,6 +10,20 @@ use crate::kernel::Matrix;
 pub struct Chain<'a, const N: usize> {
     pub start: &'a [f32; N],
     pub links: Links<'a, N>,
+}
+
+impl<const N: usize> Chain<'_, N> {
+    /// The chain for one observation: the caller's own likelihoods may be too far apart for a band.
+    #[inline(always)]
+    pub fn under(self, evidence: Evidence<'_, N>) -> Self {
+        if evidence.shares_scale() { self } else { self.without_band() }
+    }
+
+    #[inline(always)]
+    pub fn without_band(mut self) -> Self {
+        self.links.band = None;
+        self
+    }
 }
 
 /// The transitions, seen in one direction of time.
@@ -21,11 +36,11 @@ pub struct Links<'a, const N: usize> {
 }
 
 /// The way that a left-right model's states follow each other, if each can stay, none jumps more
-/// than one, and no transition but the zeros is tiny.
+/// than one, and no probability but the zeros is tiny.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Band {
-    Rising = 1,
-    Falling = -1,
+    Rising,
+    Falling,
 }
 
 /// The entries of a row or column from the first that is not zero to the last.

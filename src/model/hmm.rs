@@ -197,35 +197,36 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     #[inline(never)]
     const fn refresh(&mut self) {
         (self.sources, self.targets) = ([Span::NONE; N], [Span::NONE; N]);
-        let (mut from, mut is_banded) = (0, true);
+        let (mut from, mut is_banded, mut is_dense) = (0, true, true);
         while from < N {
             let mut to = 0;
             while to < N {
-                let entry = self.table.transition[from][to];
-                self.arrivals[to][from] = entry;
-                if entry.to_bits() != 0 {
+                self.arrivals[to][from] = self.table.transition[from][to];
+                if self.arrivals[to][from].to_bits() == 0 {
+                    (is_dense, is_banded) = (false, is_banded && to != from);
+                } else {
                     self.sources[to].extend(from);
                     self.targets[from].extend(to);
-                    is_banded &= to.wrapping_sub(from) <= 2 && entry.to_bits() >= SHARED_LEAST.to_bits();
+                    is_banded &= to.wrapping_sub(from) <= 2;
                 }
                 to += 1;
             }
-            is_banded &= self.table.transition[from][from].to_bits() != 0;
+            // A state that cannot end is as far behind, for the last step, as one that cannot be reached.
+            is_dense &= !self.has_end || self.table.end[from].to_bits() != 0;
             from += 1;
         }
-        self.is_banded = is_banded;
-        // A zero among the transitions or the ends can leave a state behind for good.
-        let never_zero = if self.has_end { Table::<N, M>::EMISSION } else { Table::<N, M>::END };
-        let (cells, mut cell, mut least, mut fingerprint) = (self.table.cells(), 0, u32::MAX, 0u32);
-        while cell < cells.len() {
-            let bits = cells[cell].to_bits();
-            if bits < least && (bits != 0 || cell < never_zero) {
-                least = bits;
+        let (mut cells, mut least, mut fingerprint) = (self.table.cells(), u32::MAX, 0u32);
+        while let [cell, rest @ ..] = cells {
+            // Zero wraps round to the top, and so is passed over.
+            if cell.to_bits().wrapping_sub(1) < least {
+                least = cell.to_bits() - 1;
             }
-            fingerprint = (fingerprint.rotate_left(5) ^ bits).wrapping_mul(0x9e37_79b9);
-            cell += 1;
+            (cells, fingerprint) =
+                (rest, (fingerprint.rotate_left(5) ^ cell.to_bits()).wrapping_mul(0x9e37_79b9));
         }
-        (self.shares_scale, self.fingerprint) = (least >= SHARED_LEAST.to_bits(), fingerprint);
+        let is_plain = least >= SHARED_LEAST.to_bits() - 1;
+        (self.shares_scale, self.is_banded, self.fingerprint) =
+            (is_plain && is_dense, is_plain && is_banded, fingerprint);
     }
 }
 

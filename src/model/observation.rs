@@ -3,7 +3,7 @@
 use super::SHARED_LEAST;
 use crate::{
     Error, Location,
-    kernel::scaled,
+    kernel::{rarely, scale},
     number::{exponent_of, power_of_two},
 };
 
@@ -169,7 +169,7 @@ impl<'a, const N: usize> Evidence<'a, N> {
     pub fn emission<const M: usize>(
         self,
         by_symbol: &'a [[f32; N]; M],
-        scratch: &'a mut [f32; N],
+        scratch: &'a mut Option<[f32; N]>,
     ) -> Option<Emission<'a, N>> {
         match self {
             Self::Reading { symbol, state } => {
@@ -178,7 +178,8 @@ impl<'a, const N: usize> Evidence<'a, N> {
                     None => const { &[1.0; N] },
                 };
                 if let Some(state) = state {
-                    *scratch = [0.0; N];
+                    rarely();
+                    let scratch = scratch.insert([0.0; N]);
                     *scratch.get_mut(state)? = *likelihoods.get(state)?;
                     likelihoods = scratch;
                 }
@@ -189,9 +190,10 @@ impl<'a, const N: usize> Evidence<'a, N> {
                     return None;
                 }
                 let exponent = common_exponent(own);
-                *scratch = own.map(f32::abs);
+                let scratch = scratch.insert(*own);
+                scratch.iter_mut().for_each(|value| *value = value.abs());
                 if let Some(exponent) = exponent {
-                    *scratch = scaled(scratch, power_of_two(-exponent));
+                    scale(scratch, power_of_two(-exponent));
                 }
                 Some(Emission { likelihoods: scratch, exponent: exponent.unwrap_or(0) })
             }

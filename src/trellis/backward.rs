@@ -77,7 +77,7 @@ pub fn run<S: Sink<N>, const N: usize, const M: usize>(
     ahead: &mut Vector<N>,
     sink: &mut S,
 ) -> Option<()> {
-    let (mut t, mut slot, mut beta) = (steps.end, slots_end, *ahead);
+    let (mut t, mut slot, mut beta) = (steps.end, slots_end, ahead.copy());
     while t > steps.start {
         let mut count = 1;
         if ahead.form == Form::Shared {
@@ -187,9 +187,9 @@ fn step<W: Retreat<N>, const N: usize, const M: usize>(
     beta: &mut W,
     sink: &mut impl Sink<N>,
 ) -> Option<()> {
-    let (evidence, mut scratch) = (observation.evidence(), [0.0; N]);
+    let (evidence, mut scratch) = (observation.evidence(), None);
     let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
-    w.retreat(beta, chain, alpha, emission.likelihoods, shift);
+    w.retreat(beta, &chain.under(evidence), alpha, emission.likelihoods, shift);
     sink.state(t, evidence, Gamma { alpha, beta: beta.view(), is_plain: W::IS_PLAIN });
     Some(())
 }

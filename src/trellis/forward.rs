@@ -29,9 +29,9 @@ pub fn step<const N: usize, const M: usize>(
     evidence: Evidence<'_, N>,
     exponent: &mut i64,
 ) -> Option<i32> {
-    let mut scratch = [0.0; N];
+    let mut scratch = None;
     let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
-    let shift = row.advance(chain, emission.likelihoods)?;
+    let shift = row.advance(&chain.under(evidence), emission.likelihoods)?;
     if shift != 0 || emission.exponent != 0 {
         *exponent = exponent
             .wrapping_add(i64::from(emission.exponent) - i64::from(shift) * i64::from(Wide::LEVEL_BITS));

@@ -5,6 +5,7 @@
 //! on the kernel's plain vectors.
 
 pub(crate) mod backward;
+mod band;
 mod course;
 pub(crate) mod forward;
 mod posterior;

@@ -3,7 +3,14 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{View, vector::ANCHORED};
-use crate::{kernel, model::Links, number::FRACTION_BITS};
+use crate::{
+    kernel::{self, Wide},
+    model::{Links, Span},
+    number::FRACTION_BITS,
+};
+
+/// More than any product of α and an anchored β.
+const MOST: f32 = 2.0 * ANCHORED;
 
 /// γ(i) = α(i) β(i)
 #[derive(Clone, Copy)]
@@ -35,10 +42,7 @@ impl<const N: usize> Gamma<'_, N> {
 #[inline(never)]
 fn add_wide<const N: usize>(sums: &mut [f32; N], alpha: View<'_, N>, beta: View<'_, N>, weight: f32) {
     for (state, sum) in sums.iter_mut().enumerate() {
-        let (alpha, beta) = (alpha.entry(state), beta.entry(state));
-        if !alpha.vanishes_with(beta) {
-            *sum = kernel::add(*sum, kernel::mul(alpha.times_wide(beta).to_f32(), unanchored(weight)));
-        }
+        add_product(sum, alpha.entry(state), beta.entry(state), unanchored(weight));
     }
 }
 
@@ -51,20 +55,35 @@ pub struct Xi<'a, const N: usize> {
 
 impl<const N: usize> Xi<'_, N> {
     /// `links` are the model's backward ones.
-    #[inline(never)]
+    #[inline(always)]
     pub fn add_to(&self, sums: &mut [[f32; N]; N], links: Links<'_, N>, weight: f32) {
-        for (from, ((sums, moves), span)) in
-            sums.iter_mut().zip(links.matrix.columns).zip(links.spans).enumerate()
-        {
-            let alpha = self.alpha.entry(from);
-            for to in span.within::<N>() {
-                let ahead = self.ahead.entry(to);
-                if !alpha.vanishes_with(ahead) {
-                    let xi = alpha.times_wide(ahead.times(moves[to])).to_f32();
-                    sums[to] = kernel::add(sums[to], kernel::mul(xi, unanchored(weight)));
-                }
+        add_moves(sums, *self, links.matrix.columns, links.spans, unanchored(weight));
+    }
+}
+
+#[inline(never)]
+fn add_moves<const N: usize>(
+    sums: &mut [[f32; N]; N],
+    xi: Xi<'_, N>,
+    moves: &[[f32; N]; N],
+    spans: &[Span; N],
+    gain: f32,
+) {
+    for from in 0..N {
+        let alpha = xi.alpha.entry(from);
+        for to in spans[from].within::<N>() {
+            let ahead = xi.ahead.entry(to);
+            if !alpha.vanishes_with(ahead) {
+                add_product(&mut sums[from][to], alpha, ahead.times(moves[from][to]), gain);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_product(sum: &mut f32, alpha: Wide, beta: Wide, gain: f32) {
+    if !alpha.vanishes_with(beta) {
+        *sum = kernel::add(*sum, kernel::mul(alpha.plain_product(beta, MOST), gain));
     }
 }
 
@@ -89,6 +108,18 @@ impl<const N: usize> Pending<N> {
     #[inline(always)]
     pub fn add(&mut self, alphas: &[[f32; N]], aheads: &[[f32; N]]) {
         kernel::add_outer(&mut self.0, alphas, aheads);
+    }
+
+    /// Adds Σⱼ ξ(i, j), the visits to each state in the steps that this stands for.
+    #[inline(always)]
+    pub fn add_visits(&self, visits: &mut [f32; N], transition: &[[f32; N]; N]) {
+        for ((visits, pending), moves) in visits.iter_mut().zip(&self.0).zip(transition) {
+            let joint = pending
+                .iter()
+                .zip(moves)
+                .fold(0.0, |joint, (&sum, &link)| kernel::add(joint, kernel::mul(sum, link)));
+            *visits = kernel::add(*visits, kernel::mul(joint, unanchored(1.0)));
+        }
     }
 
     /// Moves the ξ that this stands for into `sums`.

@@ -70,9 +70,9 @@ impl<const N: usize> ScaledRow<N> {
         observation: &impl Observation<N>,
         is_shared: bool,
     ) -> Option<i32> {
-        let mut next = self.vector;
+        let mut next = self.vector.copy();
         let shift = forward::step(hmm, &chain(hmm), &mut next, observation.evidence(), &mut self.exponent)?;
-        self.vector = next;
+        self.vector = next.copy();
         self.vector.settle(if is_shared { Form::Shared } else { Form::PerState });
         Some(shift)
     }

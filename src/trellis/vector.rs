@@ -4,7 +4,7 @@ use super::{backward::Retreat, forward::Advance};
 use crate::{
     Probability,
     kernel::{self, Wide},
-    model::{Band, Chain, Hmm, Links, Observation},
+    model::{Band, Chain, Hmm, Observation, Span},
     number::power_of_two,
 };
 
@@ -74,7 +74,6 @@ impl<'a, const N: usize> View<'a, N> {
 
 impl<const N: usize> Vector<N> {
     pub const EMPTY: Self = Self { values: [0.0; N], levels: [0; N], form: Form::Empty };
-    const ONES: Self = Self { values: [1.0; N], levels: [0; N], form: Form::PerState };
 
     #[inline(always)]
     pub const fn view(&self) -> View<'_, N> {
@@ -84,7 +83,8 @@ impl<const N: usize> Vector<N> {
     /// Takes any finite `values` that are not negative.
     #[inline(always)]
     pub fn set(&mut self, values: &[f32; N]) {
-        self.set_weighted(&Self::ONES, values);
+        (self.values, self.levels) = (*values, [0; N]);
+        self.shift(0);
     }
 
     /// Goes from a scale for each state to `form`. Sharing a scale flushes states that are far
@@ -102,47 +102,46 @@ impl<const N: usize> Vector<N> {
         self.form = Form::Shared;
     }
 
-    /// product(j) = Σᵢ self(i) matrix(i, j), or the chain's start if this is empty, and then
-    /// self(j) = product(j) weights(j). Returns the highest level.
+    /// A copy that makes no call to `memcpy`, which takes several times as long.
     #[inline(always)]
-    fn step(&mut self, product: &mut Self, chain: &Chain<'_, N>, weights: &[f32; N]) -> i32 {
-        if self.form == Form::Empty {
-            product.set(chain.start);
-            return self.set_weighted(product, weights);
-        }
-        if self.form == Form::Shared {
-            self.shift(0);
-        }
-        if let Some(band) = chain.links.band {
-            return self.step_in_band(product, chain.links.matrix.columns, band, weights);
-        }
-        product.set_product(self, chain.links);
-        self.set_weighted(product, weights)
+    pub fn copy(&self) -> Self {
+        Self { values: self.values, levels: self.levels, form: self.form }
     }
 
-    /// [`step`](Self::step) for a left-right model: one pass, with the last two states kept at hand.
+    /// self(j) = weights(j) Σᵢ self(i) matrix(i, j), or weights(j) start(j) if this is empty. Returns the highest level.
     #[inline(never)]
-    fn step_in_band(
+    fn step_anywhere(
         &mut self,
-        product: &mut Self,
+        start: &[f32; N],
         columns: &[[f32; N]; N],
-        band: Band,
+        spans: &[Span; N],
         weights: &[f32; N],
     ) -> i32 {
-        let (links, way) = (columns.as_flattened(), band as isize as usize);
-        let (mut near, mut far, mut top) = (Wide::ZERO, Wide::ZERO, Wide::ZERO.level);
-        let mut state = if band == Band::Rising { 0 } else { N - 1 };
-        while state < N {
-            let (own, diagonal) = (self.view().entry(state), state * (N + 1));
-            let sum = Wide { value: kernel::mul(own.value, columns[state][state]), ..own }
-                .plus_if_felt(near, || links.get(diagonal.wrapping_sub(way)))
-                .plus_if_felt(far, || links.get(diagonal.wrapping_sub(way.wrapping_mul(2))));
-            product.put(state, sum);
-            let weighted = sum.times(weights[state]).tidy();
-            self.put(state, weighted);
-            (near, far, top, state) = (own, near, top.max(weighted.level), state.wrapping_add(way));
+        let mut predicted = self.copy();
+        if self.form == Form::Empty {
+            predicted.set(start);
+        } else {
+            if self.form == Form::Shared {
+                self.shift(0);
+            }
+            predicted.set_product(self, columns, spans);
         }
-        top
+        self.set_weighted(&predicted, weights)
+    }
+
+    #[inline(never)]
+    fn advance_in_band<const RISING: bool>(&mut self, columns: &[[f32; N]; N], weights: &[f32; N]) -> i32 {
+        self.step_in_band::<RISING>(columns, weights, |_, _| ())
+    }
+
+    #[inline(never)]
+    fn retreat_in_band(&mut self, beta: &mut Self, columns: &[[f32; N]; N], weights: &[f32; N]) {
+        self.step_in_band::<false>(
+            columns,
+            weights,
+            #[inline(always)]
+            |state, sum| beta.put(state, sum),
+        );
     }
 
     /// self(j) = source(j) weights(j). Returns the highest level.
@@ -160,23 +159,23 @@ impl<const N: usize> Vector<N> {
 
     /// self(j) = Σᵢ source(i) matrix(i, j), passing over the zeros at either end of each column.
     #[inline(never)]
-    fn set_product(&mut self, source: &Self, links: Links<'_, N>) {
-        for (to, (column, span)) in links.matrix.columns.iter().zip(links.spans).enumerate() {
+    fn set_product(&mut self, source: &Self, columns: &[[f32; N]; N], spans: &[Span; N]) {
+        for (to, (column, span)) in columns.iter().zip(spans).enumerate() {
             let mut sum = Wide::ZERO;
-            for from in span.within::<N>() {
+            // Last first, as in a band, so that both give the same bits.
+            for from in span.within::<N>().rev() {
                 sum = sum.plus(source.view().entry(from).times(column[from]));
             }
             self.put(to, sum);
         }
-        self.form = Form::PerState;
     }
 
     /// Multiplies by 2^(64 `levels`), and gives each state a scale of its own.
     #[inline(never)]
     pub fn shift(&mut self, levels: i32) {
         for state in 0..N {
-            let entry = self.view().entry(state);
-            self.put(state, entry.tidy().raised(levels));
+            let entry = self.view().entry(state).tidy();
+            self.put(state, if levels == 0 { entry } else { entry.raised(levels) });
         }
         self.form = Form::PerState;
     }
@@ -216,7 +215,7 @@ impl<const N: usize> Vector<N> {
                 return Probability::new(total, exponent);
             }
         }
-        let mut wide = *self;
+        let mut wide = self.copy();
         wide.set(weights);
         self.view().dot(wide.view()).to_probability(exponent)
     }
@@ -224,7 +223,7 @@ impl<const N: usize> Vector<N> {
     /// self(i) / Σ self, or zeros, for a vector whose highest level is zero.
     #[inline]
     pub fn normalised(&self) -> [f32; N] {
-        let mut plain = *self;
+        let mut plain = self.copy();
         if plain.form != Form::Shared {
             plain.flatten();
         }
@@ -253,9 +252,14 @@ fn anchoring(joint: Wide) -> Wide {
 }
 
 impl<const N: usize> Advance<N> for Vector<N> {
-    #[inline(never)]
+    #[inline(always)]
     fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32> {
-        let top = self.step(&mut { *self }, chain, weights);
+        let columns = chain.links.matrix.columns;
+        let top = match chain.links.band.filter(|_| self.form == Form::PerState) {
+            Some(Band::Rising) => self.advance_in_band::<true>(columns, weights),
+            Some(Band::Falling) => self.advance_in_band::<false>(columns, weights),
+            None => self.step_anywhere(chain.start, columns, chain.links.spans, weights),
+        };
         if top == Wide::ZERO.level {
             return None;
         }
@@ -286,8 +290,11 @@ impl<const N: usize> Retreat<N> for Vector<N> {
         if self.form == Form::Empty {
             beta.set_ending(chain.start, alpha);
             self.set_weighted(beta, weights);
+        } else if chain.links.band.is_some() {
+            self.retreat_in_band(beta, chain.links.matrix.columns, weights);
         } else {
-            self.step(beta, chain, weights);
+            beta.set_product(self, chain.links.matrix.columns, chain.links.spans);
+            self.set_weighted(beta, weights);
         }
         if shift != 0 {
             self.shift(shift);

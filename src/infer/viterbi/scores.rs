@@ -96,8 +96,10 @@ impl<const N: usize> Scores<N> for Narrow<N> {
 pub struct Broad<const N: usize>([i64; N]);
 
 impl<const N: usize> Broad<N> {
-    const ORIGIN_BITS: u32 = u8::BITS;
-    /// A state's score stops here, 5e10 bits up, so that no stream is long enough to wrap it.
+    /// While the table's tags can name every state, its entries are added as they are.
+    const ORIGIN_BITS: u32 = if N <= 1 << TAG_BITS { TAG_BITS } else { u8::BITS };
+    const ORIGIN_MASK: i64 = (1 << Self::ORIGIN_BITS) - 1;
+    /// A state's score stops here, over 5e10 bits up, so that no stream is long enough to wrap it.
     const FURTHEST: i64 = 3 << 60;
     /// From here up a score is impossible, even after the few costs of one step are added to it.
     const HOPELESS: i64 = 4 << 60;
@@ -120,8 +122,11 @@ impl<const N: usize> Broad<N> {
         for (state, (score, &entry)) in self.0.iter_mut().zip(costs).enumerate() {
             *score = Self::plus(reach(state), entry);
             if *score >= Self::FURTHEST {
-                *score =
-                    if *score >= Self::HOPELESS { Self::IMPOSSIBLE } else { Self::FURTHEST | *score & 0xff };
+                *score = if *score >= Self::HOPELESS {
+                    Self::IMPOSSIBLE
+                } else {
+                    Self::FURTHEST | *score & Self::ORIGIN_MASK
+                };
             }
             least = least.min((*score >> 32) as i32);
         }
@@ -143,7 +148,11 @@ impl<const N: usize> Broad<N> {
 
     #[inline(always)]
     fn plus(score: i64, entry: u32) -> i64 {
-        signed_cost(entry).map_or(Self::IMPOSSIBLE, |cost| score + (cost << Self::ORIGIN_BITS))
+        match signed_cost(entry) {
+            None => Self::IMPOSSIBLE,
+            Some(_) if Self::ORIGIN_BITS == TAG_BITS => score + i64::from(entry as i32),
+            Some(cost) => score + (cost << Self::ORIGIN_BITS),
+        }
     }
 }
 
@@ -158,7 +167,7 @@ impl<const N: usize> Scores<N> for Broad<N> {
         Some(scores)
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance<const M: usize>(
         &mut self,
         viterbi: &Viterbi<N, M>,
@@ -167,7 +176,7 @@ impl<const N: usize> Scores<N> for Broad<N> {
     ) -> Option<()> {
         let mut previous = self.0;
         for (score, from) in previous.iter_mut().zip(0..) {
-            *score = *score & !0xff | from;
+            *score = *score & !Self::ORIGIN_MASK | if Self::ORIGIN_BITS == TAG_BITS { 0 } else { from };
         }
         let reach = core::convert::identity(
             #[inline(always)]
@@ -175,8 +184,11 @@ impl<const N: usize> Scores<N> for Broad<N> {
                 let (Some(column), Some(span)) = (viterbi.arrivals.get(to), viterbi.sources.get(to)) else {
                     return Self::IMPOSSIBLE;
                 };
-                span.within::<N>()
-                    .fold(Self::IMPOSSIBLE, |best, from| best.min(Self::plus(previous[from], column[from])))
+                let mut best = Self::IMPOSSIBLE;
+                for from in span.within::<N>() {
+                    best = best.min(Self::plus(previous[from], column[from]));
+                }
+                best
             },
         );
         self.fill(reach, costs, base)
@@ -189,6 +201,6 @@ impl<const N: usize> Scores<N> for Broad<N> {
 
     #[inline(always)]
     fn origin(&self, state: u8) -> u8 {
-        self.0.get(usize::from(state)).map_or(0, |&score| score as u8)
+        self.0.get(usize::from(state)).map_or(0, |&score| (score & Self::ORIGIN_MASK) as u8)
     }
 }

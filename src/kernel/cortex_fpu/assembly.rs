@@ -1,4 +1,4 @@
-//! The two matrix operations, in assembly.
+//! The operations that stream vectors and matrices through the FPU, in assembly.
 //!
 //! `vldm` loads a word a cycle where `vldr` takes two, and the compiler does not emit it. Stable
 //! Rust cannot pass operands in these chips' float registers, so each block goes from memory to
@@ -60,20 +60,20 @@ pub fn step<const N: usize, const KEEP: bool>(
     unsafe {
         float_asm!(
             bytes = 4 * N * (2 * N + 12);
-            // The vector is in s0 on. A group of entries follows at .Lin, and a group of sums at .Lout.
+            // The vector is in s0 on. The last registers, from .Lout, hold a group of sums, and the entries pass through those between.
             ".if {n} <= {most}",
             ".set .Lin, {n}",
-            ".set .Lout, {n} + {group}",
+            ".set .Lout, {out}",
             "transfer vldmia, {vector}, 0, %({n} - 1)",
             ".set .Lj, 0",
             ".rept {n}",
                 ".set .Lsum, .Lout + .Lj % {group}",
                 ".set .Li, 0",
                 ".rept {n}",
-                    ".set .Lentry, .Lin + .Li % {group}",
+                    ".set .Lentry, .Lin + (.Lj * {n} + .Li) % (.Lout - .Lin)",
                     ".if .Lentry == .Lin",
-                        ".set .Lcount, {n} - .Li",
-                        ".if .Lcount > {group}", ".set .Lcount, {group}", ".endif",
+                        ".set .Lcount, {n} * {n} - (.Lj * {n} + .Li)",
+                        ".if .Lcount > .Lout - .Lin", ".set .Lcount, .Lout - .Lin", ".endif",
                         "stream vldmia, {columns}, %(.Lin), %(.Lin + .Lcount - 1)",
                     ".endif",
                     ".if .Li == 0",
@@ -114,7 +114,7 @@ pub fn step<const N: usize, const KEEP: bool>(
             n = const N,
             most = const MOST_STATES,
             group = const group(N),
-            out = const N + group(N),
+            out = const 32 - group(N),
             keep = const KEEP as u32,
             vector = inout(reg) vector => _,
             columns = inout(reg) columns.as_ptr() => _,
@@ -126,9 +126,44 @@ pub fn step<const N: usize, const KEEP: bool>(
     f32::from_bits(total)
 }
 
-/// How many entries, and how many sums, fit the registers beside a vector.
+/// How many sums are held at once: at most half of the registers that the vector leaves.
 const fn group(states: usize) -> usize {
-    least(states, (32 - least(states, MOST_STATES)) / 2)
+    least(least(states, 8), (32 - least(states, MOST_STATES)) / 2)
+}
+
+/// sums(i) += a(i) b(i) × factor, ten entries at a time.
+#[inline(always)]
+pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
+    // SAFETY: the block reads N words of each array, writes N to `sums`, and declares every
+    // register that it changes.
+    unsafe {
+        float_asm!(
+            bytes = 20 * N + 100;
+            "vmov s31, {factor}",
+            ".set .Lj, 0",
+            ".rept ({n} + 9) / 10",
+                ".set .Lcount, {n} - .Lj",
+                ".if .Lcount > 10", ".set .Lcount, 10", ".endif",
+                "stream vldmia, {a}, 0, %(.Lcount - 1)",
+                "stream vldmia, {b}, 10, %(.Lcount + 9)",
+                "transfer vldmia, {sums}, 20, %(.Lcount + 19)",
+                ".set .Li, 0",
+                ".rept .Lcount",
+                    "compute vmul, %(.Li), %(.Li), %(.Li + 10)",
+                    "compute vmul, %(.Li), %(.Li), 31",
+                    "compute vadd, %(.Li), %(.Li), %(.Li + 20)",
+                    ".set .Li, .Li + 1",
+                ".endr",
+                "stream vstmia, {sums}, 0, %(.Lcount - 1)",
+                ".set .Lj, .Lj + 10",
+            ".endr";
+            n = const N,
+            sums = inout(reg) sums.as_mut_ptr() => _,
+            a = inout(reg) a.as_ptr() => _,
+            b = inout(reg) b.as_ptr() => _,
+            factor = in(reg) factor.to_bits(),
+        );
+    }
 }
 
 /// The columns of the sums that [`add_outer`] holds in registers at once.

@@ -8,12 +8,21 @@ mod costs;
 pub use assembly::add_outer;
 pub use costs::{CostMatrix, relax};
 
-pub use super::float::{HAS_FPU, add, add_products, mul, scale, weigh};
+pub use super::float::{HAS_FPU, add, mul, scale, weigh};
 use super::{Matrix, lanes};
 
-/// With fewer states, the compiler keeps the vector and the whole matrix in registers from step to step.
+/// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.
 const fn is_streamed(states: usize) -> bool {
-    states >= 5 && states <= assembly::MOST_STATES
+    states >= 6 && states <= assembly::MOST_STATES
+}
+
+#[inline(always)]
+pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
+    if const { is_streamed(N) } {
+        assembly::add_products(sums, a, b, factor)
+    } else {
+        super::float::add_products(sums, a, b, factor)
+    }
 }
 
 #[inline(always)]
@@ -36,9 +45,13 @@ pub fn retreat<const N: usize>(
         assembly::step::<N, true>(vector, Some(product), matrix.columns, weights);
         return;
     }
-    lanes!(j in N => lanes!(i in N => {
-        let term = vector[i] * matrix.columns[j][i];
-        product[j] = if i == 0 { term } else { product[j] + term };
+    // The compiler joins a product to its addition in one three-cycle instruction. Adding in pairs gives it fewer chances.
+    lanes!(j in N => lanes!(i in N => if i % 2 == 0 {
+        let mut pair = vector[i] * matrix.columns[j][i];
+        if i + 1 < N {
+            pair += vector[i + 1] * matrix.columns[j][i + 1];
+        }
+        product[j] = if i == 0 { pair } else { product[j] + pair };
     }));
     lanes!(j in N => vector[j] = product[j] * weights[j]);
 }

@@ -142,6 +142,7 @@ impl<const N: usize> Filter<N> {
     }
 
     /// The likelihood of the sequence if it ends here, which it must be able to.
+    #[inline(never)]
     pub(crate) fn ended<const M: usize>(&self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
         let likelihood = self.alpha.finish(hmm.ending());
         if likelihood.is_zero() {

@@ -31,12 +31,19 @@ pub struct FixedLag<const N: usize, const LAG: usize> {
     settled: ScaledRow<N>,
     /// The likelihoods of the readings that have no result yet.
     window: Deque<[f32; N], LAG>,
+    /// It is of no use between calls, and here only to spare the stack.
+    beta: ScaledRow<N>,
 }
 
 impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     /// A smoother at the start of a sequence.
     pub const fn new() -> Self {
-        Self { newest: Filter::new(), settled: ScaledRow::new(), window: Deque::new() }
+        Self {
+            newest: Filter::new(),
+            settled: ScaledRow::new(),
+            window: Deque::new(),
+            beta: ScaledRow::new(),
+        }
     }
 
     /// Takes the next reading, and returns γ for the one `LAG` before it, once there is one.
@@ -52,7 +59,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         let evidence = observation.evidence();
         let emission = evidence.emission(&hmm.table().emission, &mut scratch);
         let likelihoods = *emission.ok_or_else(|| evidence.fault(M, self.newest.position()))?.likelihoods;
-        self.newest.update(hmm, observation)?;
+        self.follow(hmm, observation)?;
         let oldest = if self.window.is_full() { self.window.pop_front() } else { None };
         // There is room now.
         let _ = self.window.push_back(likelihoods);
@@ -82,13 +89,23 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         self.window.clear();
     }
 
+    #[inline(never)]
+    fn follow<const M: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        observation: impl Observation<N>,
+    ) -> Result<(), Error> {
+        self.newest.update(hmm, observation)
+    }
+
     /// γ of `oldest`, which has just left the window, with `finish` for β of the newest reading.
     fn settle<const M: usize>(&mut self, hmm: &Hmm<N, M>, oldest: &[f32; N], finish: &[f32; N]) -> [f32; N] {
         let backwards = |hmm| Chain { start: finish, ..Hmm::backwards(hmm) };
         pass(&mut self.settled, hmm, Hmm::forwards, oldest);
-        let mut beta = ScaledRow::new();
+        let beta = &mut self.beta;
+        *beta = ScaledRow::new();
         for likelihoods in self.window.iter().rev().chain([&[1.0; N]]) {
-            pass(&mut beta, hmm, backwards, likelihoods);
+            pass(beta, hmm, backwards, likelihoods);
         }
         let (alpha, beta) = (self.settled.vector.view(), &mut beta.vector);
         beta.shift(0);

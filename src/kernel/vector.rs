@@ -55,25 +55,20 @@ pub fn long_sum(terms: impl Iterator<Item = f32>) -> f32 {
     sum.value()
 }
 
-/// a(i) / Σ a, or zeros.
+/// a(i) / Σ a, or zeros. None is over one, since x times its rounded reciprocal never is.
 #[inline]
 pub fn normalised<const N: usize>(a: &[f32; N]) -> [f32; N] {
     let factor = 1.0 / f32::from_bits(sum(a).to_bits().max(f32::MIN_POSITIVE.to_bits()));
     let mut out = *a;
-    out.iter_mut().for_each(|value| *value = at_most_one(mul(*value, factor)));
+    out.iter_mut().for_each(|value| *value = mul(*value, factor));
     out
 }
 
 /// Takes probabilities that rounding has put over one back to it.
 #[inline(always)]
 pub fn capped<const N: usize>(mut a: [f32; N]) -> [f32; N] {
-    a.iter_mut().for_each(|value| *value = at_most_one(*value));
+    a.iter_mut().for_each(|value| *value = f32::from_bits(value.to_bits().min(1f32.to_bits())));
     a
-}
-
-#[inline(always)]
-fn at_most_one(value: f32) -> f32 {
-    f32::from_bits(value.to_bits().min(1f32.to_bits()))
 }
 
 /// Whether two numbers are within 128 units in the last place, which is under 2e-5 of either.

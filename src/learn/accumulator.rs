@@ -11,8 +11,8 @@ use crate::{
     trellis::{Form, Pending, Vector, backward::Sink},
 };
 
-/// The steps between two tests of whether the backward passes agree.
-const PROBE_STEPS: usize = 8;
+/// The steps before the first test of whether the backward passes agree, and between later ones.
+const PROBE_STEPS: [usize; 2] = [12, 4];
 
 /// Gathers what [`Counts::add`] would, from symbols that it sees once and cannot keep.
 ///
@@ -99,7 +99,7 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         let likelihood = self.filter.ended(hmm)?;
         let length = self.block.length;
         if length > 0 {
-            self.resolve_past(hmm, length, Vector::EMPTY);
+            self.resolve_past(hmm, length, None);
             if self.has_past {
                 counts.absorb(self.past.common());
             }
@@ -134,7 +134,7 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         let settled = self.probe(hmm);
         if settled > 0 {
             let Some(agreed) = self.probes.iter().position(|probe| probe.form != Form::Empty) else { return };
-            self.resolve_past(hmm, settled, self.probes[agreed]);
+            self.resolve_past(hmm, settled, Some(agreed));
             let tally = Tally { hmm, counts: self.past.common(), pending: &mut self.pending, weight: 1.0 };
             count(&mut self.block, settled, &mut self.probes[agreed], tally, self.has_past);
         } else {
@@ -167,7 +167,10 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
                 break;
             }
             // With less than a quarter of the block to show for it, counting it once for each is cheaper.
-            let stop = left.checked_sub(PROBE_STEPS).filter(|&stop| stop >= BLOCK.div_ceil(4)).unwrap_or(0);
+            let stop = left
+                .checked_sub(PROBE_STEPS[usize::from(left < BLOCK)])
+                .filter(|&stop| stop >= BLOCK.div_ceil(4))
+                .unwrap_or(0);
             for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
                 if probe.form != Form::Empty {
                     self.block.probe(hmm, stop..left, probe, gamma);
@@ -178,19 +181,21 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         left
     }
 
-    /// Averages the past over the block's first state, given `ahead`, the w after its first `length` steps.
+    /// Averages the past over the block's first state, given the w after its first `length` steps in
+    /// a `probe`, or else that the sequence ends there.
     #[inline(never)]
-    fn resolve_past(&mut self, hmm: &Hmm<N, M>, length: usize, mut ahead: Vector<N>) {
+    fn resolve_past(&mut self, hmm: &Hmm<N, M>, length: usize, probe: Option<usize>) {
         if self.past.is_split() {
-            let mut gamma = [0.0; N];
-            self.block.probe(hmm, 0..length, &mut ahead, &mut gamma);
-            self.past.resolve(&gamma);
+            let mut ahead =
+                probe.and_then(|probe| self.probes.get(probe)).map_or(Vector::EMPTY, Vector::copy);
+            self.block.probe(hmm, 0..length, &mut ahead, &mut self.earlier[0]);
+            self.past.resolve(&self.earlier[0]);
         }
     }
 }
 
 /// Counts the first `length` steps of `block`, from the w after them.
-#[inline(always)]
+#[inline(never)]
 fn count<const N: usize, const M: usize, const BLOCK: usize>(
     block: &mut Block<N, BLOCK>,
     length: usize,

@@ -213,7 +213,8 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     fn close_window(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation, ends: bool) -> Result<(), Error> {
         settings.check()?;
         let Experience { start, counts, ageing, .. } = &mut self.experience;
-        if let Some(visits) = self.window.count(hmm, counts, ends)? {
+        let mut visits = [0.0; N];
+        if self.window.count(hmm, counts, &mut visits, ends).ok_or(Error::Disturbed)? {
             if let Some(half_life) = settings.half_life {
                 ageing.age(counts, &visits, half_life);
             }

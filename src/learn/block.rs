@@ -20,6 +20,7 @@ pub struct Block<const N: usize, const CAPACITY: usize> {
     readings: [Reading; CAPACITY],
     pub length: usize,
     form: Form,
+    beta: Vector<N>,
 }
 
 impl<const N: usize, const CAPACITY: usize> Block<N, CAPACITY> {
@@ -30,6 +31,7 @@ impl<const N: usize, const CAPACITY: usize> Block<N, CAPACITY> {
         readings: [Reading::MISSING; CAPACITY],
         length: 0,
         form: Form::Empty,
+        beta: Vector::EMPTY,
     };
 
     /// Keeps a step, if there is room.
@@ -95,6 +97,7 @@ impl<const N: usize, const CAPACITY: usize> Block<N, CAPACITY> {
             steps.clone(),
             steps.end,
             ahead,
+            &mut self.beta,
             sink,
         );
     }

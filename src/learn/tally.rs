@@ -63,7 +63,7 @@ impl<const N: usize, const M: usize> Sink<N> for Tally<'_, N, M> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn close(&mut self, ahead: &Vector<N>) {
         // γ₁ = π w₁
         let mut initial = ahead.copy();

@@ -7,7 +7,7 @@ use super::{
     tally::{FLUSH_PERIOD, Tally},
 };
 use crate::{
-    Error, Hmm, Symbol,
+    Hmm, Symbol,
     model::{Evidence, Reading},
     trellis::{Course, Form, Gamma, Pending, Sweep, Vector, Xi, backward::Sink},
 };
@@ -26,12 +26,14 @@ pub struct Window<const N: usize, const LENGTH: usize> {
     counted_before: bool,
     rows: Rows<N, LENGTH>,
     pending: Pending<N>,
+    /// It is idle between calls, and here only to spare the stack.
+    sweep: Sweep<N>,
 }
 
-/// Room for every row under a shared scale. Wider rows take turns, on the checkpoint schedule.
+/// About enough for every row under a shared scale. Wider rows take turns, on the checkpoint schedule.
 #[derive(Clone, Debug)]
 #[repr(align(4))]
-struct Rows<const N: usize, const LENGTH: usize>([[[u8; 7]; N]; LENGTH]);
+struct Rows<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
 
 impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     pub const fn new() -> Self {
@@ -42,8 +44,9 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
             counted_count: 0,
             before: Vector::EMPTY,
             counted_before: false,
-            rows: Rows([[[0; 7]; N]; LENGTH]),
+            rows: Rows([[[0; 6]; N]; LENGTH]),
             pending: Pending::ZERO,
+            sweep: Sweep::IDLE,
         }
     }
 
@@ -70,14 +73,16 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     }
 
     /// Adds the window's counts, given the readings up to its last and whether the sequence `ends`
-    /// there. Returns the visits to each state, or `None` if nothing was to be learnt.
+    /// there, and adds to the `visits` to each state. Says whether anything was to be learnt,
+    /// unless `hmm` rules the readings out.
     #[inline(never)]
     pub fn count<const M: usize>(
         &mut self,
         hmm: &Hmm<N, M>,
         counts: &mut Counts<N, M>,
+        visits: &mut [f32; N],
         ends: bool,
-    ) -> Result<Option<[f32; N]>, Error> {
+    ) -> Option<bool> {
         let counts_end = ends && self.last_is_counted();
         let counted = self.counted.get(..self.readings.len()).unwrap_or_default();
         let before = (self.before.form != Form::Empty).then_some(&self.before);
@@ -86,25 +91,19 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
             if before.is_some() { self.counted_before } else { counted.first() == Some(&true) };
         let (has_counted, counted) =
             (self.counted_count > 0, if self.counted_count == counted.len() { &[] } else { counted });
-        let mut sink = Selective { tally, counted, before, counts_entry, counts_end, visits: [0.0; N] };
+        let mut sink = Selective { tally, counted, before, counts_entry, counts_end, visits };
         if !has_counted {
             // The sequence may end just as a window has been counted.
-            let Some(alpha) = before.filter(|_| counts_end).map(Vector::view) else { return Ok(None) };
-            let mut beta = self.before.copy();
-            beta.set_ending(hmm.ending(), alpha);
-            sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
-            return Ok(Some(sink.visits));
+            return Some(before.filter(|_| counts_end).map(|alpha| sink.count_end(alpha)).is_some());
         }
         let finish = if ends { hmm.ending() } else { const { &[1.0; N] } };
         let observations = &self.readings[..];
         let course =
             Course { hmm, observations, form: Form::of(hmm, observations), before: &self.before, finish };
-        let mut sweep = Sweep::IDLE;
-        sweep.begin(observations.len());
+        self.sweep.begin(observations.len());
         let words: &mut [[u8; 4]] = self.rows.0.as_flattened_mut().as_flattened_mut().as_chunks_mut().0;
         let memory = bytemuck::try_cast_slice_mut(words).unwrap_or_default();
-        sweep.advance(&course, memory, usize::MAX, &mut sink).map_err(|_| Error::Disturbed)?;
-        Ok(Some(sink.visits))
+        self.sweep.advance(&course, memory, usize::MAX, &mut sink).ok().map(|_| true)
     }
 
     fn last_is_counted(&self) -> bool {
@@ -122,10 +121,18 @@ struct Selective<'a, const N: usize, const M: usize> {
     /// Whether the way into the first reading is counted, and the way out of the last.
     counts_entry: bool,
     counts_end: bool,
-    visits: [f32; N],
+    visits: &'a mut [f32; N],
 }
 
 impl<const N: usize, const M: usize> Selective<'_, N, M> {
+    /// Counts an end at the reading before the window.
+    #[inline(never)]
+    fn count_end(&mut self, alpha: &Vector<N>) {
+        let mut beta = alpha.copy();
+        beta.set_ending(self.tally.hmm.ending(), alpha.view());
+        self.last(Gamma { alpha: alpha.view(), beta: beta.view(), is_plain: false });
+    }
+
     #[inline(always)]
     fn is_counted(&self, t: usize) -> bool {
         self.counted.get(t).is_none_or(|&is_counted| is_counted)
@@ -141,7 +148,7 @@ impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
             self.tally.state(t, evidence, gamma);
             // The visits of plain steps are summed all at once, from their moves.
             if !gamma.is_plain {
-                gamma.add_to(&mut self.visits, 1.0);
+                gamma.add_to(self.visits, 1.0);
             }
         }
     }
@@ -173,12 +180,12 @@ impl<const N: usize, const M: usize> Sink<N> for Selective<'_, N, M> {
     #[inline(always)]
     fn passed(&mut self, first: usize, count: usize) {
         if first.is_multiple_of(FLUSH_PERIOD) {
-            self.tally.pending.add_visits(&mut self.visits, &self.tally.hmm.table().transition);
+            self.tally.pending.add_visits(self.visits, &self.tally.hmm.table().transition);
         }
         self.tally.passed(first, count);
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn close(&mut self, ahead: &Vector<N>) {
         match self.before {
             _ if !self.counts_entry => {}

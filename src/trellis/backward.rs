@@ -66,6 +66,7 @@ impl<const N: usize> Sink<N> for () {}
 
 /// Goes back through the `steps` of `course`, whose rows end just before slot `slots_end`. `ahead`
 /// is the w of the step after them, and becomes that of their first. If it is empty, they end the course.
+/// `beta` is scratch.
 ///
 /// `None` only if the rows or the observations are not all there.
 #[inline(never)]
@@ -75,9 +76,10 @@ pub fn run<S: Sink<N>, const N: usize, const M: usize>(
     steps: Range<usize>,
     slots_end: usize,
     ahead: &mut Vector<N>,
+    beta: &mut Vector<N>,
     sink: &mut S,
 ) -> Option<()> {
-    let (mut t, mut slot, mut beta) = (steps.end, slots_end, ahead.copy());
+    let (mut t, mut slot) = (steps.end, slots_end);
     while t > steps.start {
         let mut count = 1;
         if ahead.form == Form::Shared {
@@ -94,12 +96,12 @@ pub fn run<S: Sink<N>, const N: usize, const M: usize>(
                 observations,
                 rows.spare,
                 &mut ahead.values,
-                &mut beta,
+                beta,
                 sink,
             )?;
         } else {
             (t, slot) = (t - 1, slot.wrapping_sub(1));
-            run_one(course, t, rows.get(slot)?, *rows.shifts.get(slot)?, ahead, &mut beta, sink)?;
+            run_one(course, t, rows.get(slot)?, *rows.shifts.get(slot)?, ahead, beta, sink)?;
         }
         if t.is_multiple_of(ANCHOR_PERIOD) && t > 0 {
             ahead.anchor(rows.get(slot)?.dot(beta.view()));

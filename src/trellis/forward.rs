@@ -50,20 +50,35 @@ pub fn run<const KEEPS: bool, const N: usize, const M: usize>(
     rows: &mut Rows<'_, N>,
     kept: Range<usize>,
 ) -> Result<(), usize> {
-    let Course { hmm, form, .. } = *course;
     let observations = course.observations.get(..steps.end).ok_or(steps.start)?;
-    let (mut t, first_kept) = (steps.start, steps.end.wrapping_sub(kept.end.wrapping_sub(kept.start)));
-    // Under a shared scale, this loop takes only the step that starts a sequence.
-    while let Some(observation) = observations.get(t).filter(|_| form != Form::Shared || alpha.form != form) {
-        let shift = step(hmm, &hmm.forwards(), alpha, observation.evidence(), exponent).ok_or(t)?;
-        alpha.settle(form);
-        if KEEPS && t >= first_kept {
-            rows.store(kept.start + (t - first_kept), alpha, shift);
+    let first_kept = steps.end.wrapping_sub(kept.end.wrapping_sub(kept.start));
+    let mut t = steps.start;
+    if course.form != Form::Shared || alpha.form != Form::Shared {
+        // Under a shared scale, only the step that starts a sequence is a general one.
+        let stop = if course.form == Form::Shared { t + 1 } else { steps.end };
+        while t < stop.min(steps.end) {
+            let shift = step_in_general(course, t, alpha, exponent).ok_or(t)?;
+            if KEEPS && t >= first_kept {
+                rows.store(kept.start + (t - first_kept), alpha, shift);
+            }
+            t += 1;
         }
-        t += 1;
     }
     let (values, shifts) = (rows.values.get_mut(kept.clone()).ok_or(t)?, rows.shifts.get_mut(kept).ok_or(t)?);
-    run_plain::<KEEPS, N, M>(hmm, observations, t, &mut alpha.values, exponent, values, shifts)
+    run_plain::<KEEPS, N, M>(course.hmm, observations, t, &mut alpha.values, exponent, values, shifts)
+}
+
+#[inline(never)]
+fn step_in_general<const N: usize, const M: usize>(
+    course: &Course<'_, impl Observation<N>, N, M>,
+    t: usize,
+    alpha: &mut Vector<N>,
+    exponent: &mut i64,
+) -> Option<i32> {
+    let shift =
+        step(course.hmm, &course.hmm.forwards(), alpha, course.observations.get(t)?.evidence(), exponent)?;
+    alpha.settle(course.form);
+    Some(shift)
 }
 
 /// The rest of [`run`], under a shared scale. As arguments, its slices are known not to overlap.

@@ -111,7 +111,7 @@ impl<const N: usize> Pending<N> {
     }
 
     /// Adds Σⱼ ξ(i, j), the visits to each state in the steps that this stands for.
-    #[inline(always)]
+    #[inline(never)]
     pub fn add_visits(&self, visits: &mut [f32; N], transition: &[[f32; N]; N]) {
         for ((visits, pending), moves) in visits.iter_mut().zip(&self.0).zip(transition) {
             let joint = pending

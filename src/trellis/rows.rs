@@ -18,16 +18,17 @@ impl<'a, const N: usize> Rows<'a, N> {
         Self { values: &mut [], levels: &mut [], shifts: &mut [], spare: &mut [] }
     }
 
-    /// Divides `words` into slots for up to `length` rows, and returns a gap for each as well.
+    /// Divides `words` into slots for up to `length` rows, and room for the gaps between checkpoints.
     #[inline(always)]
     pub fn carve(mut words: &'a mut [u32], form: Form, length: usize) -> Option<(Self, &'a mut [u32])> {
         let is_shared = form == Form::Shared;
-        let spare = (words.len() / (8 * (N + 2))).clamp(1, 32) * N;
-        let room =
-            if is_shared { words.len().checked_sub(spare)? / (N + 2) } else { words.len() / (2 * N + 2) };
-        let slots = length.min(room);
+        let spare = if is_shared { (words.len() / (8 * (N + 2))).clamp(1, 32) * N } else { 0 };
+        let (room, row) = (words.len().checked_sub(spare)?, if is_shared { N + 1 } else { 2 * N + 1 });
+        // Only checkpoints have gaps, and there are none if every row fits.
+        let (slots, gaps) =
+            if length <= room / row { (length, 0) } else { (room / (row + 1), room / (row + 1)) };
         let values = bytemuck::must_cast_slice_mut(words.split_off_mut(..slots * N)?).as_chunks_mut().0;
-        let (gaps, shifts) = (words.split_off_mut(..slots)?, words.split_off_mut(..slots)?);
+        let (gaps, shifts) = (words.split_off_mut(..gaps)?, words.split_off_mut(..slots)?);
         let (levels, spare) = words.split_at_mut_checked(if is_shared { 0 } else { slots * N })?;
         let levels = bytemuck::must_cast_slice_mut(levels).as_chunks_mut().0;
         let spare = bytemuck::must_cast_slice_mut(spare).as_chunks_mut().0;

@@ -26,7 +26,7 @@ impl<const N: usize> ScaledRow<N> {
     /// The values, scaled to sum to one; all zero if the row is.
     #[inline]
     pub fn scaled(&self) -> [f32; N] {
-        if self.vector.form == Form::Empty { [1.0 / N as f32; N] } else { self.vector.normalised() }
+        self.vector.normalised()
     }
 
     /// The sum of the values.

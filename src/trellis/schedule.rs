@@ -47,10 +47,10 @@ impl Schedule {
         self.unused
     }
 
-    /// The next move, whose steps are taken off `budget`. There is one of `gaps` for each slot, to
-    /// remember how far a checkpoint is from the one below.
+    /// The next move, whose steps are taken off `budget`. `gaps` remembers how far the checkpoint in
+    /// each of the `slots` is from the one below.
     #[inline(always)]
-    pub fn next(&mut self, gaps: &mut [u32], budget: &mut usize) -> Option<Move> {
+    pub fn next(&mut self, slots: usize, gaps: &mut [u32], budget: &mut usize) -> Option<Move> {
         if self.unused == 0 || *budget == 0 {
             return None;
         }
@@ -71,7 +71,7 @@ impl Schedule {
             self.consecutive = self.consecutive.saturating_sub(count);
             return Some(Move::Backward { steps: self.unused..start, slots: self.held..held });
         }
-        let free = gaps.len().wrapping_sub(held);
+        let free = slots.wrapping_sub(held);
         let kept = if self.to_goal == 0 && needed <= free {
             let count = spend(needed);
             (self.held, self.reached, self.consecutive) =
@@ -121,7 +121,7 @@ mod tests {
     fn forward_steps(length: usize, slots: usize, budget: usize) -> usize {
         let (mut rows, mut gaps) = (vec![usize::MAX; slots], vec![0; slots]);
         let (mut schedule, mut expected, mut cost) = (Schedule::new(length), length, 0);
-        while let Some(work) = schedule.next(&mut gaps, &mut { budget }) {
+        while let Some(work) = schedule.next(slots, &mut gaps, &mut { budget }) {
             match work {
                 Move::Forward(Advance { steps, from, kept }) => {
                     assert_eq!(rows.get(from).map_or(0, |row| row + 1), steps.start);

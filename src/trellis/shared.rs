@@ -24,11 +24,11 @@ impl<const N: usize> Advance<N> for [f32; N] {
             return Some(0);
         }
         kernel::rarely();
-        let shift = match magnitude {
-            0 => return None,
-            HIGHEST.. => -1,
-            _ => 1 + i32::from(magnitude + LEVEL_STEP < LOWEST),
-        };
+        if magnitude == 0 {
+            return None;
+        }
+        // The number of levels that brings it to just above the least.
+        let shift = ((LOWEST as i32 - 1 - magnitude as i32) >> LEVEL_STEP.ilog2()) + 1;
         apply(self, shift);
         Some(shift)
     }

@@ -25,14 +25,21 @@ pub struct Sweep<const N: usize> {
     schedule: Schedule,
     /// w of the step last used; empty while the first forward sweep lasts.
     ahead: Vector<N>,
+    /// α on the way forward, and β on the way back.
+    working: Vector<N>,
     /// The power of two taken out of α, which is read at the end of that sweep.
     exponent: i64,
     likelihood: Probability,
 }
 
 impl<const N: usize> Sweep<N> {
-    pub const IDLE: Self =
-        Self { schedule: Schedule::new(0), ahead: Vector::EMPTY, exponent: 0, likelihood: Probability::ONE };
+    pub const IDLE: Self = Self {
+        schedule: Schedule::new(0),
+        ahead: Vector::EMPTY,
+        working: Vector::EMPTY,
+        exponent: 0,
+        likelihood: Probability::ONE,
+    };
 
     /// Runs a whole sequence in the `memory` that a workspace gave for it, and returns its likelihood.
     #[inline(always)]
@@ -80,12 +87,20 @@ impl<const N: usize> Sweep<N> {
         sink: &mut impl Sink<N>,
     ) -> Result<usize, usize> {
         let (mut rows, gaps) = Rows::carve(memory, course.form, course.observations.len()).ok_or(0usize)?;
-        while let Some(work) = self.schedule.next(gaps, &mut budget) {
+        while let Some(work) = self.schedule.next(rows.values.len(), gaps, &mut budget) {
             match work {
                 Move::Forward(advance) => self.forward(course, &mut rows, advance)?,
                 Move::Backward { steps, slots } => {
-                    backward::run(course, &mut rows, steps.clone(), slots.end, &mut self.ahead, sink)
-                        .ok_or(steps.start)?;
+                    backward::run(
+                        course,
+                        &mut rows,
+                        steps.clone(),
+                        slots.end,
+                        &mut self.ahead,
+                        &mut self.working,
+                        sink,
+                    )
+                    .ok_or(steps.start)?;
                     if self.is_done() {
                         sink.close(&self.ahead);
                     }
@@ -104,8 +119,11 @@ impl<const N: usize> Sweep<N> {
     ) -> Result<(), usize> {
         let (row, form) =
             rows.get(from).map_or((course.before.view(), course.before.form), |row| (row, course.form));
-        let (mut alpha, end) = (Vector { values: *row.values, levels: *row.levels, form }, steps.end);
-        forward::run::<true, N, M>(course, steps, &mut alpha, &mut self.exponent, rows, kept)?;
+        let (alpha, end) = (&mut self.working, steps.end);
+        alpha.values = *row.values;
+        alpha.levels = *row.levels;
+        alpha.form = form;
+        forward::run::<true, N, M>(course, steps, alpha, &mut self.exponent, rows, kept)?;
         // Only the first sweep gets this far.
         if end == course.observations.len() {
             self.likelihood = alpha.total(course.finish, self.exponent);

@@ -117,13 +117,15 @@ impl<const N: usize> Vector<N> {
         spans: &[Span; N],
         weights: &[f32; N],
     ) -> i32 {
+        let is_first = self.form == Form::Empty;
+        if is_first {
+            (self.values, self.levels) = (*start, [0; N]);
+        }
+        if self.form != Form::PerState {
+            self.shift(0);
+        }
         let mut predicted = self.copy();
-        if self.form == Form::Empty {
-            predicted.set(start);
-        } else {
-            if self.form == Form::Shared {
-                self.shift(0);
-            }
+        if !is_first {
             predicted.set_product(self, columns, spans);
         }
         self.set_weighted(&predicted, weights)
@@ -220,14 +222,14 @@ impl<const N: usize> Vector<N> {
         self.view().dot(wide.view()).to_probability(exponent)
     }
 
-    /// self(i) / Σ self, or zeros, for a vector whose highest level is zero.
+    /// self(i) / Σ self, or zeros, for a vector whose highest level is zero. An empty one is uniform.
     #[inline]
     pub fn normalised(&self) -> [f32; N] {
-        let mut plain = self.copy();
-        if plain.form != Form::Shared {
-            plain.flatten();
+        let mut plain = self.values;
+        for (state, value) in plain.iter_mut().enumerate() {
+            *value = if self.form == Form::Empty { 1.0 } else { self.view().entry(state).to_f32() };
         }
-        kernel::normalised(&plain.values)
+        kernel::normalised(&plain)
     }
 
     /// Whether every entry is within 2e-5 of the other's, relative to itself.

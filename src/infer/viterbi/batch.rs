@@ -52,7 +52,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         let gaps = memory.get_mut(..slots).unwrap_or_default();
         let mut schedule = Schedule::new(length);
         let (mut cost, mut state) = (0, 0);
-        while let Some(work) = schedule.next(gaps, &mut { usize::MAX }) {
+        while let Some(work) = schedule.next(slots, gaps, &mut { usize::MAX }) {
             match work {
                 Move::Forward(Advance { steps, from, kept }) => {
                     let previous = rows.get(from).copied();

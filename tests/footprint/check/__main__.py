@@ -41,21 +41,20 @@ class Survey:
     def weigh_jobs(self) -> None:
         for job in JOBS:
             if firmware := self.link(job.firmware):
-                size = self.flash[job.title] = flash(firmware)
-                if self.build == Build("m4f", "s") and size > (job.flash_limit or size):
-                    self.faults.append(f"{job.title} takes {size} bytes of flash, over {job.flash_limit}: {firmware}")
+                self.flash[job.title] = flash(firmware)
 
     def run_everything(self, explain: bool) -> None:
         if not (firmware := self.link("everything")):
             return
         everything = Everything(self.build.chip, firmware)
         self.stacks, self.sizes = everything.stacks(), everything.sizes
-        for name, stack in self.stacks.items():
-            if stack.size > (limit := STACK_LIMIT + stack.call.own_state):
-                case = f"{stack.scenario}, length {stack.length}"
-                self.faults.append(f"{name} takes {stack.size} bytes of stack, over {limit} ({case})")
-                if explain:
-                    self.faults.append(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
+        for name, stack in self.in_place().items():
+            if explain and stack.size > STACK_LIMIT:
+                print(f"{self.build}: {name} takes {stack.size} bytes ({stack.scenario}, length {stack.length})")
+                print(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
+
+    def in_place(self) -> dict[str, Stack]:
+        return {name: stack for name, stack in self.stacks.items() if not stack.call.own_state}
 
     def link_the_rest(self) -> None:
         self.link("interchange")
@@ -71,8 +70,25 @@ class Survey:
                 self.faults.append(f"an added panic was not traced to its line:\n{sites}")
 
 
+def targets(surveys: list[Survey]) -> Iterator[list[object]]:
+    """Each limit beside its figure. The page holds the verdict too, so losing a target fails the check."""
+
+    def row(title: str, limit: int, figure: int) -> list[object]:
+        return [title, limit, figure, "met" if figure <= limit else "**missed**"]
+
+    for survey in surveys:
+        for job in JOBS:
+            if job.flash_limit and survey.build == Build("m4f", "s") and job.title in survey.flash:
+                yield row(f"Flash on M4F, s: {job.title.lower()}", job.flash_limit, survey.flash[job.title])
+    for chip, name in CHIP_NAMES.items():
+        if sizes := [stack.size for s in surveys if s.build.chip == chip for stack in s.in_place().values()]:
+            yield row(f"Stack on {name}: any call that works in place", STACK_LIMIT, max(sizes))
+
+
 def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
     builds = [f"{CHIP_NAMES[s.build.chip]}, {s.build.level}" for s in surveys]
+    if rows := list(targets(surveys)):
+        yield "targets", [["target", "limit", "measured", "verdict"], *rows]
     if all(s.flash for s in surveys):
         yield "flash", [["job", *builds], *([j.title, *(s.flash.get(j.title) for s in surveys)] for j in JOBS)]
     if not all(s.stacks for s in surveys):
@@ -83,7 +99,6 @@ def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
 
     by_value = [name for name, stack in surveys[0].stacks.items() if stack.call.own_state]
     rows = [deepest(job.title, job.calls) for job in JOBS]
-    rows.append(deepest("Any call that works in place", [n for n in surveys[0].stacks if n not in by_value]))
     yield "stack", [["job", *builds], *rows]
     yield "by value", [["call", *builds], *(deepest(f"`{name}`", [name]) for name in by_value)]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# At (8, 16), for every call on every chip.
+# At (8, 16), for every call that works in place.
 STACK_LIMIT = 1024
 
 

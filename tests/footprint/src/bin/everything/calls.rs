@@ -13,7 +13,7 @@ use crate::{
 pub struct Call {
     /// The entry points that it calls, each as `Type::method` or as a further `method` of that type.
     names: List<u8>,
-    /// The size of what it takes or builds by value, which it may add to the limit.
+    /// The size of what it takes or builds by value, if that is large. The limit is for calls that work in place.
     own_state: usize,
     /// Returns whether it succeeded.
     run: extern "C" fn(&mut State, &Inputs) -> bool,
@@ -82,7 +82,7 @@ calls!(models<O: Symbol>(s, input) {
     "Hmm::fully_connected" + Hmm<N, M> => Hmm::<N, M>::fully_connected(&mut s.rng),
     "Hmm::left_right" + Hmm<N, M> => Hmm::<N, M>::left_right(any(1), any(true), &mut s.rng),
     "Hmm::initial transition end" => (s.model.initial(), s.model.transition(), s.model.end()),
-    "Hmm::emission" => s.model.emission(),
+    "Hmm::emission" + [[f32; M]; N] => s.model.emission(),
     "Hmm::eq" => s.model == s.hmm,
     "Hmm::sample" => s.model.sample(&mut s.rng).take(input.len()).for_each(keep),
     "Hmm::free_parameters aic bic dwell_times" => (
@@ -184,7 +184,7 @@ calls!(results<O: Symbol>(s, input) {
     "Counts::merge" => s.counts.merge(&s.other_counts)?,
     "Counts::decay" => s.counts.decay(any(0.5))?,
     "Counts::initial transition end" => (s.counts.initial(), s.counts.transition(), s.counts.end()),
-    "Counts::emission" => s.counts.emission(),
+    "Counts::emission" + [[f32; M]; N] => s.counts.emission(),
     "Trainer::reestimate prior" => s.trainer.prior(&s.model, any(1.0))?.reestimate(&mut s.hmm, &s.counts),
     "Hmm::save" => s.hmm.save(any(&mut s.image[..]))?,
     "Hmm::load" => s.hmm.load(any(&s.image[..]))?,

@@ -69,7 +69,8 @@ pub fn retreat<const N: usize>(
         columns: &[[f32; N]; N],
         weights: &[f32; N],
     ) {
-        let factors = unpack(vector, Unpacked::new);
+        let mut factors = [Unpacked::new(0.0); N];
+        lanes!(i in N => factors[i] = Unpacked::new(vector[i]));
         for j in 0..N {
             product[j] = dot(&factors, &columns[j]);
             vector[j] = scalar::mul(product[j], weights[j]);
@@ -78,20 +79,14 @@ pub fn retreat<const N: usize>(
     step(vector, product, matrix.columns, weights);
 }
 
-#[inline(always)]
-fn unpack<const N: usize>(vector: &[f32; N], each: impl Fn(f32) -> Unpacked) -> [Unpacked; N] {
-    let mut out = [Unpacked::new(0.0); N];
-    lanes!(i in N => out[i] = each(vector[i]));
-    out
-}
-
 #[inline(never)]
 pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
+    let mut factors = [Unpacked::new(0.0); N];
     for (left, right) in left.iter().zip(right).rev() {
-        let right = unpack(right, Unpacked::exact);
+        lanes!(j in N => factors[j] = Unpacked::exact(right[j]));
         for (sums, &factor) in sums.iter_mut().zip(left) {
             if exponent(factor) != 0 {
-                lanes!(j in N => sums[j] = right[j].mul_add(factor, exponent(factor), sums[j]));
+                lanes!(j in N => sums[j] = factors[j].mul_add(factor, exponent(factor), sums[j]));
             }
         }
     }

@@ -8,7 +8,7 @@ from page import PAGE, Race
 from terms import ALGORITHMS
 
 CHART = PAGE.with_name("speed-ups.svg")
-WIDTH, TOP, LEFT, RIGHT, ROW, GAP = 800, 78, 250, 730, 22, 16
+WIDTH, TOP, LEFT, RIGHT, ROW, GAP = 800, 78, 270, 730, 22, 16
 INK, FAINT, GRID, MET, MISSED = "#1f2328", "#59636e", "#d8dee4", "#8fb8e0", "#f0b072"
 
 

@@ -15,11 +15,11 @@ def name(chip: str, trial: Trial) -> str:
     return f"{chip} {trial.build}: {trial.run}"
 
 
-def counts(measured: Measured) -> dict[str, float]:
-    """The cycles for a reading, and for the worst call where there are several."""
+def counts(measured: Measured) -> dict[str, int]:
+    """The cycles of each run, and of its worst call if it takes one reading at a time."""
     found = {}
     for (chip, trial), figures in measured.figures.items():
-        found[name(chip, trial)] = round(figures.mean, 3)
+        found[name(chip, trial)] = round(figures.mean * trial.run.length)
         if trial.run.piece == 1:
             found[f"{name(chip, trial)}, worst"] = figures.worst
     return found
@@ -35,4 +35,4 @@ def failures(measured: Measured) -> Iterator[str]:
         if key not in old:
             yield f"{key}: not recorded"
         elif count > MARGIN * old[key]:
-            yield f"{key}: {count:g}, which is {count / old[key] - 1:.1%} more than the recorded {old[key]:g}"
+            yield f"{key}: {count:,}, which is {count / old[key] - 1:.1%} more than the recorded {old[key]:,}"

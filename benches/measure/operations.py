@@ -22,7 +22,7 @@ def divisions(cost: Cost) -> int:
 
 
 def logarithms(cost: Cost, path: Path) -> int:
-    """Each copy of a logarithm, inlined or not, was called as often as its busiest instruction ran."""
+    """Each call site of a logarithm, inlined or not, counts as often as its busiest instruction ran."""
     runs_at = Counter[int]()
     for block, runs, _ in cost.blocks:
         runs_at.update({address: runs for address, _ in block.code})

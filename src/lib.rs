@@ -1,7 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
-// From the bottom layer up. Each uses only those before it.
+// The layers, from the bottom up. Each uses only those above it in this list.
 mod error;
 
 mod number;
@@ -19,14 +19,18 @@ mod learn;
 mod signal;
 
 mod image;
-
 #[cfg(feature = "serde")]
 mod interchange;
 
-pub use error::*;
-pub use infer::*;
-pub use learn::*;
-pub use model::*;
+pub use error::{Error, Group, ImageFault, Location, Setting, SignalFault};
+pub use infer::{Bank, Classifier, Decision, Filter, FixedLag, OnlineViterbi, Verdict, Viterbi};
+pub use learn::{
+    Accelerated, Accumulator, Adaptation, Adapter, Counts, Pace, Prior, Report, Restarts, Starts, Status,
+    Trainer, Training,
+};
+#[doc(hidden)]
+pub use model::expect_valid;
+pub use model::{Hmm, Labelled, Observation, Sample, Symbol};
 pub use number::Probability;
-pub use signal::*;
+pub use signal::{Codebook, Latch, Measurement, Quantiser};
 pub use trellis::{ScaledRow, Workspace};

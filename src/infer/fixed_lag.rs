@@ -85,7 +85,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
 
     /// Drops the readings that have no result yet, and starts a new sequence.
     pub fn reset(&mut self) {
-        (self.newest, self.settled) = (Filter::new(), ScaledRow::new());
+        (self.newest, self.settled, self.beta) = (Filter::new(), ScaledRow::new(), ScaledRow::new());
         self.window.clear();
     }
 

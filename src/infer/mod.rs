@@ -7,7 +7,7 @@ mod likelihood;
 mod smooth;
 mod viterbi;
 
-pub use bank::*;
+pub use bank::{Bank, Classifier, Verdict};
 pub use filter::Filter;
 pub use fixed_lag::FixedLag;
 pub use viterbi::{Decision, OnlineViterbi, Viterbi};

@@ -3,7 +3,8 @@
 /// Runs `$body` for each `$i` in `0..$n`.
 ///
 /// Firmware is mostly built for size, and the compiler then unrolls nothing, which keeps vectors
-/// out of registers and costs several times the cycles.
+/// out of registers and costs several times the cycles. On a host, more than one SIMD group is
+/// left to the compiler, since forcing it only lengthens the build.
 macro_rules! lanes {
     ($i:ident in $n:ident => $body:expr) => {
         $crate::kernel::each_lane::<$n>(
@@ -19,7 +20,7 @@ pub(crate) fn each_lane<const N: usize>(mut body: impl FnMut(usize)) {
     macro_rules! unrolled {
         ($($lane:literal)*) => { $(if const { $lane < N } { body($lane) })* };
     }
-    if const { cfg!(target_os = "none") && N <= 16 } {
+    if const { N <= if cfg!(target_os = "none") { 16 } else { 4 } } {
         unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     } else {
         for lane in 0..N {

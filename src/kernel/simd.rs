@@ -13,22 +13,29 @@ const LANES: usize = 4;
 /// The groups that are summed at once, which is half the registers of x86.
 const HELD: usize = 8;
 
+/// Where a group starts, and whether it moves as a whole. A short vector of odd length moves entry
+/// by entry, which keeps it in registers: in memory, overlapping groups would stall each other.
+#[inline(always)]
+fn place<const N: usize>(group: usize) -> (usize, bool) {
+    ((group * LANES).min(N.saturating_sub(LANES)), N == LANES || N >= 2 * LANES)
+}
+
 /// The entries of one group; with under four states, the last is repeated.
 #[inline(always)]
 fn load<T: Pod, V: Pod, const N: usize>(vector: &[T; N], group: usize) -> V {
-    let start = (group * LANES).min(N.saturating_sub(LANES));
+    let (start, is_whole) = place::<N>(group);
     match vector[start..].first_chunk::<LANES>() {
-        Some(entries) => cast(*entries),
-        None => cast::<[T; LANES], V>(core::array::from_fn(|lane| vector[lane.min(N - 1)])),
+        Some(entries) if is_whole => cast(*entries),
+        _ => cast::<[T; LANES], V>(core::array::from_fn(|lane| vector[(start + lane).min(N - 1)])),
     }
 }
 
 #[inline(always)]
 fn store<T: Pod, V: Pod, const N: usize>(vector: &mut [T; N], group: usize, values: V) {
-    let (start, values) = ((group * LANES).min(N.saturating_sub(LANES)), cast::<V, [T; LANES]>(values));
+    let ((start, is_whole), values) = (place::<N>(group), cast::<V, [T; LANES]>(values));
     match vector[start..].first_chunk_mut() {
-        Some(entries) => *entries = values,
-        None => vector.iter_mut().zip(values).for_each(|(entry, value)| *entry = value),
+        Some(entries) if is_whole => *entries = values,
+        _ => lanes!(lane in LANES => if lane < N { vector[start + lane] = values[lane] }),
     }
 }
 

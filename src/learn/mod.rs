@@ -17,12 +17,12 @@ mod trainer;
 mod training;
 mod window;
 
-pub use acceleration::*;
+pub use acceleration::{Accelerated, Pace};
 pub use accumulator::Accumulator;
 pub use adaptation::Adaptation;
 pub use adapter::Adapter;
 pub use counts::Counts;
-pub use restarts::*;
+pub use restarts::{Restarts, Starts};
 pub use trainer::{Prior, Trainer};
 pub use training::{Report, Status, Training};
 pub(crate) use {adapter::Experience, ageing::Ageing, counts::MOST_IN_A_ROW};

@@ -117,17 +117,16 @@ impl<const N: usize> Vector<N> {
         spans: &[Span; N],
         weights: &[f32; N],
     ) -> i32 {
-        let is_first = self.form == Form::Empty;
-        if is_first {
-            (self.values, self.levels) = (*start, [0; N]);
-        }
-        if self.form != Form::PerState {
-            self.shift(0);
-        }
-        let mut predicted = self.copy();
-        if !is_first {
+        let mut predicted = Self { values: *start, levels: [0; N], form: Form::Empty };
+        if self.form == Form::Empty {
+            predicted.shift(0);
+        } else {
+            if self.form == Form::Shared {
+                self.shift(0);
+            }
             predicted.set_product(self, columns, spans);
         }
+        self.form = Form::PerState;
         self.set_weighted(&predicted, weights)
     }
 
@@ -155,7 +154,6 @@ impl<const N: usize> Vector<N> {
             top = top.max(entry.level);
             self.put(state, entry);
         }
-        self.form = Form::PerState;
         top
     }
 
@@ -225,7 +223,7 @@ impl<const N: usize> Vector<N> {
     /// self(i) / Σ self, or zeros, for a vector whose highest level is zero. An empty one is uniform.
     #[inline]
     pub fn normalised(&self) -> [f32; N] {
-        let mut plain = self.values;
+        let mut plain = [0.0; N];
         for (state, value) in plain.iter_mut().enumerate() {
             *value = if self.form == Form::Empty { 1.0 } else { self.view().entry(state).to_f32() };
         }
@@ -291,6 +289,7 @@ impl<const N: usize> Retreat<N> for Vector<N> {
     ) {
         if self.form == Form::Empty {
             beta.set_ending(chain.start, alpha);
+            self.form = Form::PerState;
             self.set_weighted(beta, weights);
         } else if chain.links.band.is_some() {
             self.retreat_in_band(beta, chain.links.matrix.columns, weights);

@@ -4,6 +4,8 @@ mod dot;
 mod scalar;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "arm")]
+mod thumb;
 
 use dot::dot;
 use scalar::{Unpacked, exponent};
@@ -86,8 +88,34 @@ pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], ri
         lanes!(j in N => factors[j] = Unpacked::exact(right[j]));
         for (sums, &factor) in sums.iter_mut().zip(left) {
             if exponent(factor) != 0 {
-                lanes!(j in N => sums[j] = factors[j].mul_add(factor, exponent(factor), sums[j]));
+                add_multiples(sums, &factors, factor);
             }
+        }
+    }
+}
+
+/// sums(j) += terms(j) × factor
+#[cfg(not(target_arch = "arm"))]
+#[inline(always)]
+fn add_multiples<const N: usize>(sums: &mut [f32; N], terms: &[Unpacked; N], factor: f32) {
+    lanes!(j in N => sums[j] = terms[j].mul_add(factor, exponent(factor), sums[j]));
+}
+
+#[cfg(target_arch = "arm")]
+#[inline(always)]
+fn add_multiples<const N: usize>(sums: &mut [f32; N], terms: &[Unpacked; N], factor: f32) {
+    let mut j = 0;
+    while j < N {
+        j += thumb::add_small_products(
+            &mut sums[j..],
+            &terms[j..],
+            factor,
+            scalar::BIAS - 1 - exponent(factor),
+        );
+        if j < N {
+            super::rarely();
+            sums[j] = terms[j].mul_add(factor, exponent(factor), sums[j]);
+            j += 1;
         }
     }
 }

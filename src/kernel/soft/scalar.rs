@@ -8,7 +8,7 @@ use crate::number::FRACTION_BITS;
 const HIDDEN_BIT: u32 = 1 << FRACTION_BITS;
 /// The bits of a word below a significand that is shifted to its top.
 const SPARE_BITS: u32 = 8;
-const BIAS: i32 = 127;
+pub const BIAS: i32 = 127;
 
 /// The biased exponent: 0 for zero and for subnormals.
 #[inline(always)]
@@ -70,7 +70,7 @@ impl Bytes {
 }
 
 #[inline(always)]
-fn significand(x: f32) -> u32 {
+pub fn significand(x: f32) -> u32 {
     (x.to_bits() % HIDDEN_BIT) | HIDDEN_BIT
 }
 

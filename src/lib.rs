@@ -34,3 +34,7 @@ pub use model::{Hmm, Labelled, Observation, Sample, Symbol};
 pub use number::Probability;
 pub use signal::{Codebook, Latch, Measurement, Quantiser};
 pub use trellis::{ScaledRow, Workspace};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+mod guide {}

@@ -144,43 +144,18 @@ impl<'a, const N: usize, const M: usize, const K: usize> Bank<'a, N, M, K> {
 
 /// Follows one stream through every model of a [`Bank`], which it does not borrow.
 ///
-/// # Cutting gestures out of a stream
-/// Start at the first reading that shows movement, and finish after enough quiet ones. Hold quiet
-/// readings back until more movement shows that they were a pause within the gesture. Cut the
-/// training samples by the same rule. The threshold then rejects movement that is no gesture.
+/// The guide shows how to cut gestures out of a continuous stream.
 ///
 /// ```
-/// use microhmm::{Bank, Classifier, Hmm, hmm};
+/// use microhmm::{Bank, Classifier, hmm};
 ///
-/// const STILL: u8 = 0;
-/// const QUIET_READINGS: u32 = 3;
-/// static UP_DOWN: Hmm<2, 4> = hmm! {
-///     initial: [1, 0], transition: [[0.6, 0.4], [0, 0.6]],
-///     emission: [[0.1, 0.85, 0.04, 0.01], [0.1, 0.04, 0.85, 0.01]], end: [0, 0.4],
-/// };
-/// static DOWN_UP: Hmm<2, 4> = hmm! {
-///     initial: [1, 0], transition: [[0.6, 0.4], [0, 0.6]],
-///     emission: [[0.1, 0.04, 0.85, 0.01], [0.1, 0.85, 0.04, 0.01]], end: [0, 0.4],
-/// };
-/// let bank = Bank::new([&UP_DOWN, &DOWN_UP]).reject_below(-2.0)?;
-/// let stream = [0, 0, 1, 1, 0, 2, 2, 0, 0, 0, 0, 3, 3, 1, 3, 0, 0, 0, 2, 2, 2, 1, 0, 0, 0];
-///
-/// let (mut classifier, mut quiet, mut gestures) = (Classifier::new(), 0, Vec::new());
-/// for symbol in stream {
-///     if symbol != STILL {
-///         for _ in 0..core::mem::take(&mut quiet) {
-///             classifier.update(&bank, STILL)?;
-///         }
-///         classifier.update(&bank, symbol)?;
-///     } else if classifier.position() > 0 {
-///         quiet += 1;
-///         if quiet == QUIET_READINGS {
-///             gestures.push(classifier.finish(&bank).class);
-///             quiet = 0;
-///         }
-///     }
+/// let calm = hmm! { initial: [1], transition: [[1]], emission: [[0.9, 0.1]] };
+/// let rough = hmm! { initial: [1], transition: [[1]], emission: [[0.3, 0.7]] };
+/// let (bank, mut classifier) = (Bank::new([&calm, &rough]), Classifier::new());
+/// for symbol in [1, 0, 1, 1] {
+///     classifier.update(&bank, symbol)?;
 /// }
-/// assert_eq!(gestures, [Some(0), None, Some(1)]);
+/// assert_eq!(classifier.finish(&bank).class, Some(1));
 /// # Ok::<(), microhmm::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -1,9 +1,11 @@
 //! Numbers that reach further than one f32: probabilities of any size, and sums of any length.
 
 mod binary;
+mod fixed_log;
 mod probability;
 mod sum;
 
 pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, split, to_f32};
+pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa, mantissa_of_log2};
 pub use probability::Probability;
 pub(crate) use sum::Sum;

@@ -56,10 +56,14 @@ impl<const N: usize> ScaledRow<N> {
             kernel::rarely();
             return self.step_in_general(hmm, chain, observation, is_shared);
         }
-        let mut next = self.vector.values;
-        let shift = forward::step(hmm, &chain(hmm), &mut next, observation.evidence(), &mut self.exponent)?;
-        self.vector.values = next;
-        Some(shift)
+        // A short row is stepped as a copy in registers. A long one is stepped in place, and the copy undoes a failure.
+        let (mut copy, in_place) = (self.vector.values, N > 5);
+        let row = if in_place { &mut self.vector.values } else { &mut copy };
+        let shift = forward::step(hmm, &chain(hmm), row, observation.evidence(), &mut self.exponent);
+        if shift.is_some() != in_place {
+            self.vector.values = copy;
+        }
+        shift
     }
 
     #[inline(never)]

@@ -3,16 +3,14 @@
 //! A table entry is a cost above a tag. A transition's tag is the state that it leaves, so the least
 //! sum names its own predecessor, the lowest one if several tie.
 
-use core::f32::consts::LOG2_E;
-
 use crate::{
     Hmm, Probability,
     kernel::{CostMatrix, TAG_BITS, TAG_MASK},
     model::{Evidence, SHARED_LEAST, Span},
-    number::split,
+    number::{LOG_PLACES, log2_of_mantissa, mantissa_of_log2, split},
 };
 
-/// A cost has this many binary places, which keeps a step's rounding under 6e-6 nats.
+/// A cost has this many binary places, which keeps the rounding of two paths' steps under 7e-6 nats.
 pub const PLACES: u32 = 18;
 /// The table entry for probability zero. The least f32 costs 149.
 pub const FORBIDDEN: u32 = 160 << (PLACES + TAG_BITS);
@@ -127,23 +125,15 @@ fn entry(probability: f32) -> u32 {
     if probability.abs().to_bits() == 0 {
         return FORBIDDEN;
     }
-    // The exponent goes round the logarithm, whose f32 result would lose the low places.
     let (mantissa, exponent) = split(probability);
-    let fraction = (libm::logf(mantissa) * (LOG2_E * (1 << PLACES) as f32) + 0.5) as i32;
+    let fraction = ((log2_of_mantissa(mantissa) >> (LOG_PLACES - PLACES - 1)) + 1) >> 1;
     ((-(exponent << PLACES) - fraction) << TAG_BITS) as u32
 }
 
 /// The probability that has this cost.
 pub fn probability(cost: i64) -> Probability {
-    // The series of 2ˣ about zero in 2.30 fixed point, which is far quicker than soft float.
-    const LN_2_Q32: u64 = 2_977_044_472;
-    const ONE: u32 = 1 << 30;
-    let gain = cost.wrapping_neg();
-    let x = (((gain as u64 & ((1 << PLACES) - 1)) * LN_2_Q32) >> PLACES) as u32;
-    let terms =
-        const { [ONE / 40_320, ONE / 5_040, ONE / 720, ONE / 120, ONE / 24, ONE / 6, ONE / 2, ONE, ONE] };
-    let power = terms.iter().fold(0, |sum: u32, term| term + ((u64::from(sum) * u64::from(x)) >> 32) as u32);
-    Probability::new(f32::from_bits(1f32.to_bits() + ((power - ONE) >> 7)), gain >> PLACES)
+    let log = cost.wrapping_neg();
+    Probability::new(mantissa_of_log2((log as u32 % (1 << PLACES)) << (LOG_PLACES - PLACES)), log >> PLACES)
 }
 
 #[cfg(feature = "defmt")]

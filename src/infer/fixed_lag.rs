@@ -108,7 +108,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
             pass(beta, hmm, backwards, likelihoods);
         }
         let (alpha, beta) = (self.settled.vector.view(), &mut beta.vector);
-        beta.shift(0);
+        beta.separate();
         beta.anchor(alpha.dot(beta.view()));
         Gamma { alpha, beta: beta.view(), is_plain: false }.values()
     }

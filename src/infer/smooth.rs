@@ -5,7 +5,7 @@ use crate::{
     error::fitted,
     kernel,
     model::{Evidence, Links},
-    trellis::{Gamma, Sweep, Xi, backward::Sink},
+    trellis::{Gamma, Sink, Sweep, Xi},
 };
 
 impl<const N: usize, const M: usize> Hmm<N, M> {

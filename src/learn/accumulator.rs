@@ -8,7 +8,7 @@ use super::{Counts, block::Block, conditional::Conditional, tally::Tally};
 use crate::{
     Error, Filter, Hmm, Probability, Symbol,
     model::Reading,
-    trellis::{Form, Pending, Vector, backward::Sink},
+    trellis::{Form, Pending, Sink, Vector},
 };
 
 /// The steps before the first test of whether the backward passes agree, and between later ones.

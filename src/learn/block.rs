@@ -5,10 +5,7 @@ use core::ops::Range;
 use crate::{
     Hmm,
     model::{Evidence, Reading},
-    trellis::{
-        Course, Form, Gamma, Rows, Vector, View,
-        backward::{self, Sink},
-    },
+    trellis::{Course, Form, Gamma, Rows, Sink, Vector, View, backward},
 };
 
 #[derive(Clone, Debug)]

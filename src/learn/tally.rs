@@ -4,7 +4,7 @@ use super::Counts;
 use crate::{
     Hmm,
     model::Evidence,
-    trellis::{Gamma, Pending, Vector, Xi, backward::Sink},
+    trellis::{Gamma, Pending, Sink, Vector, Xi},
 };
 
 /// Pending sums are plain f32, so they are flushed this often, at places fixed by t.

@@ -4,6 +4,7 @@ use super::{Pace, Prior, Starts, Trainer, pass::Pass, trainer::Settings};
 use crate::{
     Error, Hmm, Observation, Probability, Setting, Workspace,
     model::{Row, Table},
+    number::to_f32,
 };
 
 /// States whose emissions differ by less than this, summed over the symbols, are the same.
@@ -242,7 +243,7 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
     }
 
     fn readings(&self) -> f32 {
-        crate::number::to_f32(self.pass.observations as i64)
+        to_f32(self.pass.observations as i64)
     }
 
     /// A leap may gain little by going too far, so only a plain update can show convergence.

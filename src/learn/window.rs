@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Hmm, Symbol,
     model::{Evidence, Reading},
-    trellis::{Course, Form, Gamma, Pending, Sweep, Vector, Xi, backward::Sink},
+    trellis::{Course, Form, Gamma, Pending, Sink, Sweep, Vector, Xi},
 };
 
 /// Fewer readings than this teach measurably less.

@@ -5,8 +5,8 @@
 
 use core::ops::Range;
 
-use super::{Course, Form, Gamma, Rows, Vector, View, Xi, forward::Advance};
-use crate::model::{Chain, Evidence, Hmm, Observation};
+use super::{Course, Form, Gamma, Rows, Sink, Vector, View, Xi, forward::Advance};
+use crate::model::{Chain, Hmm, Observation};
 
 /// Rounding makes Σ α β drift, so w is scaled against α this often. The places depend on t alone,
 /// which is why the size of the workspace and pauses change no bit.
@@ -28,41 +28,6 @@ pub trait Retreat<const N: usize>: Advance<N> {
         shift: i32,
     );
 }
-
-/// What is done with the posteriors, from the last step to the first.
-pub trait Sink<const N: usize> {
-    /// Whether ξ is wanted.
-    const TAKES_MOVES: bool = false;
-
-    #[inline(always)]
-    fn state(&mut self, _t: usize, _evidence: Evidence<'_, N>, _gamma: Gamma<'_, N>) {}
-
-    /// The move from step `t` to the next.
-    #[inline(always)]
-    fn one_move(&mut self, _t: usize, _xi: &Xi<'_, N>) {}
-
-    /// The moves out of the steps from `first` on, under a shared scale.
-    #[inline(always)]
-    fn moves(&mut self, first: usize, alphas: &[[f32; N]], aheads: &mut [[f32; N]]) {
-        for (index, (alpha, ahead)) in alphas.iter().zip(aheads).enumerate() {
-            self.one_move(first + index, &Xi { alpha: View::plain(alpha), ahead: View::plain(ahead) });
-        }
-    }
-
-    /// γ of the sequence's last step, once more.
-    #[inline(always)]
-    fn last(&mut self, _gamma: Gamma<'_, N>) {}
-
-    /// The `count` steps from `first` on are done.
-    #[inline(always)]
-    fn passed(&mut self, _first: usize, _count: usize) {}
-
-    /// The pass is complete, and `ahead` is w of the first step.
-    #[inline(always)]
-    fn close(&mut self, _ahead: &Vector<N>) {}
-}
-
-impl<const N: usize> Sink<N> for () {}
 
 /// Goes back through the `steps` of `course`, whose rows end just before slot `slots_end`. `ahead`
 /// is the w of the step after them, and becomes that of their first. If it is empty, they end the course.

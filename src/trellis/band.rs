@@ -4,12 +4,31 @@ use super::Vector;
 use crate::kernel::{self, Wide};
 
 impl<const N: usize> Vector<N> {
+    #[inline(never)]
+    pub(super) fn advance_in_band<const RISING: bool>(
+        &mut self,
+        columns: &[[f32; N]; N],
+        weights: &[f32; N],
+    ) -> i32 {
+        self.step_in_band::<RISING>(columns, weights, |_, _| ())
+    }
+
+    #[inline(never)]
+    pub(super) fn retreat_in_band(&mut self, beta: &mut Self, columns: &[[f32; N]; N], weights: &[f32; N]) {
+        self.step_in_band::<false>(
+            columns,
+            weights,
+            #[inline(always)]
+            |state, sum| beta.put(state, sum),
+        );
+    }
+
     /// self(j) = weights(j) Σᵢ self(i) columns(j)(i), where i is j or one of the two states before
     /// it; after it, if not `RISING`. Hands each sum to `keep`, and returns the highest level.
     ///
     /// The diagonal has no zeros, and no other entry or weight is tiny.
     #[inline(always)]
-    pub(super) fn step_in_band<const RISING: bool>(
+    fn step_in_band<const RISING: bool>(
         &mut self,
         columns: &[[f32; N]; N],
         weights: &[f32; N],

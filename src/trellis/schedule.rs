@@ -7,7 +7,7 @@ use core::{num::NonZeroUsize, ops::Range};
 
 /// The next piece of work.
 pub enum Move {
-    Forward(Advance),
+    Forward(Leg),
     /// Use the rows of `steps`, last first. They are in `slots`.
     Backward {
         steps: Range<usize>,
@@ -16,7 +16,7 @@ pub enum Move {
 }
 
 /// Compute the rows of `steps`, from the row in slot `from`, and leave the last of them in the slots `kept`.
-pub struct Advance {
+pub struct Leg {
     pub steps: Range<usize>,
     /// At the start of the sequence, a slot that does not exist.
     pub from: usize,
@@ -87,7 +87,7 @@ impl Schedule {
             (self.to_goal, self.reached) = (self.to_goal - count, start + count);
             self.held - 1..self.held
         };
-        Some(Move::Forward(Advance { steps: start..self.reached, from: held.wrapping_sub(1), kept }))
+        Some(Move::Forward(Leg { steps: start..self.reached, from: held.wrapping_sub(1), kept }))
     }
 }
 
@@ -123,7 +123,7 @@ mod tests {
         let (mut schedule, mut expected, mut cost) = (Schedule::new(length), length, 0);
         while let Some(work) = schedule.next(slots, &mut gaps, &mut { budget }) {
             match work {
-                Move::Forward(Advance { steps, from, kept }) => {
+                Move::Forward(Leg { steps, from, kept }) => {
                     assert_eq!(rows.get(from).map_or(0, |row| row + 1), steps.start);
                     assert!((1..=budget).contains(&steps.len()));
                     cost += steps.len();

@@ -1,10 +1,6 @@
 //! Forward-backward over one sequence, in any amount of memory and in pieces of any size.
 
-use super::{
-    Advance, Course, Form, Move, Rows, Schedule, Vector,
-    backward::{self, Sink},
-    forward,
-};
+use super::{Course, Form, Leg, Move, Rows, Schedule, Sink, Vector, backward, forward};
 use crate::{
     Error, Location, Probability,
     model::{Hmm, Observation},
@@ -89,7 +85,7 @@ impl<const N: usize> Sweep<N> {
         let (mut rows, gaps) = Rows::carve(memory, course.form, course.observations.len()).ok_or(0usize)?;
         while let Some(work) = self.schedule.next(rows.values.len(), gaps, &mut budget) {
             match work {
-                Move::Forward(advance) => self.forward(course, &mut rows, advance)?,
+                Move::Forward(leg) => self.forward(course, &mut rows, leg)?,
                 Move::Backward { steps, slots } => {
                     backward::run(
                         course,
@@ -115,7 +111,7 @@ impl<const N: usize> Sweep<N> {
         &mut self,
         course: &Course<'_, impl Observation<N>, N, M>,
         rows: &mut Rows<'_, N>,
-        Advance { steps, from, kept }: Advance,
+        Leg { steps, from, kept }: Leg,
     ) -> Result<(), usize> {
         let (row, form) =
             rows.get(from).map_or((course.before.view(), course.before.form), |row| (row, course.form));

@@ -1,10 +1,9 @@
-//! One number for each state, each with a scale of its own: right for every model.
+//! One number for each state, and what is done with such a vector between steps.
 
-use super::{backward::Retreat, forward::Advance};
 use crate::{
     Probability,
     kernel::{self, Wide},
-    model::{Band, Chain, Hmm, Observation, Span},
+    model::{Hmm, Observation},
     number::power_of_two,
 };
 
@@ -84,6 +83,12 @@ impl<const N: usize> Vector<N> {
     #[inline(always)]
     pub fn set(&mut self, values: &[f32; N]) {
         (self.values, self.levels) = (*values, [0; N]);
+        self.separate();
+    }
+
+    /// Gives each state a scale of its own.
+    #[inline(always)]
+    pub fn separate(&mut self) {
         self.shift(0);
     }
 
@@ -106,68 +111,6 @@ impl<const N: usize> Vector<N> {
     #[inline(always)]
     pub fn copy(&self) -> Self {
         Self { values: self.values, levels: self.levels, form: self.form }
-    }
-
-    /// self(j) = weights(j) Σᵢ self(i) matrix(i, j), or weights(j) start(j) if this is empty. Returns the highest level.
-    #[inline(never)]
-    fn step_anywhere(
-        &mut self,
-        start: &[f32; N],
-        columns: &[[f32; N]; N],
-        spans: &[Span; N],
-        weights: &[f32; N],
-    ) -> i32 {
-        let mut predicted = Self { values: *start, levels: [0; N], form: Form::Empty };
-        if self.form == Form::Empty {
-            predicted.shift(0);
-        } else {
-            if self.form == Form::Shared {
-                self.shift(0);
-            }
-            predicted.set_product(self, columns, spans);
-        }
-        self.form = Form::PerState;
-        self.set_weighted(&predicted, weights)
-    }
-
-    #[inline(never)]
-    fn advance_in_band<const RISING: bool>(&mut self, columns: &[[f32; N]; N], weights: &[f32; N]) -> i32 {
-        self.step_in_band::<RISING>(columns, weights, |_, _| ())
-    }
-
-    #[inline(never)]
-    fn retreat_in_band(&mut self, beta: &mut Self, columns: &[[f32; N]; N], weights: &[f32; N]) {
-        self.step_in_band::<false>(
-            columns,
-            weights,
-            #[inline(always)]
-            |state, sum| beta.put(state, sum),
-        );
-    }
-
-    /// self(j) = source(j) weights(j). Returns the highest level.
-    #[inline(never)]
-    fn set_weighted(&mut self, source: &Self, weights: &[f32; N]) -> i32 {
-        let mut top = Wide::ZERO.level;
-        for (state, &weight) in weights.iter().enumerate() {
-            let entry = source.view().entry(state).times(weight).tidy();
-            top = top.max(entry.level);
-            self.put(state, entry);
-        }
-        top
-    }
-
-    /// self(j) = Σᵢ source(i) matrix(i, j), passing over the zeros at either end of each column.
-    #[inline(never)]
-    fn set_product(&mut self, source: &Self, columns: &[[f32; N]; N], spans: &[Span; N]) {
-        for (to, (column, span)) in columns.iter().zip(spans).enumerate() {
-            let mut sum = Wide::ZERO;
-            // Last first, as in a band, so that both give the same bits.
-            for from in span.within::<N>().rev() {
-                sum = sum.plus(source.view().entry(from).times(column[from]));
-            }
-            self.put(to, sum);
-        }
     }
 
     /// Multiplies by 2^(64 `levels`), and gives each state a scale of its own.
@@ -237,7 +180,7 @@ impl<const N: usize> Vector<N> {
     }
 
     #[inline(always)]
-    fn put(&mut self, state: usize, entry: Wide) {
+    pub(super) fn put(&mut self, state: usize, entry: Wide) {
         if let (Some(value), Some(level)) = (self.values.get_mut(state), self.levels.get_mut(state)) {
             Wide { value: *value, level: *level } = entry;
         }
@@ -249,56 +192,4 @@ impl<const N: usize> Vector<N> {
 fn anchoring(joint: Wide) -> Wide {
     let factor = joint.reciprocal();
     Wide { value: kernel::mul(factor.value, ANCHORED), ..factor }.tidy()
-}
-
-impl<const N: usize> Advance<N> for Vector<N> {
-    #[inline(always)]
-    fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32> {
-        let columns = chain.links.matrix.columns;
-        let top = match chain.links.band.filter(|_| self.form == Form::PerState) {
-            Some(Band::Rising) => self.advance_in_band::<true>(columns, weights),
-            Some(Band::Falling) => self.advance_in_band::<false>(columns, weights),
-            None => self.step_anywhere(chain.start, columns, chain.links.spans, weights),
-        };
-        if top == Wide::ZERO.level {
-            return None;
-        }
-        if top != 0 {
-            self.shift(-top);
-        }
-        Some(-top)
-    }
-
-    #[inline(always)]
-    fn view(&self) -> View<'_, N> {
-        self.view()
-    }
-}
-
-impl<const N: usize> Retreat<N> for Vector<N> {
-    const IS_PLAIN: bool = false;
-
-    #[inline(always)]
-    fn retreat(
-        &mut self,
-        beta: &mut Self,
-        chain: &Chain<'_, N>,
-        alpha: View<'_, N>,
-        weights: &[f32; N],
-        shift: i32,
-    ) {
-        if self.form == Form::Empty {
-            beta.set_ending(chain.start, alpha);
-            self.form = Form::PerState;
-            self.set_weighted(beta, weights);
-        } else if chain.links.band.is_some() {
-            self.retreat_in_band(beta, chain.links.matrix.columns, weights);
-        } else {
-            beta.set_product(self, chain.links.matrix.columns, chain.links.spans);
-            self.set_weighted(beta, weights);
-        }
-        if shift != 0 {
-            self.shift(shift);
-        }
-    }
 }

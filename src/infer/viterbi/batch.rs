@@ -8,7 +8,7 @@ use crate::{
     Error, Observation, Probability, Workspace,
     error::fitted,
     model::Evidence,
-    trellis::{Advance, Move, Schedule, fault},
+    trellis::{Leg, Move, Schedule, fault},
 };
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
@@ -54,7 +54,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         let (mut cost, mut state) = (0, 0);
         while let Some(work) = schedule.next(slots, gaps, &mut { usize::MAX }) {
             match work {
-                Move::Forward(Advance { steps, from, kept }) => {
+                Move::Forward(Leg { steps, from, kept }) => {
                     let previous = rows.get(from).copied();
                     let stretch = observations.get(steps.clone()).unwrap_or_default();
                     let base = self.run(previous, stretch, rows.get_mut(kept).unwrap_or_default());

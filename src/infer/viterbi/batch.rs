@@ -1,8 +1,10 @@
 //! Viterbi over a whole sequence, on the checkpoint schedule.
 
 use super::{
+    broad::Broad,
     costs::{Viterbi, probability},
-    scores::{Broad, Narrow, Scores},
+    narrow::Narrow,
+    scores::Scores,
 };
 use crate::{
     Error, Observation, Probability, Workspace,

@@ -48,6 +48,8 @@ pub struct Viterbi<const N: usize, const M: usize> {
     pub(super) sources: [Span; N],
     /// Whether no state can fall further behind than 32 bits hold.
     pub(super) is_narrow: bool,
+    /// Whether every state can stay, and moves only to the next two.
+    pub(super) is_banded: bool,
 }
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
@@ -61,6 +63,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         end: [0; N],
         sources: [Span::NONE; N],
         is_narrow: false,
+        is_banded: false,
     };
 
     /// A decoder for `hmm`.
@@ -83,6 +86,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         }
         self.dense.set(&self.arrivals);
         self.sources = *links.spans;
+        self.is_banded = links.band.is_some();
         self.is_narrow = N <= 1 << TAG_BITS
             && hmm.shares_scale()
             && table.emission.as_flattened().iter().all(|entry| entry.to_bits() >= SHARED_LEAST.to_bits());
@@ -128,6 +132,11 @@ fn entry(probability: f32) -> u32 {
     let (mantissa, exponent) = split(probability);
     let fraction = ((log2_of_mantissa(mantissa) >> (LOG_PLACES - PLACES - 1)) + 1) >> 1;
     ((-(exponent << PLACES) - fraction) << TAG_BITS) as u32
+}
+
+#[inline(always)]
+pub fn is_forbidden(entry: u32) -> bool {
+    entry as i32 >= FORBIDDEN as i32
 }
 
 /// The probability that has this cost.

@@ -4,8 +4,9 @@ use bytemuck::Zeroable;
 use heapless::Deque;
 
 use super::{
+    broad::Broad,
     costs::{Viterbi, probability},
-    scores::{Broad, Scores},
+    scores::Scores,
 };
 use crate::{Error, Location, Observation, Probability};
 

@@ -20,6 +20,7 @@ pub fn lines(symbols: &Symbols, model: &Model) -> Lines {
         "\
 // Paste into firmware. For each reading, call
 //     filter.update(&MODEL, {symbol})?;
+// To adapt the model on the device, make it a `const`, and start a copy in RAM from it.
 use microhmm::{{Hmm, Quantiser, hmm, quantiser}};
 
 static QUANTISER: Quantiser<f32, {cuts}> =

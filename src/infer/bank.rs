@@ -144,7 +144,7 @@ impl<'a, const N: usize, const M: usize, const K: usize> Bank<'a, N, M, K> {
 
 /// Follows one stream through every model of a [`Bank`], which it does not borrow.
 ///
-/// The guide shows how to cut gestures out of a continuous stream.
+/// The guide, docs/guide.md in the repository, shows how to cut gestures out of a continuous stream.
 ///
 /// ```
 /// use microhmm::{Bank, Classifier, hmm};

@@ -63,8 +63,7 @@ impl<const N: usize> Filter<N> {
     /// Ends the sequence, returns what [`Hmm::likelihood`] gives for it, and starts the next.
     ///
     /// # Errors
-    /// It has the signature of the other streams' `finish`, but does not fail: a sequence that cannot
-    /// end here has likelihood zero.
+    /// None: a sequence that cannot end here has likelihood zero.
     pub fn finish<const M: usize>(&mut self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
         let likelihood = self.alpha.finish(hmm.ending());
         *self = Self::new();

@@ -24,8 +24,8 @@ impl Adaptation {
 
     /// After this many symbols, an old one counts half. The adapter refuses a value outside 100 to 1e9.
     ///
-    /// While one state gets more than 7/8 of the visits, the others forget only as they are visited,
-    /// so a long quiet spell does not erase them.
+    /// While one state gets more than 7/8 of the visits, the others forget more slowly, and not at
+    /// all if it gets every one, so a long quiet spell does not erase them.
     pub const fn half_life(self, symbols: u32) -> Self {
         Self { half_life: Some(symbols), ..self }
     }

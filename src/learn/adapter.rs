@@ -173,7 +173,7 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         self.filter.belief()
     }
 
-    /// The mean of ln P(reading | the past) over about the last 1,000 readings; 0 before the first.
+    /// The mean of ln P(reading | the past) with a half-life of 1,000 readings; 0 before the first.
     ///
     /// Each reading is scored before it is learnt from, so the score is a fair test: adaptation
     /// helps if it beats the starting model's log-likelihood per reading.

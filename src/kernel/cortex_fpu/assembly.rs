@@ -179,13 +179,15 @@ const fn tile_height(states: usize) -> usize {
 #[inline(always)]
 pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
     let (height, width) = const { (tile_height(N), tile_width(N)) };
+    // These keep the code for an edge out of a shape that has none.
+    let (has_bottom, has_right) = (!N.is_multiple_of(height), !N.is_multiple_of(width));
     let (mut i, mut j) = (0, 0);
     while i < N {
         match (i + height > N, j + width > N) {
             (false, false) => add_tile::<N, false, false>(sums, i, j, left, right),
-            (false, true) if N % width != 0 => add_tile::<N, false, true>(sums, i, j, left, right),
-            (true, false) if N % height != 0 => add_tile::<N, true, false>(sums, i, j, left, right),
-            _ if N % width != 0 && N % height != 0 => add_tile::<N, true, true>(sums, i, j, left, right),
+            (false, true) if has_right => add_tile::<N, false, true>(sums, i, j, left, right),
+            (true, false) if has_bottom => add_tile::<N, true, false>(sums, i, j, left, right),
+            _ if has_bottom && has_right => add_tile::<N, true, true>(sums, i, j, left, right),
             _ => {}
         }
         (i, j) = if j + width < N { (i, j + width) } else { (i + height, 0) };

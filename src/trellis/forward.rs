@@ -57,7 +57,9 @@ pub fn run<const KEEPS: bool, const N: usize, const M: usize>(
         // Under a shared scale, only the step that starts a sequence is a general one.
         let stop = if course.form == Form::Shared { t + 1 } else { steps.end };
         while t < stop.min(steps.end) {
-            let shift = step_in_general(course, t, alpha, exponent).ok_or(t)?;
+            let evidence = observations.get(t).ok_or(t)?.evidence();
+            let shift = step(course.hmm, &course.hmm.forwards(), alpha, evidence, exponent).ok_or(t)?;
+            alpha.settle(course.form);
             if KEEPS && t >= first_kept {
                 rows.store(kept.start + (t - first_kept), alpha, shift);
             }
@@ -66,19 +68,6 @@ pub fn run<const KEEPS: bool, const N: usize, const M: usize>(
     }
     let (values, shifts) = (rows.values.get_mut(kept.clone()).ok_or(t)?, rows.shifts.get_mut(kept).ok_or(t)?);
     run_plain::<KEEPS, N, M>(course.hmm, observations, t, &mut alpha.values, exponent, values, shifts)
-}
-
-#[inline(never)]
-fn step_in_general<const N: usize, const M: usize>(
-    course: &Course<'_, impl Observation<N>, N, M>,
-    t: usize,
-    alpha: &mut Vector<N>,
-    exponent: &mut i64,
-) -> Option<i32> {
-    let shift =
-        step(course.hmm, &course.hmm.forwards(), alpha, course.observations.get(t)?.evidence(), exponent)?;
-    alpha.settle(course.form);
-    Some(shift)
 }
 
 /// The rest of [`run`], under a shared scale. As arguments, its slices are known not to overlap.

@@ -30,7 +30,5 @@ pub fn scale<const N: usize>(vector: &mut [f32; N], factor: f32) {
 /// sums(i) += a(i) b(i) × factor
 #[inline(always)]
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
-    let mut out = [0.0; N];
-    lanes!(i in N => out[i] = sums[i] + a[i] * b[i] * factor);
-    lanes!(i in N => sums[i] = out[i]);
+    lanes!(i in N => sums[i] += a[i] * b[i] * factor);
 }

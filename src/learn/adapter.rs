@@ -116,7 +116,8 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         if self.room() == 0 {
             return Err(Error::WindowFull);
         }
-        self.filter.step(hmm, &symbol)?;
+        let shift = self.filter.step(hmm, &symbol)?;
+        self.window.keep_row(self.filter.alpha(), shift, hmm.fingerprint());
         self.window.push(&symbol, !settings.is_paused);
         if !self.experience.has_start {
             self.experience.start_from(hmm);

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Hmm, Symbol,
     model::{Evidence, Reading},
-    trellis::{Course, Form, Gamma, Pending, Sink, Sweep, Vector, Xi},
+    trellis::{Course, Form, Gamma, Pending, Rows, Sink, Sweep, Vector, Xi},
 };
 
 /// Fewer readings than this teach measurably less.
@@ -24,7 +24,10 @@ pub struct Window<const N: usize, const LENGTH: usize> {
     /// α before the first reading, and whether the reading there was learnt from.
     before: Vector<N>,
     counted_before: bool,
-    rows: Rows<N, LENGTH>,
+    memory: Memory<N, LENGTH>,
+    /// How many of the filter's rows are in `memory`, and the model that gave them.
+    kept: usize,
+    fingerprint: u32,
     pending: Pending<N>,
     /// It is idle between calls, and here only to spare the stack.
     sweep: Sweep<N>,
@@ -33,7 +36,15 @@ pub struct Window<const N: usize, const LENGTH: usize> {
 /// About enough for every row under a shared scale. Wider rows take turns, on the checkpoint schedule.
 #[derive(Clone, Debug)]
 #[repr(align(4))]
-struct Rows<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
+struct Memory<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
+
+impl<const N: usize, const LENGTH: usize> Memory<N, LENGTH> {
+    #[inline(always)]
+    fn words(&mut self) -> &mut [u32] {
+        let words: &mut [[u8; 4]] = self.0.as_flattened_mut().as_flattened_mut().as_chunks_mut().0;
+        bytemuck::try_cast_slice_mut(words).unwrap_or_default()
+    }
+}
 
 impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     pub const fn new() -> Self {
@@ -44,7 +55,9 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
             counted_count: 0,
             before: Vector::EMPTY,
             counted_before: false,
-            rows: Rows([[[0; 6]; N]; LENGTH]),
+            memory: Memory([[[0; 6]; N]; LENGTH]),
+            kept: 0,
+            fingerprint: 0,
             pending: Pending::ZERO,
             sweep: Sweep::IDLE,
         }
@@ -53,6 +66,19 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.readings.len()
+    }
+
+    /// Keeps the filter's row for the next reading. A full window of these spares the E step its way forward.
+    #[inline(always)]
+    pub fn keep_row(&mut self, alpha: &Vector<N>, shift: i32, fingerprint: u32) {
+        let t = self.readings.len();
+        if let Some((mut rows, [])) = Rows::carve(self.memory.words(), Form::Shared, LENGTH)
+            && alpha.form == Form::Shared
+        {
+            rows.store(t, alpha, shift);
+            self.kept = if fingerprint == self.fingerprint { self.kept + 1 } else { 1 };
+            self.fingerprint = fingerprint;
+        }
     }
 
     /// Keeps a valid reading, if there is room.
@@ -68,7 +94,7 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     /// Empties the window. The next one follows the row `before`.
     pub fn restart(&mut self, before: &Vector<N>) {
         self.counted_before = self.last_is_counted() && before.form != Form::Empty;
-        (self.before, self.counted_count) = (before.copy(), 0);
+        (self.before, self.counted_count, self.kept) = (before.copy(), 0, 0);
         self.readings.clear();
     }
 
@@ -101,9 +127,11 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         let course =
             Course { hmm, observations, form: Form::of(hmm, observations), before: &self.before, finish };
         self.sweep.begin(observations.len());
-        let words: &mut [[u8; 4]] = self.rows.0.as_flattened_mut().as_flattened_mut().as_chunks_mut().0;
-        let memory = bytemuck::try_cast_slice_mut(words).unwrap_or_default();
-        self.sweep.advance(&course, memory, usize::MAX, &mut sink).ok().map(|_| true)
+        // The E step may write over the rows.
+        if core::mem::take(&mut self.kept) == LENGTH && self.fingerprint == hmm.fingerprint() {
+            self.sweep.skip_forward();
+        }
+        self.sweep.advance(&course, self.memory.words(), usize::MAX, &mut sink).ok().map(|_| true)
     }
 
     fn last_is_counted(&self) -> bool {

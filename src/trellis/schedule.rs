@@ -42,6 +42,11 @@ impl Schedule {
         Self { unused: length, reached: 0, to_goal: 0, held: 0, consecutive: 0 }
     }
 
+    /// For a sequence whose every row is in its slot already.
+    pub const fn filled(length: usize) -> Self {
+        Self { unused: length, reached: length, to_goal: 0, held: length, consecutive: length }
+    }
+
     /// How many steps have yet to be used.
     pub const fn unused(&self) -> usize {
         self.unused

@@ -62,6 +62,12 @@ impl<const N: usize> Sweep<N> {
         (self.exponent, self.likelihood) = (0, Probability::ONE);
     }
 
+    /// Leaves out the way forward, and so the likelihood, when every row is in the memory already.
+    #[inline(always)]
+    pub fn skip_forward(&mut self) {
+        self.schedule = Schedule::filled(self.schedule.unused());
+    }
+
     #[inline(always)]
     pub const fn is_done(&self) -> bool {
         self.schedule.unused() == 0

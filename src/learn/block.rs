@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use crate::{
     Hmm,
+    kernel::rarely,
     model::{Evidence, Reading},
     trellis::{Course, Form, Gamma, Rows, Sink, Vector, View, backward},
 };
@@ -25,7 +26,7 @@ impl<const N: usize, const CAPACITY: usize> Block<N, CAPACITY> {
         values: [[0.0; N]; CAPACITY],
         levels: [[0; N]; CAPACITY],
         shifts: [0; CAPACITY],
-        readings: [Reading::MISSING; CAPACITY],
+        readings: [Reading::BLANK; CAPACITY],
         length: 0,
         form: Form::Empty,
         beta: Vector::EMPTY,
@@ -38,6 +39,7 @@ impl<const N: usize, const CAPACITY: usize> Block<N, CAPACITY> {
         if t < CAPACITY {
             (self.values[t], self.shifts[t], self.readings[t]) = (alpha.values, shift, reading);
             if alpha.form == Form::PerState {
+                rarely();
                 self.levels[t] = alpha.levels;
             }
             (self.length, self.form) = (t + 1, alpha.form);
@@ -119,6 +121,7 @@ impl<const N: usize> Sink<N> for First<'_, N> {
     #[inline(always)]
     fn state(&mut self, t: usize, _: Evidence<'_, N>, gamma: Gamma<'_, N>) {
         if t == 0 {
+            rarely();
             *self.0 = gamma.values();
         }
     }

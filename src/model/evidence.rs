@@ -33,7 +33,10 @@ impl<'a, const N: usize> Evidence<'a, N> {
             Self::Reading { symbol, state } => {
                 let mut likelihoods = match symbol {
                     Some(symbol) => by_symbol.get(usize::try_from(symbol).ok()?)?,
-                    None => const { &[1.0; N] },
+                    None => {
+                        rarely();
+                        const { &[1.0; N] }
+                    }
                 };
                 if let Some(state) = state {
                     rarely();

@@ -135,9 +135,20 @@ impl<const N: usize> CostMatrix<N> {
 pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
     let mut untagged = *scores;
     lanes!(i in N => untagged[i] &= !TAG_MASK);
-    for ((score, column), &cost) in scores.iter_mut().zip(&matrix.0).zip(costs) {
-        let mut least = u32::MAX;
-        lanes!(i in N => least = untagged[i].wrapping_add(column[i]).min(least));
-        *score = least.wrapping_add(cost);
+    let reach = core::convert::identity(
+        #[inline(always)]
+        |j: usize| {
+            let mut least = u32::MAX;
+            lanes!(i in N => least = untagged[i].wrapping_add(matrix.0[j][i]).min(least));
+            least.wrapping_add(costs[j])
+        },
+    );
+    // Unrolling both loops is worth its flash only while that keeps the scores in registers.
+    if N <= 4 {
+        lanes!(j in N => scores[j] = reach(j));
+    } else {
+        for (j, score) in scores.iter_mut().enumerate() {
+            *score = reach(j);
+        }
     }
 }

@@ -61,6 +61,18 @@ pub fn shape<const N: usize, const M: usize>() {
     semihosting::println!("({N}, {M}): {CASES} cases pass, paths {paths:08x}");
 }
 
+/// The likelihood and counts of one dense model, which between them use every block of a kernel.
+#[inline(never)]
+pub fn kernel<const N: usize>() {
+    let (mut rng, readings, mut rows) = (seeded(N as u64), &mut [None; 6], [[[0.0; N]; 2]; 6]);
+    let hmm = Family::Dense.model::<N, 3>(false, &mut rng);
+    Data::Gappy.fill(&hmm, readings, &mut rng);
+    let (name, oracle) = (N, Oracle::new(&hmm));
+    let trial = Trial::new(&name, &hmm, oracle.smooth(readings, &mut rows));
+    trial.likelihood();
+    trial.counts(&mut Room::new());
+}
+
 /// Returns a hash of the Viterbi path.
 #[inline(never)]
 fn inference<R: Reading<N>, const N: usize, const M: usize>(trial: &Trial<'_, R, N, M>) -> u32 {

@@ -69,10 +69,19 @@ fn main() -> ! {
         (6, 2),
         (7, 5),
         (8, 16),
-        (11, 4),
+        (13, 4),
         (16, 6),
         (24, 3),
         (25, 2)
     );
+    // The Cortex-M4F's assembly lays out its registers anew for each N up to 24.
+    macro_rules! kernels {
+        ($($n:literal)*) => {$(
+            if const { cfg!(target_abi = "eabihf") && STATES & 1 << $n != 0 } {
+                checks::kernel::<$n>();
+            }
+        )*};
+    }
+    kernels!(9 10 11 12 14 15 17 18 19 20 21 22 23);
     semihosting::process::exit(0)
 }

@@ -37,6 +37,8 @@ pub struct Adapter<const N: usize, const M: usize, const WINDOW: usize> {
     filter: Filter<N>,
     window: Window<N, WINDOW>,
     score: Score,
+    /// Whether a pause has kept the model from counts that are in already.
+    is_behind: bool,
 }
 
 /// What an adapter has learnt, apart from the stream in hand.
@@ -82,10 +84,11 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             counts: Counts::new(),
             ageing: Ageing::NEW,
         };
-        Self { experience, filter: Filter::new(), window: Window::new(), score: Score::NEW }
+        Self { experience, filter: Filter::new(), window: Window::new(), score: Score::NEW, is_behind: false }
     }
 
-    /// Takes the next reading, and updates `hmm` if that fills the window.
+    /// Takes the next reading, and updates `hmm` if that fills the window. If that reading is
+    /// paused, the update waits for the next one that is not.
     ///
     /// This is [`record`](Self::record), and [`learn`](Self::learn) once in `WINDOW` calls.
     ///
@@ -98,7 +101,14 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         symbol: impl Symbol,
     ) -> Result<(), Error> {
         self.record(hmm, settings, symbol)?;
-        if self.room() == 0 { self.learn(hmm, settings) } else { Ok(()) }
+        if self.room() == 0 {
+            return self.learn(hmm, settings);
+        }
+        // Regular pauses may fall on the last reading of every window.
+        if self.is_behind {
+            self.catch_up(hmm, settings, false);
+        }
+        Ok(())
     }
 
     /// The light half of [`push`](Self::push), for an interrupt: one filter step.
@@ -133,7 +143,8 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
 
     /// The heavy half of [`push`](Self::push): one E step over the recorded readings, and one M
     /// step. End probabilities stay as they are. With fewer than 8 readings it waits for more, since
-    /// each is judged with the help of those after it.
+    /// each is judged with the help of those after it. With paused settings it keeps the counts, and
+    /// leaves the M step to a later call.
     ///
     /// # Errors
     /// [`Error::Setting`] for the half-life, or [`Error::Disturbed`] if `hmm` has been replaced by a
@@ -202,6 +213,7 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         let Experience { has_start, counts, ageing, .. } = &mut self.experience;
         (*has_start, *ageing, self.score) = (false, Ageing::NEW, Score::NEW);
         counts.clear();
+        self.is_behind = false;
         self.restart_stream();
     }
 
@@ -213,20 +225,27 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     #[inline(never)]
     fn close_window(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation, ends: bool) -> Result<(), Error> {
         settings.check()?;
-        let Experience { start, counts, ageing, .. } = &mut self.experience;
+        let Experience { counts, ageing, .. } = &mut self.experience;
         let mut visits = [0.0; N];
         if self.window.count(hmm, counts, &mut visits, ends).ok_or(Error::Disturbed)? {
             if let Some(half_life) = settings.half_life {
                 ageing.age(counts, &visits, half_life);
             }
-            if !settings.is_paused {
-                let rules = if ends { settings.rules() } else { settings.rules().with_frozen(Group::End) };
-                rules.reestimate(hmm, counts, Some(start));
-            }
+            self.catch_up(hmm, settings, ends);
         }
         self.score = self.score.extended(self.filter.likelihood(), self.window.len());
         self.window.restart(self.filter.alpha());
         Ok(())
+    }
+
+    /// The M step, unless learning is paused.
+    #[inline(never)]
+    fn catch_up(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation, ends: bool) {
+        self.is_behind = settings.is_paused;
+        if !settings.is_paused {
+            let rules = if ends { settings.rules() } else { settings.rules().with_frozen(Group::End) };
+            rules.reestimate(hmm, &self.experience.counts, Some(&self.experience.start));
+        }
     }
 }
 

@@ -348,6 +348,19 @@ fn paused_readings_move_the_belief_and_teach_nothing() {
 }
 
 #[test]
+fn pauses_that_fall_on_the_end_of_every_window_do_not_stop_the_learning() {
+    let (source, start) = (sticky(1), sticky(2));
+    let mut device = Device::new(&start, Adaptation::new());
+    for (t, symbol) in sampled(&source, 20_000, seeded(1)).into_iter().enumerate() {
+        let (before, is_paused) = (device.hmm.clone(), t % 8 == 7);
+        device.settings = Adaptation::new().half_life(2_000).paused(is_paused);
+        device.feed([symbol]);
+        assert!(!is_paused || device.hmm == before);
+    }
+    assert!(shortfall(&device.hmm, &source) < 0.5 * shortfall(&start, &source));
+}
+
+#[test]
 fn a_break_restarts_the_belief_and_keeps_the_counts() {
     for (start, pieces) in problems::<4, 8>(&[20, 1, 45]) {
         let (mut device, unended) = (Device::new(&start, only_counting()), Oracle::new(&start).unended());

@@ -3,7 +3,7 @@
 use crate::{
     Error, Hmm, Observation, Probability, ScaledRow,
     error::fitted,
-    model::{Chain, Reading},
+    model::{Chain, Reading, check_from},
     trellis::{Course, Form, Rows, forward},
 };
 
@@ -105,14 +105,4 @@ fn step_or_zero<'a, const N: usize, const M: usize>(
     if row.step(hmm, chain, observation).is_none() {
         row.vector.set(&[0.0; N]);
     }
-}
-
-/// Refuses the first invalid observation from `start` on.
-fn check_from<const N: usize>(
-    observations: &[impl Observation<N>],
-    symbols: usize,
-    start: usize,
-) -> Result<(), Error> {
-    let rest = observations.get(start..).unwrap_or_default();
-    rest.iter().zip(start..).try_for_each(|(observation, t)| observation.evidence().check(symbols, t as u64))
 }

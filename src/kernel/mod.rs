@@ -33,7 +33,7 @@ pub(crate) use chip::{
 pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use table::Table;
 pub(crate) use vector::{LongSum, are_close, capped, long_sum, normalised, sum, times};
-pub(crate) use wide::Wide;
+pub(crate) use wide::{LEVEL_STEP, Wide};
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
 #[derive(Clone, Copy)]

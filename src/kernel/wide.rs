@@ -14,7 +14,7 @@ pub struct Wide {
 }
 
 /// One level, in an f32's exponent field.
-const LEVEL_STEP: u32 = (Wide::LEVEL_BITS as u32) << FRACTION_BITS;
+pub const LEVEL_STEP: u32 = (Wide::LEVEL_BITS as u32) << FRACTION_BITS;
 const TIDY_LEAST: u32 = power_of_two(-32).to_bits();
 /// With factors from here to one, a tidy number times two of them is still a normal f32.
 const PLAIN_LEAST: u32 = power_of_two(-36).to_bits();

@@ -1,7 +1,10 @@
 //! A left-right start from an equal split of the training sequences.
 
 use super::{Counts, Trainer};
-use crate::{Error, Hmm, Observation, Symbol, model::Table};
+use crate::{
+    Error, Hmm, Observation, Symbol,
+    model::{Table, check_from},
+};
 
 /// Added to every count, so that training can still find what the split does not show.
 const PSEUDO_COUNT: f32 = 0.1;
@@ -61,12 +64,11 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     /// # Errors
     /// [`Error::Symbol`] or [`Error::Label`].
     pub fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
-        let readings = symbols.iter().map(Observation::<N>::evidence);
-        readings.clone().zip(0..).try_for_each(|(evidence, t)| evidence.check(M, t))?;
+        check_from::<N>(symbols, M, 0)?;
         let count = |cell: Option<&mut f32>| cell.into_iter().for_each(|cell| *cell += 1.0);
         let (mut state, mut remainder) = (0, 0);
         count(self.recent.initial.first_mut().filter(|_| !symbols.is_empty()));
-        for evidence in readings {
+        for evidence in symbols.iter().map(Observation::<N>::evidence) {
             let Table { transition, emission, end, .. } = &mut self.recent;
             count(evidence.symbol().and_then(|symbol| emission.get_mut(symbol)?.get_mut(state)));
 

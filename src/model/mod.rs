@@ -19,6 +19,7 @@ pub use hmm::Hmm;
 pub(crate) use hmm::SHARED_LEAST;
 #[doc(hidden)]
 pub use literal::expect_valid;
+pub(crate) use observation::check_from;
 pub use observation::{Labelled, Observation, Symbol};
 pub(crate) use reading::Reading;
 pub(crate) use row::Row;

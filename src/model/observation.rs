@@ -1,6 +1,7 @@
 //! What callers may pass as an observation.
 
 use super::Evidence;
+use crate::Error;
 
 /// A reading that is one of a model's `M` symbols, or missing.
 ///
@@ -142,4 +143,14 @@ impl<const N: usize> Observation<N> for [f32; N] {
     fn evidence(&self) -> Evidence<'_, N> {
         Evidence::Likelihoods(self)
     }
+}
+
+/// Refuses the first invalid observation from `start` on.
+pub fn check_from<const N: usize>(
+    observations: &[impl Observation<N>],
+    symbols: usize,
+    start: usize,
+) -> Result<(), Error> {
+    let rest = observations.get(start..).unwrap_or_default();
+    rest.iter().zip(start..).try_for_each(|(observation, t)| observation.evidence().check(symbols, t as u64))
 }

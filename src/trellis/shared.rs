@@ -6,15 +6,14 @@
 
 use super::{View, backward::Retreat, forward::Advance};
 use crate::{
-    kernel::{self, Wide},
+    kernel::{self, LEVEL_STEP, Wide},
     model::Chain,
-    number::{FRACTION_BITS, power_of_two},
+    number::power_of_two,
 };
 
 /// α's magnitude stays in this range: one level, and room for rows that sum to a little over one.
 const LOWEST: u32 = power_of_two(-22).to_bits();
 const HIGHEST: u32 = power_of_two(44).to_bits();
-const LEVEL_STEP: u32 = (Wide::LEVEL_BITS as u32) << FRACTION_BITS;
 
 impl<const N: usize> Advance<N> for [f32; N] {
     #[inline(always)]

@@ -104,6 +104,10 @@ pub enum Error {
     WindowFull,
     /// The model, the data or the workspace changed in the middle of work that spans calls.
     Disturbed,
+    /// All states of an adapting model emitted alike from the start, and learning has not separated them.
+    StatesAlike,
+    /// A decoder is still [`Viterbi::BLANK`](crate::Viterbi::BLANK), and has no model to decode with.
+    NoModel,
     /// A stored image is damaged, or is not what was asked for.
     Image(ImageFault),
     /// A quantiser, a codebook or their input is invalid.
@@ -259,6 +263,10 @@ impl fmt::Display for Error {
             Self::Setting { setting, value } => write!(f, "{}, not {value}", setting.rule()),
             Self::CountsOverflow => f.write_str("a row of counts would pass 1e30"),
             Self::WindowFull => f.write_str("the adapter's window is full: call `learn` first"),
+            Self::StatesAlike => {
+                f.write_str("the states emit alike, and cannot be learnt apart: seed the model")
+            }
+            Self::NoModel => f.write_str("the decoder is blank: call `set` first"),
             Self::Disturbed => f.write_str("the model, data or workspace changed in the middle of a pass"),
         }
     }

@@ -9,6 +9,7 @@ pub mod contract;
 pub mod data;
 pub mod families;
 pub mod oracle;
+pub mod sources;
 pub mod trial;
 
 use microhmm::Hmm;

@@ -2,9 +2,6 @@
 
 use super::lanes;
 
-/// Whether arithmetic costs less than a branch round it.
-pub const HAS_FPU: bool = true;
-
 #[inline(always)]
 pub fn mul(a: f32, b: f32) -> f32 {
     a * b

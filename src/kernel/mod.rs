@@ -1,12 +1,13 @@
 //! The arithmetic that the time goes into, and the only layer that knows the chip.
 //!
 //! Every f32 here is finite and not negative. A subnormal one may be read or written as zero.
-//! Each chip's module has the same items, which `float` and `simd` document.
+//! Each chip's module has the same items, which `float`, `band` and `simd` document.
 
+mod extended;
+mod floats;
 mod lanes;
-mod table;
+mod min_plus;
 mod vector;
-mod wide;
 
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
@@ -17,6 +18,7 @@ cfg_if::cfg_if! {
         mod soft;
         use soft as chip;
     } else {
+        pub(crate) mod band;
         mod float;
         mod simd;
         use simd as chip;
@@ -28,22 +30,31 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    CostMatrix, HAS_FPU, add, add_outer, add_products, advance, mul, relax, retreat, scale, weigh,
+    CostMatrix, add, add_outer, add_products, backward_step,
+    band::{backward_step as band_backward_step, forward_step as band_forward_step},
+    forward_step, mul, relax, scale, weigh,
 };
+pub(crate) use extended::ExtendedF32;
+pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
-pub(crate) use table::Table;
-pub(crate) use vector::{LongSum, are_close, capped, long_sum, normalised, sum, times};
-pub(crate) use wide::{LEVEL_STEP, Wide};
+pub(crate) use min_plus::relax_band;
+pub(crate) use vector::{LongSum, are_close, capped, largest, least, long_sum, normalised, sum, times};
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
 #[derive(Clone, Copy)]
-pub(crate) struct Matrix<'a, const N: usize> {
-    #[allow(dead_code, reason = "only some chips go by rows")]
+pub struct Matrix<'a, const N: usize> {
     pub rows: &'a [[f32; N]; N],
     pub columns: &'a [[f32; N]; N],
 }
 
-/// A Viterbi score keeps this many bits below its cost, for the state that its last move came from.
+impl<const N: usize> Matrix<'_, N> {
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows }
+    }
+}
+
+/// The low bits of a Viterbi score name the state that its last move came from. The cost is in the rest.
 pub(crate) const TAG_BITS: u32 = 5;
 pub(crate) const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
 

@@ -6,7 +6,8 @@
 use bytemuck::{Pod, cast};
 use wide::{f32x4, u32x4};
 
-pub use super::float::{HAS_FPU, add, add_products, mul, scale, weigh};
+pub(crate) use super::band;
+pub use super::float::{add, add_products, mul, scale, weigh};
 use super::{Matrix, TAG_MASK, lanes};
 
 const LANES: usize = 4;
@@ -74,7 +75,7 @@ fn four_rows<V, const N: usize>(
 /// vector(j) = weights(j) Σᵢ vector(i) matrix(i, j), for a matrix with no zeros. Returns a number
 /// between the largest entry of the result and the sum of all.
 #[inline(always)]
-pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
+pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
     let largest = step(vector, &mut { *vector }, matrix, weights);
     let [a, b, c, d] = largest.to_array();
     let larger = |a: f32, b: f32| if a > b { a } else { b };
@@ -83,7 +84,7 @@ pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, wei
 
 /// The same step, which leaves the sums in `product` before they are weighted.
 #[inline(always)]
-pub fn retreat<const N: usize>(
+pub fn backward_step<const N: usize>(
     vector: &mut [f32; N],
     product: &mut [f32; N],
     matrix: Matrix<'_, N>,
@@ -92,7 +93,7 @@ pub fn retreat<const N: usize>(
     step(vector, product, matrix, weights);
 }
 
-/// [`retreat`], returning four of the new entries, among them the largest.
+/// [`backward_step`], returning four of the new entries, among them the largest.
 #[inline(always)]
 fn step<const N: usize>(
     vector: &mut [f32; N],

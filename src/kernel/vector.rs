@@ -19,6 +19,20 @@ pub fn sum<const N: usize>(a: &[f32; N]) -> f32 {
     total
 }
 
+/// The largest entry. Numbers that are not negative are ordered as their bits are.
+#[inline(always)]
+pub fn largest<const N: usize>(a: &[f32; N]) -> f32 {
+    f32::from_bits(a.iter().fold(0, |largest, value| value.to_bits().max(largest)))
+}
+
+/// The least entry.
+#[inline(always)]
+pub fn least<const N: usize>(a: &[f32; N]) -> f32 {
+    let mut least = u32::MAX;
+    lanes!(i in N => least = least.min(a[i].to_bits()));
+    f32::from_bits(least)
+}
+
 /// A sum of any number of terms, to within 5e-7 of itself. Only one addition in eight is compensated.
 pub struct LongSum {
     total: Sum,

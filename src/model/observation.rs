@@ -1,156 +1,144 @@
-//! What callers may pass as an observation.
+//! What callers pass for one step: a reading, which may be missing, and may have a label.
 
-use super::Evidence;
+use super::{Emissions, Labelled, Numeric, Reading, Symbol, SymbolIndex};
 use crate::Error;
 
-/// A reading that is one of a model's `M` symbols, or missing.
+/// What the algorithms take for one step of a model with `N` states, whose readings have the type `R`.
 ///
-/// The integer types implement it, and so does `Option` of any symbol, where `None` is a missing
-/// reading. Implement it to use your own names:
+/// It is any [`StreamObservation`]. An [`Hmm`](crate::Hmm) also takes your own likelihood for each
+/// state, as `[f32; N]`, in place of a symbol. They follow the rules of
+/// [`Likelihoods`](crate::Likelihoods), which is the model to use if there are no symbols at all.
 ///
 /// ```
-/// use microhmm::{Symbol, hmm};
+/// use microhmm::{Filter, hmm};
 ///
-/// #[derive(Clone, Copy)]
-/// enum Door { Shut, Open }
-///
-/// impl Symbol for Door {
-///     fn index(&self) -> Option<i64> {
-///         Some(*self as i64)
-///     }
-/// }
-///
-/// let hmm = hmm! { initial: [1], transition: [[1]], emission: [[0.75, 0.25]] };
-/// let p = hmm.likelihood(&[Some(Door::Shut), None, Some(Door::Open)])?;
-/// assert_eq!(p.to_f32(), 0.75 * 0.25);
+/// let room = hmm! { initial: [0.5, 0.5], transition: [[0.9, 0.1], [0.1, 0.9]], emission: [[0.8, 0.2], [0.3, 0.7]] };
+/// let mut filter = Filter::new();
+/// filter.update(&room, 0)?;
+/// filter.update(&room, [0.01, 0.99])?; // a second opinion
+/// assert!(filter.belief()[1] > 0.9);
 /// # Ok::<(), microhmm::Error>(())
 /// ```
-pub trait Symbol {
-    /// The symbol's number, or `None` for a missing reading. Outside `0..M` it is an error.
-    fn index(&self) -> Option<i64>;
-
-    /// The state that is known to have produced the reading. See [`Labelled`].
-    #[inline(always)]
-    fn state(&self) -> Option<usize> {
-        None
-    }
-}
-
-macro_rules! integer_symbols {
-    ($($integer:ty)*) => {$(
-        impl Symbol for $integer {
-            #[inline(always)]
-            fn index(&self) -> Option<i64> {
-                Some(i64::try_from(*self).unwrap_or(i64::MAX))
-            }
-        }
-    )*};
-}
-integer_symbols!(u8 u16 u32 usize i32);
-
-impl<S: Symbol> Symbol for Option<S> {
-    #[inline(always)]
-    fn index(&self) -> Option<i64> {
-        self.as_ref()?.index()
-    }
-
-    #[inline(always)]
-    fn state(&self) -> Option<usize> {
-        self.as_ref()?.state()
-    }
-}
-
-impl<S: Symbol> Symbol for &S {
-    #[inline(always)]
-    fn index(&self) -> Option<i64> {
-        S::index(self)
-    }
-
-    #[inline(always)]
-    fn state(&self) -> Option<usize> {
-        S::state(self)
-    }
-}
-
-/// A symbol whose state may be known. Train on these to learn from full or partial labels.
-///
-/// ```
-/// use microhmm::{Labelled, Trainer, Workspace, hmm};
-///
-/// let mut hmm = hmm! {
-///     initial: [0.5, 0.5],
-///     transition: [[0.5, 0.5], [0.5, 0.5]],
-///     emission: [[0.5, 0.5], [0.5, 0.5]],
-/// };
-/// let log = [(0, Some(1)), (0, None), (0, Some(1)), (1, Some(0)), (1, None), (1, Some(0))];
-/// let log = log.map(|(symbol, state)| Labelled { symbol, state });
-/// Trainer::new().fit(&mut hmm, &[log], &mut Workspace::<512>::new())?;
-/// assert!(hmm.emission()[1][0] > 0.99 && hmm.emission()[0][1] > 0.99);
-/// # Ok::<(), microhmm::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Labelled<S> {
-    /// The reading.
-    pub symbol: S,
-    /// The state that produced it, if that is known.
-    pub state: Option<usize>,
-}
-
-impl<S: Symbol> Symbol for Labelled<S> {
-    #[inline(always)]
-    fn index(&self) -> Option<i64> {
-        self.symbol.index()
-    }
-
-    #[inline(always)]
-    fn state(&self) -> Option<usize> {
-        self.state
-    }
-}
-
-/// What the algorithms take: any [`Symbol`], or your own likelihood for each state as `[f32; N]`.
-///
-/// Your own likelihoods stand in for the emission matrix, so give the model one dummy symbol.
-/// They may be at any scale, but not negative, NaN or infinite. Training on them learns everything
-/// but the emissions. A missing reading is all ones.
-///
-/// ```
-/// use microhmm::{Viterbi, Workspace, hmm};
-///
-/// let sticky = hmm! { initial: [0.5, 0.5], transition: [[0.95, 0.05], [0.05, 0.95]], emission: [[1], [1]] };
-/// let classifier_output = [[0.9, 0.1], [0.8, 0.2], [0.4, 0.6], [0.9, 0.1]];
-/// let mut path = [0; 4];
-/// Viterbi::new(&sticky).decode(&classifier_output, &mut path, &mut Workspace::<256>::new())?;
-/// assert_eq!(path, [0, 0, 0, 0]); // the flicker is gone
-/// # Ok::<(), microhmm::Error>(())
-/// ```
-pub trait Observation<const N: usize> {
-    // `Evidence` cannot be named outside the crate, which seals the trait.
+pub trait Observation<const N: usize, R = SymbolIndex> {
+    /// Whether this stands in for the model's emissions.
     #[doc(hidden)]
-    fn evidence(&self) -> Evidence<'_, N>;
+    const IS_LIKELIHOODS: bool = false;
+
+    // Other crates cannot name `Evidence`, which seals the trait.
+    #[doc(hidden)]
+    fn evidence(&self) -> Evidence<'_, R, N>;
 }
 
-impl<S: Symbol, const N: usize> Observation<N> for S {
+/// An observation that a stream can keep, for a model whose readings have the type `R`.
+///
+/// It is a reading; an `Option` of one, in which `None` is a missing reading; or either of those
+/// [`Labelled`]. For an [`Hmm`](crate::Hmm), it is any [`Symbol`].
+pub trait StreamObservation<R = SymbolIndex> {
+    // Other crates cannot name `Parts`, which seals the trait.
+    #[doc(hidden)]
+    fn parts(&self) -> Parts<R>;
+}
+
+/// What is known about one step.
+#[derive(Clone, Copy)]
+pub struct Parts<R> {
+    pub reading: Option<R>,
+    pub label: Option<usize>,
+}
+
+/// Every kind of observation in one form. Once inlined, only the caller's kind is left.
+#[derive(Clone, Copy)]
+pub enum Evidence<'a, R, const N: usize> {
+    Parts(Parts<R>),
+    Likelihoods(&'a [f32; N]),
+}
+
+impl<S: Symbol> StreamObservation for S {
     #[inline(always)]
-    fn evidence(&self) -> Evidence<'_, N> {
-        Evidence::Reading { symbol: self.index(), state: self.state() }
+    fn parts(&self) -> Parts<SymbolIndex> {
+        Parts { reading: self.index().map(SymbolIndex), label: self.state() }
+    }
+}
+
+impl<R: Numeric> StreamObservation<R> for R {
+    #[inline(always)]
+    fn parts(&self) -> Parts<R> {
+        Parts { reading: Some(*self), label: None }
+    }
+}
+
+impl<R: Numeric, S: StreamObservation<R>> StreamObservation<R> for Option<S> {
+    #[inline(always)]
+    fn parts(&self) -> Parts<R> {
+        self.as_ref().map_or(Parts { reading: None, label: None }, S::parts)
+    }
+}
+
+impl<R: Numeric, S: StreamObservation<R>> StreamObservation<R> for Labelled<S> {
+    #[inline(always)]
+    fn parts(&self) -> Parts<R> {
+        Parts { label: self.state, ..self.symbol.parts() }
+    }
+}
+
+impl<R, S: StreamObservation<R>, const N: usize> Observation<N, R> for S {
+    #[inline(always)]
+    fn evidence(&self) -> Evidence<'_, R, N> {
+        Evidence::Parts(self.parts())
     }
 }
 
 impl<const N: usize> Observation<N> for [f32; N] {
+    const IS_LIKELIHOODS: bool = true;
+
     #[inline(always)]
-    fn evidence(&self) -> Evidence<'_, N> {
+    fn evidence(&self) -> Evidence<'_, SymbolIndex, N> {
         Evidence::Likelihoods(self)
     }
 }
 
+/// What a stream keeps of a valid observation: four bytes, for a symbol.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(4))]
+pub struct Stored<R: Reading> {
+    reading: R::Stored,
+    /// One more than the label, or 0 for none, and [`HAS_READING`].
+    flags: u16,
+}
+
+const HAS_READING: u16 = 1 << 15;
+
+impl<R: Reading> Stored<R> {
+    /// A missing reading without a label. It is all zero bytes.
+    pub const MISSING: Self = Self { reading: R::BLANK, flags: 0 };
+
+    #[inline(always)]
+    pub fn of(observation: &impl StreamObservation<R>) -> Self {
+        let Parts { reading, label } = observation.parts();
+        let flags = label.map_or(0, |state| (state as u16).wrapping_add(1));
+        match reading {
+            Some(reading) => Self { reading: reading.store(), flags: flags | HAS_READING },
+            None => Self { flags, ..Self::MISSING },
+        }
+    }
+}
+
+impl<R: Reading> StreamObservation<R> for Stored<R> {
+    #[inline(always)]
+    fn parts(&self) -> Parts<R> {
+        Parts {
+            reading: (self.flags & HAS_READING != 0).then(|| R::restore(self.reading)),
+            label: usize::from(self.flags & !HAS_READING).checked_sub(1),
+        }
+    }
+}
+
 /// Refuses the first invalid observation from `start` on.
-pub fn check_from<const N: usize>(
-    observations: &[impl Observation<N>],
-    symbols: usize,
+pub fn check_from<E: Emissions<N>, const N: usize>(
+    emissions: &E,
+    observations: &[impl Observation<N, E::Reading>],
     start: usize,
 ) -> Result<(), Error> {
     let rest = observations.get(start..).unwrap_or_default();
-    rest.iter().zip(start..).try_for_each(|(observation, t)| observation.evidence().check(symbols, t as u64))
+    rest.iter().zip(start..).try_for_each(|(observation, t)| observation.evidence().check(emissions, t as u64))
 }

@@ -1,36 +1,87 @@
-//! What a stream keeps of a symbol.
+//! The types that a reading can have, and what a stream keeps of one.
 
-use super::Symbol;
+use core::fmt::Debug;
 
-/// A valid [`Symbol`] in the four bytes that a stream keeps of it.
-///
-/// The low half is the symbol, or [`NO_SYMBOL`]. The high half is one more than the state, or 0 for none.
-#[derive(Clone, Copy, Debug)]
-pub struct Reading(u32);
+use super::SymbolIndex;
+use crate::number::hashed;
 
-/// A model has at most 65,535 symbols, so none has this index.
-const NO_SYMBOL: u16 = u16::MAX;
+/// What [`Emissions`](crate::Emissions) can read: an integer of up to 32 bits, an `f32`, or an array
+/// of any of those. It is sealed.
+pub trait Reading: Copy + Debug + sealed::Compact {}
 
-impl Reading {
-    pub const MISSING: Self = Self(NO_SYMBOL as u32);
-    /// All zero bytes, for a place that is yet to be written.
-    pub const BLANK: Self = Self(0);
+/// A reading that callers pass as it is. A symbol is the other kind: any [`Symbol`](crate::Symbol) stands for one.
+pub trait Numeric: Reading + sealed::Compact<Stored = Self> {}
+
+mod sealed {
+    pub trait Compact {
+        /// What a window keeps of a valid reading.
+        type Stored: Copy + core::fmt::Debug;
+        /// All zero bytes.
+        const BLANK: Self::Stored;
+
+        fn store(self) -> Self::Stored;
+
+        fn restore(stored: Self::Stored) -> Self;
+
+        fn add_to_hash(&self, hash: u32) -> u32;
+    }
+}
+pub use sealed::Compact;
+
+impl Reading for SymbolIndex {}
+
+impl Compact for SymbolIndex {
+    type Stored = u16;
+    const BLANK: u16 = 0;
 
     #[inline(always)]
-    pub fn of(symbol: &impl Symbol) -> Self {
-        let state = symbol.state().map_or(0, |state| (state as u32).wrapping_add(1));
-        Self(state << u16::BITS | u32::from(symbol.index().map_or(NO_SYMBOL, |index| index as u16)))
+    fn store(self) -> u16 {
+        self.0 as u16
+    }
+
+    #[inline(always)]
+    fn restore(stored: u16) -> Self {
+        Self(stored.into())
+    }
+
+    fn add_to_hash(&self, hash: u32) -> u32 {
+        // A valid index fits 16 bits, and the invalid ones need only differ from those.
+        hashed(hash, u16::try_from(self.0).map_or(u32::MAX, u32::from))
     }
 }
 
-impl Symbol for Reading {
-    #[inline(always)]
-    fn index(&self) -> Option<i64> {
-        (self.0 as u16 != NO_SYMBOL).then_some(i64::from(self.0 as u16))
-    }
+macro_rules! numeric {
+    ($([$($generics:tt)*] $reading:ty = $blank:expr, |$value:ident, $hash:ident| $hashed:expr;)*) => {$(
+        impl<$($generics)*> Reading for $reading {}
+        impl<$($generics)*> Numeric for $reading {}
 
-    #[inline(always)]
-    fn state(&self) -> Option<usize> {
-        ((self.0 >> u16::BITS) as usize).checked_sub(1)
-    }
+        impl<$($generics)*> Compact for $reading {
+            type Stored = Self;
+            const BLANK: Self = $blank;
+
+            fn store(self) -> Self {
+                self
+            }
+
+            fn restore(stored: Self) -> Self {
+                stored
+            }
+
+            fn add_to_hash(&self, $hash: u32) -> u32 {
+                let $value = *self;
+                $hashed
+            }
+        }
+    )*};
+}
+numeric! {
+    [] u8 = 0, |value, hash| hashed(hash, value.into());
+    [] i8 = 0, |value, hash| hashed(hash, value as u32);
+    [] u16 = 0, |value, hash| hashed(hash, value.into());
+    [] i16 = 0, |value, hash| hashed(hash, value as u32);
+    [] u32 = 0, |value, hash| hashed(hash, value);
+    [] i32 = 0, |value, hash| hashed(hash, value as u32);
+    [] f32 = 0.0, |value, hash| hashed(hash, value.to_bits());
+    [R: Numeric, const AXES: usize] [R; AXES] = [R::BLANK; AXES],
+        |value, hash| value.iter().fold(hash, |hash, axis| axis.add_to_hash(hash));
 }

@@ -28,6 +28,18 @@ pub const fn split(x: f32) -> (f32, i32) {
     (f32::from_bits(1f32.to_bits() | (bits % HIDDEN_BIT)), exponent)
 }
 
+/// x × 2ⁿ for an x that is not negative: zero if either is subnormal, and at most the largest f32.
+#[inline(always)]
+pub const fn shifted(x: f32, n: i32) -> f32 {
+    let field = (x.to_bits() >> FRACTION_BITS) as i32;
+    match field + n {
+        _ if field == 0 => 0.0,
+        ..1 => 0.0,
+        1..255 => f32::from_bits(x.to_bits().wrapping_add_signed(n << FRACTION_BITS)),
+        255.. => f32::MAX,
+    }
+}
+
 /// `n as f32` to within two roundings, without the routine that 32-bit chips would link for it.
 #[inline(always)]
 pub fn to_f32(n: i64) -> f32 {

@@ -5,7 +5,7 @@
 
 use core::f64::consts::{LN_2, LOG2_E};
 
-use super::FRACTION_BITS;
+use super::{FRACTION_BITS, split};
 
 /// The binary places of a logarithm here. It is right to 21 of them.
 pub const LOG_PLACES: u32 = 30;
@@ -27,15 +27,30 @@ const LOGS: [u32; FACTORS as usize] = {
 };
 
 /// log₂ of a mantissa in [1, 2).
-pub fn log2_of_mantissa(mantissa: f32) -> i32 {
+pub const fn log2_of_mantissa(mantissa: f32) -> i32 {
     let (mut x, mut log) = (ONE + (mantissa.to_bits() << (LOG_PLACES - FRACTION_BITS)) % ONE, ONE);
-    for (k, step) in (1..=FACTORS).zip(LOGS) {
+    let mut k = 1;
+    while k <= FACTORS {
         if x + (x >> k) <= 2 * ONE {
-            (x, log) = (x + (x >> k), log.wrapping_sub(step));
+            (x, log) = (x + (x >> k), log.wrapping_sub(LOGS[k as usize - 1]));
         }
+        k += 1;
     }
     // x is now within 2⁻¹⁰ of two.
     log.wrapping_sub((((2 * ONE - x) >> 4) * const { (LOG2_E * 16_384.0) as u32 }) >> 11) as i32
+}
+
+/// A finite natural logarithm in base two. It is held within ±2²⁸ nats, so that exponents fit an i32.
+pub fn log2_of_ln(ln: f32) -> i64 {
+    const LOG2_E_IN_31_PLACES: u64 = (LOG2_E * (1u64 << 31) as f64 + 0.5) as u64;
+    if ln.abs().to_bits() == 0 {
+        return 0;
+    }
+    let (mantissa, exponent) = split(f32::from_bits(ln.abs().to_bits().min(268_435_456f32.to_bits())));
+    // With the mantissa in 31 places too, the product has 62.
+    let product = u64::from(mantissa.to_bits() << 8 | 1 << 31) * LOG2_E_IN_31_PLACES;
+    let size = product.checked_shr((62 - LOG_PLACES as i32 - exponent) as u32).unwrap_or(0) as i64;
+    if ln.is_sign_negative() { -size } else { size }
 }
 
 /// 2^`log` for a logarithm in [0, 1).

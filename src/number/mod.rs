@@ -4,8 +4,10 @@ mod binary;
 mod fixed_log;
 mod probability;
 mod sum;
+mod summary;
 
-pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, split, to_f32};
-pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa, mantissa_of_log2};
+pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, shifted, split, to_f32};
+pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa, log2_of_ln, mantissa_of_log2};
 pub use probability::Probability;
 pub(crate) use sum::Sum;
+pub(crate) use summary::{LeastNonZero, hashed};

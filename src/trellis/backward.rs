@@ -1,162 +1,366 @@
-//! The backward recursion, βₜ(i) = Σⱼ aᵢⱼ wₜ₊₁(j) with w = b β, against stored rows of α.
+//! The backward recursion: β_T(i) = eᵢ, and βₜ(i) = Σⱼ aᵢⱼ wₜ₊₁(j), where wₜ(j) = bⱼ(oₜ) βₜ(j).
 //!
-//! It keeps one w, and hands γ and ξ to a [`Sink`] as it goes. w takes the shifts that α took, so
-//! that Σ α β stays put.
+//! It runs against stored rows of α, and hands γ = α β and ξ(i, j) = α(i) aᵢⱼ w(j) to a [`Sink`].
+//! β needs no scaling of its own. Each β(i) takes the inverse of the scale of α(i), so their product is
+//! a plain probability. That bounds β from above, and a β that underflows stands for a γ that is negligible.
 
 use core::ops::Range;
 
-use super::{Course, Form, Gamma, Rows, Sink, Vector, View, Xi, forward::Advance};
-use crate::model::{Chain, Hmm, Observation};
+use super::{
+    Gamma, Moves, Row, RowRef, Scaling, Segment, Sink, StoredRows,
+    posteriors::ANCHOR,
+    row::{Step, Tag},
+    scaling::folded::FoldedMoves,
+};
+use crate::{
+    kernel::{self, ExtendedF32, Matrix, cells_mut},
+    model::{Emissions, Entry, ExtendedWeights, Observation, Transitions},
+    number::{power_of_two, shifted},
+};
 
-/// Rounding makes Σ α β drift, so w is scaled against α this often. The places depend on t alone,
-/// which is why the size of the workspace and pauses change no bit.
-const ANCHOR_PERIOD: usize = 64;
+/// Rounding makes Σ α β drift, so β is scaled against α this often. The places depend on t alone,
+/// so that the size of the workspace and pauses change no bit.
+pub const ANCHOR_PERIOD: usize = 64;
 
-/// A w that can become the one before it.
-pub trait Retreat<const N: usize>: Advance<N> {
-    /// Whether every level is known to be zero.
-    const IS_PLAIN: bool;
-
-    /// beta(i) = Σⱼ aᵢⱼ self(j), and then self = weights × beta × 2^(64 `shift`). The last step of a
-    /// sequence takes β from the chain's start instead, and anchors it against `alpha`.
-    fn retreat(
-        &mut self,
-        beta: &mut Self,
-        chain: &Chain<'_, N>,
-        alpha: View<'_, N>,
-        weights: &[f32; N],
-        shift: i32,
-    );
+/// Where a backward pass stands: β and w of the step that it took last.
+#[derive(Clone, Debug)]
+pub struct Beta<const N: usize> {
+    values: [f32; N],
+    /// Empty before the last step of a segment. If it is folded, its exponents are those of α.
+    weighted: Row<N>,
+    /// Whether the forward pass came to that step on plain numbers.
+    is_plain: bool,
 }
 
-/// Goes back through the `steps` of `course`, whose rows end just before slot `slots_end`. `ahead`
-/// is the w of the step after them, and becomes that of their first. If it is empty, they end the course.
-/// `beta` is scratch.
+/// Goes back through the `steps` of `segment`, whose rows end just before slot `slots_end`.
 ///
 /// `None` only if the rows or the observations are not all there.
-#[inline(never)]
-pub fn run<S: Sink<N>, const N: usize, const M: usize>(
-    course: &Course<'_, impl Observation<N>, N, M>,
-    rows: &mut Rows<'_, N>,
-    steps: Range<usize>,
-    slots_end: usize,
-    ahead: &mut Vector<N>,
-    beta: &mut Vector<N>,
-    sink: &mut S,
-) -> Option<()> {
-    let (mut t, mut slot) = (steps.end, slots_end);
-    while t > steps.start {
-        let mut count = 1;
-        if ahead.form == Form::Shared {
-            count = (t - steps.start).min((t - 1) % ANCHOR_PERIOD + 1);
-            count = if S::TAKES_MOVES { count.min(rows.spare.len().max(1)) } else { count };
-            (t, slot) = (t - count, slot.wrapping_sub(count));
-            let (alphas, shifts) = (rows.values.get(slot..)?.get(..count)?, rows.shifts.get(slot..)?);
-            let observations = course.observations.get(t..)?;
-            run_plain(
-                course.hmm,
-                t,
-                alphas,
-                shifts,
-                observations,
-                rows.spare,
-                &mut ahead.values,
-                beta,
-                sink,
-            )?;
-        } else {
-            (t, slot) = (t - 1, slot.wrapping_sub(1));
-            run_one(course, t, rows.get(slot)?, *rows.shifts.get(slot)?, ahead, beta, sink)?;
-        }
-        if t.is_multiple_of(ANCHOR_PERIOD) && t > 0 {
-            ahead.anchor(rows.get(slot)?.dot(beta.view()));
-        }
-        sink.passed(t, count);
-    }
-    Some(())
-}
-
-/// One step in general form, which is also how every sequence ends.
-#[inline(never)]
-fn run_one<S: Sink<N>, const N: usize, const M: usize>(
-    course: &Course<'_, impl Observation<N>, N, M>,
-    t: usize,
-    alpha: View<'_, N>,
-    shift: i32,
-    ahead: &mut Vector<N>,
-    beta: &mut Vector<N>,
-    sink: &mut S,
-) -> Option<()> {
-    let is_last = ahead.form == Form::Empty;
-    if S::TAKES_MOVES && !is_last {
-        sink.one_move(t, &Xi { alpha, ahead: ahead.view() });
-    }
-    let chain = Chain { start: course.finish, ..course.hmm.backwards() };
-    step(course.hmm, &chain, t, alpha, shift, course.observations.get(t)?, ahead, beta, sink)?;
-    if is_last {
-        sink.last(Gamma { alpha, beta: beta.view(), is_plain: false });
-    }
-    ahead.settle(course.form);
-    Some(())
-}
-
-/// Goes back through steps that share a scale, and leaves β of the first of them in `earliest`.
-#[inline(never)]
-#[expect(clippy::too_many_arguments, reason = "as arguments, the slices are known not to overlap")]
-fn run_plain<S: Sink<N>, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    first: usize,
-    alphas: &[[f32; N]],
-    shifts: &[i32],
-    observations: &[impl Observation<N>],
-    spare: &mut [[f32; N]],
-    ahead: &mut [f32; N],
-    earliest: &mut Vector<N>,
-    sink: &mut S,
-) -> Option<()> {
-    let count = alphas.len();
-    let (shifts, observations) = (shifts.get(..count)?, observations.get(..count)?);
-    let aheads = spare.get_mut(..if S::TAKES_MOVES { count } else { 0 })?;
-    let (mut w, mut beta) = (*ahead, *ahead);
-    for index in (0..count).rev() {
-        if let Some(kept) = aheads.get_mut(index) {
-            *kept = w;
-        }
-        let (alpha, observation) = (View::plain(&alphas[index]), &observations[index]);
-        step(
-            hmm,
-            &hmm.backwards(),
-            first + index,
-            alpha,
-            shifts[index],
-            observation,
-            &mut w,
-            &mut beta,
-            sink,
-        )?;
-    }
-    (*ahead, earliest.values, earliest.levels) = (w, beta, [0; N]);
-    sink.moves(first, alphas, aheads);
-    Some(())
-}
-
-/// Makes `w` and `beta` those of step `t`, and reports γₜ.
 #[inline(always)]
-#[expect(clippy::too_many_arguments, reason = "it is always inlined")]
-fn step<W: Retreat<N>, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    chain: &Chain<'_, N>,
-    t: usize,
-    alpha: View<'_, N>,
-    shift: i32,
-    observation: &impl Observation<N>,
-    w: &mut W,
-    beta: &mut W,
-    sink: &mut impl Sink<N>,
+pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    steps: Range<usize>,
+    rows: &mut StoredRows<'_, N>,
+    slots_end: usize,
+    beta: &mut Beta<N>,
+    sink: &mut impl Sink<T, E::Reading, N>,
 ) -> Option<()> {
-    let (evidence, mut scratch) = (observation.evidence(), None);
-    let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
-    w.retreat(beta, &chain.under(evidence), alpha, emission.likelihoods, shift);
-    sink.state(t, evidence, Gamma { alpha, beta: beta.view(), is_plain: W::IS_PLAIN });
+    if FOLDS {
+        let transitions = segment.model.transitions();
+        transitions.with_scratch(|scratch| run_with(segment, steps, rows, slots_end, beta, sink, Some(scratch)))
+    } else {
+        run_with(segment, steps, rows, slots_end, beta, sink, None)
+    }
+}
+
+#[inline(never)]
+fn run_with<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    steps: Range<usize>,
+    rows: &mut StoredRows<'_, N>,
+    mut slot: usize,
+    beta: &mut Beta<N>,
+    sink: &mut S,
+    scratch: Option<&mut [f32]>,
+) -> Option<()> {
+    let transitions = segment.model.transitions();
+    let mut moves = scratch.and_then(|scratch| FoldedMoves::new(transitions, scratch));
+    let mut t = steps.end;
+    while t > steps.start {
+        let most = (t - steps.start).min((t - 1) % ANCHOR_PERIOD + 1).min(sink.begin_run(t).max(1));
+        let is_plain = beta.is_plain && S::MOVES != Moves::EachStep;
+        if is_plain && beta.weighted.tag.scaling() == Scaling::Extended {
+            beta.take_scaling_of(rows.get(slot.wrapping_sub(1))?);
+            moves.iter_mut().for_each(|moves| moves.is_current = false);
+        }
+        let mut run = rows.part(slot.wrapping_sub(most)..slot)?;
+        let count = match (transitions.matrix(), &mut moves) {
+            (Some(matrix), _) if is_plain => shared_run(segment, matrix, t, &mut run, beta, sink)?,
+            (_, Some(moves)) if is_plain => folded_run(segment, moves, t, &mut run, beta, sink)?,
+            _ => {
+                moves.iter_mut().for_each(|moves| moves.is_current = false);
+                extended_step(segment, t - 1, run.get(most - 1)?, beta, sink)?
+            }
+        };
+        (t, slot) = (t - count, slot - count);
+        let alpha = rows.get(slot)?;
+        sink.end_run(t, count, Gamma { alpha: alpha.values, beta: &beta.values });
+        if t == 0 && segment.before.is_empty() {
+            break;
+        }
+        if t.is_multiple_of(ANCHOR_PERIOD) {
+            let joint = kernel::sum(&kernel::times(alpha.values, &beta.values));
+            kernel::scale(&mut beta.values, ANCHOR / f32::from_bits(joint.to_bits().max(1f32.to_bits())));
+        }
+        beta.weigh(segment.model.emissions(), segment.observations.get(t)?, alpha)?;
+    }
     Some(())
+}
+
+/// Goes back through the last of `rows`, which end at step `end`, for as long as the forward pass
+/// kept a shared scale. Returns how many steps that was.
+#[inline(never)]
+fn shared_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    matrix: Matrix<'_, N>,
+    end: usize,
+    rows: &mut StoredRows<'_, N>,
+    beta: &mut Beta<N>,
+    sink: &mut S,
+) -> Option<usize> {
+    let mut one_row = [beta.weighted.values];
+    let aheads = if rows.spare.is_empty() { &mut one_row[..] } else { &mut *rows.spare };
+    let count = if S::MOVES == Moves::Summed { rows.values.len().min(aheads.len()) } else { rows.values.len() };
+    let (first, skipped) = (end - count, rows.values.len() - count);
+    let (alphas, tags) = (rows.values.get(skipped..)?.get(..count)?, rows.tags.get(skipped..)?.get(..count)?);
+    let observations = segment.observations.get(first..)?.get(..count)?;
+    let aheads = aheads.get_mut(..if S::MOVES == Moves::Summed { count } else { 0 })?;
+    let emissions = segment.model.emissions();
+    let stop = shared_steps(emissions, matrix.transposed(), first, observations, alphas, tags, aheads, beta, sink);
+    if let Some(pending) = sink.pending() {
+        let sums = cells_mut(pending).as_chunks_mut().0.first_chunk_mut()?;
+        kernel::add_outer(sums, alphas.get(stop..)?, aheads.get(stop..)?);
+    }
+    Some(count - stop)
+}
+
+/// The loop of [`shared_run`], which keeps each w in `aheads`. Returns the index of the last step taken.
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "as arguments, the slices are known not to overlap")]
+fn shared_steps<T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    emissions: &E,
+    reversed: Matrix<'_, N>,
+    first: usize,
+    observations: &[impl Observation<N, E::Reading>],
+    alphas: &[[f32; N]],
+    tags: &[Tag],
+    aheads: &mut [[f32; N]],
+    beta: &mut Beta<N>,
+    sink: &mut impl Sink<T, E::Reading, N>,
+) -> usize {
+    let (mut weighted, mut values) = (beta.weighted.values, beta.values);
+    let mut index = alphas.len().min(tags.len()).min(observations.len());
+    while index > 0 {
+        index -= 1;
+        if let Some(ahead) = aheads.get_mut(index) {
+            *ahead = weighted;
+        }
+        let (evidence, mut scratch) = (observations[index].evidence(), None);
+        // Without plain weights this step was an extended one, and its w is worked out afterwards.
+        let weights = evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
+        kernel::backward_step(&mut weighted, &mut values, reversed, weights);
+        sink.state(first + index, evidence, Gamma { alpha: &alphas[index], beta: &values });
+        if tags[index] != Tag::SHARED_PLAIN {
+            kernel::rarely();
+            let Step::Plain { shift } = tags[index].step() else { break };
+            kernel::scale(&mut weighted, power_of_two(shift));
+        }
+    }
+    beta.values = values;
+    index
+}
+
+/// Goes back through the last of `rows`, which end at step `end`, to the start of their stretch of
+/// folded rows. Returns how many steps that was.
+#[inline(never)]
+fn folded_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    moves: &mut FoldedMoves<'_, N>,
+    end: usize,
+    rows: &mut StoredRows<'_, N>,
+    beta: &mut Beta<N>,
+    sink: &mut S,
+) -> Option<usize> {
+    let (transitions, emissions) = (segment.model.transitions(), segment.model.emissions());
+    if !moves.is_current {
+        moves.fold(transitions, &beta.weighted.exponents);
+    }
+    let count = rows.values.len();
+    let (first, mut index) = (end - count, count);
+    let (tags, observations) = (rows.tags.get(..count)?, segment.observations.get(first..)?.get(..count)?);
+    let (weighted, values) = (&mut beta.weighted.values, &mut beta.values);
+    while index > 0 {
+        index -= 1;
+        let (alpha, evidence, mut scratch) = (&rows.values[index], observations[index].evidence(), None);
+        let weights = evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
+        moves.backward_step(transitions, weighted, values, weights, alpha, sink.pending());
+        sink.state(first + index, evidence, Gamma { alpha, beta: values });
+        if !tags[index].continues_stretch() {
+            break;
+        }
+    }
+    rows.store_exponents(index, &beta.weighted.exponents);
+    Some(count - index)
+}
+
+/// Goes back to step `t` on extended numbers, or begins there if it is the last. Returns 1.
+#[inline(never)]
+fn extended_step<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    t: usize,
+    alpha: RowRef<'_, N>,
+    beta: &mut Beta<N>,
+    sink: &mut S,
+) -> Option<usize> {
+    let is_last = beta.weighted.is_empty();
+    if is_last {
+        beta.set_ending(alpha, segment.ending);
+    } else {
+        beta.step_back(segment.model.transitions(), alpha, |from, entry, onward| {
+            if S::MOVES != Moves::Ignored {
+                sink.one_move(t, from, entry, kernel::mul(alpha.get(from).value, onward));
+            }
+        });
+    }
+    let gamma = Gamma { alpha: alpha.values, beta: &beta.values };
+    sink.state(t, segment.observations.get(t)?.evidence(), gamma);
+    if is_last {
+        sink.last(gamma);
+    }
+    Some(1)
+}
+
+impl<const N: usize> Beta<N> {
+    /// Before the last step of a segment. It is all zero bytes.
+    pub const EMPTY: Self = Self { values: [0.0; N], weighted: Row::EMPTY, is_plain: false };
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        (self.weighted.tag, self.is_plain) = (Tag::EMPTY, false);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.weighted.is_empty()
+    }
+
+    /// γ of the step whose `alpha` this has reached.
+    #[inline(always)]
+    pub fn gamma<'a>(&'a self, alpha: &'a [f32; N]) -> Gamma<'a, N> {
+        Gamma { alpha, beta: &self.values }
+    }
+
+    /// β(i) = `ending`(i), for the last step.
+    #[inline(never)]
+    pub fn set_ending(&mut self, alpha: RowRef<'_, N>, ending: &[f32; N]) {
+        let factor = anchoring(alpha.dot(ending));
+        for (state, (value, &end)) in self.values.iter_mut().zip(ending).enumerate() {
+            *value = if alpha.values[state].to_bits() == 0 { 0.0 } else { alpha.times_unit(state, factor.times(end)) };
+        }
+    }
+
+    /// Starts from knowing that the step after `alpha` is in `state`. `arrivals` are the moves into it.
+    pub fn set_next_state(&mut self, state: usize, alpha: RowRef<'_, N>, arrivals: &[f32; N], next: Tag) {
+        self.weighted.set_impossible();
+        self.weighted.put(state, anchoring(alpha.dot(arrivals)));
+        self.is_plain = matches!(next.step(), Step::Plain { .. });
+    }
+
+    /// β(i) = Σⱼ aᵢⱼ w(j) for the step of `alpha`, on extended numbers. Each term goes to `each_move`.
+    #[inline(always)]
+    pub fn step_back(
+        &mut self,
+        transitions: &impl Transitions<N>,
+        alpha: RowRef<'_, N>,
+        mut each_move: impl FnMut(usize, Entry, f32),
+    ) {
+        if self.weighted.tag.scaling() == Scaling::Shared {
+            self.weighted.extend();
+        }
+        for (from, value) in self.values.iter_mut().enumerate() {
+            *value = 0.0;
+            if alpha.values[from].to_bits() == 0 {
+                continue;
+            }
+            transitions.for_each_target(from, |entry, probability| {
+                let ahead = self.weighted.as_ref().get(entry.to);
+                if !alpha.vanishes_with(from, ahead) {
+                    let onward = alpha.times_unit(from, ahead.times(probability));
+                    *value = kernel::add(*value, onward);
+                    each_move(from, entry, onward);
+                }
+            });
+        }
+    }
+
+    /// w = b β, in the scale that the step into `alpha` began with.
+    #[inline(never)]
+    fn weigh<E: Emissions<N>>(
+        &mut self,
+        emissions: &E,
+        observation: &impl Observation<N, E::Reading>,
+        alpha: RowRef<'_, N>,
+    ) -> Option<()> {
+        let (evidence, step, mut scratch) = (observation.evidence(), alpha.tag.step(), (None, None));
+        self.is_plain = !matches!(step, Step::Extended { .. });
+        let weights = if self.is_plain {
+            ExtendedWeights::plain(evidence.weights(emissions, &mut scratch.0)?.values)
+        } else {
+            evidence.extended_weights(emissions, &mut scratch)?
+        };
+        match (step, alpha.tag.scaling()) {
+            (Step::Plain { shift }, Scaling::Shared) => {
+                (self.weighted.values, self.weighted.tag) = (kernel::times(&self.values, weights.values), Tag::SHARED_PLAIN);
+                if shift != 0 {
+                    kernel::scale(&mut self.weighted.values, power_of_two(shift));
+                }
+            }
+            (Step::Plain { shift }, _) => self.weigh_folded(alpha, weights.values, shift),
+            (Step::Refolded, _) => self.weigh_extended(alpha, weights, 0),
+            (Step::Extended { shift }, _) => self.weigh_extended(alpha, weights, shift),
+        }
+        Some(())
+    }
+
+    fn weigh_folded(&mut self, alpha: RowRef<'_, N>, weights: &[f32; N], shift: i32) {
+        for state in 0..N {
+            // The shift comes first, or the product might underflow. Where α is zero it might overflow.
+            let value = match shift {
+                0 => self.values[state],
+                _ if alpha.values[state].to_bits() == 0 => 0.0,
+                _ => shifted(self.values[state], shift),
+            };
+            self.weighted.values[state] = kernel::mul(value, weights[state]);
+            self.weighted.exponents[state] = alpha.exponents[state] + shift;
+        }
+        self.weighted.tag = Tag::FOLDED_PLAIN;
+    }
+
+    #[inline(never)]
+    fn weigh_extended(&mut self, alpha: RowRef<'_, N>, weights: ExtendedWeights<'_, N>, shift: i32) {
+        for (state, &value) in self.values.iter().enumerate() {
+            let (levels, bits) = alpha.unit(state);
+            let mut weighted = ExtendedF32::ZERO;
+            if alpha.values[state].to_bits() != 0 && value.to_bits() != 0 {
+                let beta = if bits == 0 { ExtendedF32::new(value) } else { ExtendedF32::with_exponent(value, -bits) };
+                weighted = weights.weigh(state, beta).raised(shift.saturating_sub(levels));
+            }
+            self.weighted.put(state, weighted);
+        }
+        self.weighted.tag = Tag::extended(0);
+    }
+
+    /// Turns an extended w into plain numbers, for a plain step back to `alpha`.
+    #[inline(never)]
+    fn take_scaling_of(&mut self, alpha: RowRef<'_, N>) {
+        for state in 0..N {
+            self.weighted.values[state] = alpha.times_unit(state, self.weighted.as_ref().get(state));
+        }
+        let is_folded = alpha.tag.scaling() == Scaling::Folded;
+        (self.weighted.exponents, self.weighted.tag) =
+            (*alpha.exponents, if is_folded { Tag::FOLDED_PLAIN } else { Tag::SHARED_PLAIN });
+    }
+
+    /// Whether w is within 2e-5 of the other's in every state, relative to itself.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let (own, other) = (&self.weighted, &other.weighted);
+        let is_close = own.values.iter().zip(&other.values).all(|(&a, &b)| kernel::are_close(a, b));
+        let mut levels = own.exponents.iter().zip(&other.exponents);
+        is_close && (own.tag.scaling() == Scaling::Shared || levels.all(|(a, b)| a == b))
+    }
+}
+
+/// The normalised factor that takes `joint` to [`ANCHOR`].
+#[inline(always)]
+fn anchoring(joint: ExtendedF32) -> ExtendedF32 {
+    let factor = joint.reciprocal();
+    ExtendedF32 { value: kernel::mul(factor.value, ANCHOR), ..factor }.normalised()
 }

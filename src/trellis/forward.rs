@@ -1,97 +1,267 @@
-//! The forward recursion: αₜ(j) = bⱼ(oₜ) Σᵢ αₜ₋₁(i) aᵢⱼ.
+//! The forward recursion: α₁(j) = πⱼ bⱼ(o₁), and αₜ(j) = bⱼ(oₜ) Σᵢ αₜ₋₁(i) aᵢⱼ.
 //!
-//! On a model's backward chain, the same step gives wₜ(j) = bⱼ(oₜ) βₜ(j) from wₜ₊₁.
+//! A stretch of steps runs on plain numbers for as long as its [scaling](super::scaling) allows. Then
+//! one step is taken on extended numbers, and the next stretch begins from that.
 
 use core::ops::Range;
 
-use super::{Course, Form, Rows, Vector, View};
+use super::{
+    Accuracy, Row, Scaling, Segment, StoredRows,
+    row::{Step, Tag},
+    scaling::{
+        extended,
+        folded::{self, FoldedMoves},
+        shared::{self, Check},
+    },
+};
 use crate::{
-    kernel::{self, Wide},
-    model::{Chain, Evidence, Hmm, Observation},
+    Probability,
+    kernel::{self, ExtendedF32, Matrix},
+    model::{Emissions, LEAST_MIXING, Model, Observation, Transitions},
 };
 
-/// A row that can become the next one.
-pub trait Advance<const N: usize> {
-    /// self(j) = weights(j) Σᵢ self(i) aᵢⱼ, shifted back into range. Returns the shift, in levels,
-    /// or `None` if every state has become impossible.
-    fn advance(&mut self, chain: &Chain<'_, N>, weights: &[f32; N]) -> Option<i32>;
-
-    fn view(&self) -> View<'_, N>;
+/// α of one step: the numbers of `row`, times 2^`exponent`.
+#[derive(Clone, Copy, Debug)]
+pub struct Alpha<const N: usize> {
+    pub row: Row<N>,
+    pub exponent: i64,
 }
 
-/// Takes `row` past one observation, adds the power of two taken out of it to `exponent`, and
-/// returns its shift. `None` if the observation is invalid or impossible; `row` is then of no use.
+impl<const N: usize> Alpha<N> {
+    /// Before the first step.
+    pub const EMPTY: Self = Self { row: Row::EMPTY, exponent: 0 };
+
+    /// Σᵢ α(i) weights(i), or one before the first step.
+    #[inline]
+    pub fn total(&self, weights: &[f32; N]) -> Probability {
+        if self.row.is_empty() { Probability::ONE } else { self.row.as_ref().dot(weights).to_probability(self.exponent) }
+    }
+
+    #[inline(always)]
+    fn add_to_exponent(&mut self, bits: i32) {
+        if bits != 0 {
+            self.exponent = self.exponent.wrapping_add(bits.into());
+        }
+    }
+}
+
+/// One step, for a caller that has one observation at a time. If it is `REVERSED`, it goes against the
+/// moves, and `start` takes the place of π. `None` if the observation is invalid or impossible, and
+/// nothing has changed.
 #[inline(always)]
-pub fn step<const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    chain: &Chain<'_, N>,
-    row: &mut impl Advance<N>,
-    evidence: Evidence<'_, N>,
-    exponent: &mut i64,
-) -> Option<i32> {
+pub fn step<const REVERSED: bool, O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    start: &[f32; N],
+    alpha: &mut Alpha<N>,
+    observation: &O,
+    accuracy: Accuracy,
+) -> Option<()> {
     let mut scratch = None;
-    let emission = evidence.emission(&hmm.table().emission, &mut scratch)?;
-    let shift = row.advance(&chain.under(evidence), emission.likelihoods)?;
-    if shift != 0 || emission.exponent != 0 {
-        *exponent = exponent
-            .wrapping_add(i64::from(emission.exponent) - i64::from(shift) * i64::from(Wide::LEVEL_BITS));
+    if alpha.row.tag.scaling() == Scaling::Shared
+        && let Some(matrix) = model.transitions().matrix()
+        && let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch)
+    {
+        let matrix = if REVERSED { matrix.transposed() } else { matrix };
+        let check = Check::for_steps::<O, E, N>(model, accuracy);
+        // A short row is stepped as a copy in registers. A long one is stepped in place, and the copy undoes a failure.
+        let (mut copy, in_place) = (alpha.row.values, N > 5);
+        let (row, old) = if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
+        let shift = shared::step(row, old, matrix, weights.values, check);
+        if shift.is_some() != in_place {
+            alpha.row.values = copy;
+        }
+        if let Some(shift) = shift {
+            alpha.row.tag = Tag::shared(Step::Plain { shift });
+            alpha.add_to_exponent(weights.exponent - shift);
+            return Some(());
+        }
     }
-    Some(shift)
+    kernel::rarely();
+    extended_step::<REVERSED, E, N>(model, start, alpha, observation, accuracy)
 }
 
-/// Takes `alpha` through the `steps` of `course`, and if it `KEEPS` any, leaves the last rows in the
-/// slots `kept`. Returns the position of the observation that fails, if one does.
+/// Takes `alpha` through the `steps` of `segment`. If it `KEEPS` rows, the last ones are left in `kept`.
+/// Unless it `FOLDS`, every kept row is complete in itself.
+///
+/// Returns the position of the observation that fails, if one does.
 #[inline(always)]
-pub fn run<const KEEPS: bool, const N: usize, const M: usize>(
-    course: &Course<'_, impl Observation<N>, N, M>,
+pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
     steps: Range<usize>,
-    alpha: &mut Vector<N>,
-    exponent: &mut i64,
-    rows: &mut Rows<'_, N>,
-    kept: Range<usize>,
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
 ) -> Result<(), usize> {
-    let observations = course.observations.get(..steps.end).ok_or(steps.start)?;
-    let first_kept = steps.end.wrapping_sub(kept.end.wrapping_sub(kept.start));
-    let mut t = steps.start;
-    if course.form != Form::Shared || alpha.form != Form::Shared {
-        // Under a shared scale, only the step that starts a sequence is a general one.
-        let stop = if course.form == Form::Shared { t + 1 } else { steps.end };
-        while t < stop.min(steps.end) {
-            let evidence = observations.get(t).ok_or(t)?.evidence();
-            let shift = step(course.hmm, &course.hmm.forwards(), alpha, evidence, exponent).ok_or(t)?;
-            alpha.settle(course.form);
-            if KEEPS && t >= first_kept {
-                rows.store(kept.start + (t - first_kept), alpha, shift);
-            }
-            t += 1;
-        }
+    let transitions = segment.model.transitions();
+    if FOLDS {
+        transitions.with_scratch(|scratch| run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, Some(scratch)))
+    } else {
+        run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, None)
     }
-    let (values, shifts) = (rows.values.get_mut(kept.clone()).ok_or(t)?, rows.shifts.get_mut(kept).ok_or(t)?);
-    run_plain::<KEEPS, N, M>(course.hmm, observations, t, &mut alpha.values, exponent, values, shifts)
 }
 
-/// The rest of [`run`], under a shared scale. As arguments, its slices are known not to overlap.
 #[inline(never)]
-fn run_plain<const KEEPS: bool, const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
-    observations: &[impl Observation<N>],
-    mut t: usize,
-    alpha: &mut [f32; N],
-    exponent: &mut i64,
-    values: &mut [[f32; N]],
-    shifts: &mut [i32],
+fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    steps: Range<usize>,
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+    scratch: Option<&mut [f32]>,
 ) -> Result<(), usize> {
-    let (mut row, shifts) = (*alpha, shifts.get_mut(..values.len()).ok_or(t)?);
-    let first_kept = observations.len().wrapping_sub(values.len());
-    while let Some(observation) = observations.get(t) {
-        let shift = step(hmm, &hmm.forwards(), &mut row, observation.evidence(), exponent).ok_or(t)?;
-        match (values.get_mut(t.wrapping_sub(first_kept)), shifts.get_mut(t.wrapping_sub(first_kept))) {
-            _ if !KEEPS => {}
-            (Some(values), Some(kept)) => (*values, *kept) = (row, shift),
-            _ => kernel::rarely(),
+    let (model, transitions) = (segment.model, segment.model.transitions());
+    let mut moves = scratch.and_then(|scratch| FoldedMoves::new(transitions, scratch));
+    let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
+    while !rest.is_empty() {
+        // A row's slot follows from how many steps are left after it.
+        let slot = |rest: &[_], kept: &StoredRows<'_, N>| kept.slots().wrapping_sub(rest.len() + 1);
+        let (left, mut least_weight) = (rest.len(), None);
+        match (alpha.row.tag.scaling(), transitions.matrix(), &mut moves) {
+            (Scaling::Shared, Some(matrix), _) => shared_stretch::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept),
+            (Scaling::Folded, _, Some(moves)) => {
+                least_weight = folded_stretch::<KEEPS, T, E, N>(model, moves, &mut rest, alpha, kept);
+                if KEEPS && rest.len() < left {
+                    kept.store_exponents(slot(rest, kept).wrapping_sub(1), &alpha.row.exponents);
+                }
+            }
+            _ => {}
         }
-        t += 1;
+        if rest.len() == left {
+            let observation = rest.split_off_first().ok_or(steps.end)?;
+            extended_step::<false, E, N>(model, transitions.starts(), alpha, observation, Accuracy::SameModel)
+                .ok_or(steps.end - left)?;
+            least_weight = moves.as_ref().and_then(|_| least_weight_of(model, observation, &mut None));
+        }
+        if let (Some(moves), Some(least_weight)) = (&mut moves, least_weight)
+            && steps.end - rest.len() < segment.observations.len()
+        {
+            moves.begin_stretch(transitions, &mut alpha.row, folded::cost(least_weight));
+        }
+        if KEEPS {
+            kept.store(slot(rest, kept), alpha.row.as_ref());
+        }
     }
-    *alpha = row;
     Ok(())
+}
+
+/// A step on extended numbers. The new row takes a shared scale if it can.
+#[inline(never)]
+fn extended_step<const REVERSED: bool, E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    start: &[f32; N],
+    alpha: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+    accuracy: Accuracy,
+) -> Option<()> {
+    let (transitions, mut scratch, mut next) = (model.transitions(), (None, None), Row::EMPTY);
+    let weights = observation.evidence().extended_weights(model.emissions(), &mut scratch)?;
+    let shift = extended::step::<REVERSED, N>(transitions, &alpha.row, start, weights, &mut next)?;
+    if transitions.matrix().is_some() {
+        shared::share(&mut next, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
+    }
+    alpha.row.set(next.as_ref());
+    alpha.exponent = alpha.exponent.wrapping_sub(i64::from(shift) * i64::from(ExtendedF32::LEVEL_BITS));
+    Some(())
+}
+
+/// Takes steps off the front of `rest` under a shared scale, for as long as that is right.
+#[inline(never)]
+fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    matrix: Matrix<'_, N>,
+    rest: &mut &[O],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) {
+    let check = Check::for_steps::<O, E, N>(model, Accuracy::SameModel);
+    let (mut row, mut tag, mut observations) = (alpha.row.values, alpha.row.tag, *rest);
+    while let [observation, later @ ..] = observations {
+        let mut scratch = None;
+        let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
+        let Some(shift) = shared::step(&mut row, &mut alpha.row.values, matrix, weights.values, check) else {
+            // With nothing to check, this was a row of zeros, and so is any step from it.
+            row = if check == Check::Nothing { [0.0; N] } else { alpha.row.values };
+            break;
+        };
+        alpha.add_to_exponent(weights.exponent - shift);
+        if KEEPS {
+            tag = Tag::shared(Step::Plain { shift });
+            let slot = kept.slots().wrapping_sub(observations.len());
+            if let (Some(values), Some(kept)) = (kept.values.get_mut(slot), kept.tags.get_mut(slot)) {
+                (*values, *kept) = (row, tag);
+            }
+        }
+        observations = later;
+    }
+    (alpha.row.values, alpha.row.tag, *rest) = (row, tag, observations);
+}
+
+/// Takes steps off the front of `rest` with the row's exponents folded in, for as long as its budget
+/// lasts. If they use that up, returns the least weight of the last one.
+#[inline(never)]
+fn folded_stretch<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    moves: &mut FoldedMoves<'_, N>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) -> Option<f32> {
+    let mut budget = Some(alpha.row.tag.budget()).filter(|budget| budget.steps > 0)?;
+    if !moves.is_current {
+        moves.fold(model.transitions(), &alpha.row.exponents);
+    }
+    let (mut one, mut other) = (alpha.row.values, alpha.row.values);
+    let (mut row, mut next) = (&mut one, &mut other);
+    let (mut observations, mut last) = (*rest, None);
+    let first_slot = kept.values.len().saturating_sub(observations.len());
+    let mut slots = kept.values.iter_mut().zip(&mut *kept.tags).skip(first_slot);
+    while let [observation, later @ ..] = observations {
+        let mut scratch = None;
+        let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
+        let least = least_of(model, observation, weights.values);
+        let Some(left) = budget.quarter_bits.checked_sub(folded::cost(least)) else { break };
+        if KEEPS
+            && observations.len() <= slots.len()
+            && let Some((values, tag)) = slots.next()
+        {
+            (next, *tag) = (values, Tag::FOLDED_PLAIN);
+        }
+        moves.forward_step(model.transitions(), row, next, weights.values);
+        core::mem::swap(&mut row, &mut next);
+        alpha.add_to_exponent(weights.exponent);
+        (observations, budget.quarter_bits, budget.steps) = (later, left, budget.steps - 1);
+        // The next weights are likely to cost as much as these.
+        if budget.steps == 0 || left < folded::cost(least) {
+            (budget.steps, last) = (0, Some(least));
+            break;
+        }
+    }
+    if observations.len() < rest.len() {
+        (alpha.row.values, alpha.row.tag) = (*row, Tag::folded(Step::Plain { shift: 0 }, budget));
+        *rest = observations;
+    }
+    last
+}
+
+/// No weight of `observation` is less than this.
+#[inline(always)]
+fn least_of<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    observation: &O,
+    weights: &[f32; N],
+) -> f32 {
+    match model.emissions().least_in_table() {
+        // The least of the whole table will do, and saves a search, unless it is tiny.
+        Some(least) if least.all_reach(LEAST_MIXING) && !O::IS_LIKELIHOODS && observation.evidence().label().is_none() => {
+            least.value()
+        }
+        _ => kernel::least(weights),
+    }
+}
+
+#[inline(always)]
+fn least_weight_of<E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    observation: &impl Observation<N, E::Reading>,
+    scratch: &mut Option<[f32; N]>,
+) -> Option<f32> {
+    Some(least_of(model, observation, observation.evidence().weights(model.emissions(), scratch)?.values))
 }

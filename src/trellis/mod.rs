@@ -1,30 +1,28 @@
 //! The recursions over time that every algorithm is made of, and the memory that they run in.
 //!
-//! A row of the trellis has one of two forms. In general each state has a scale of its own
-//! (`general`, and `band` for left-right models). Where no state can fall far behind, all share one
-//! (`shared`), and the same step runs on the kernel's plain vectors.
+//! They see a model's transitions, and one weight for each state at each step. `forward`, `backward`
+//! and `forward_backward` are the textbook's algorithms. `scaling` keeps their numbers within an f32.
 
 pub(crate) mod backward;
-mod band;
-mod course;
+mod checkpoints;
 pub(crate) mod forward;
-mod general;
-mod posterior;
-mod rows;
+mod forward_backward;
+mod posteriors;
+mod row;
 mod scaled_row;
-mod schedule;
-mod shared;
-mod sink;
-mod sweep;
-mod vector;
+mod scaling;
+mod segment;
+mod stored_rows;
 mod workspace;
 
-pub(crate) use course::Course;
-pub(crate) use posterior::{Gamma, Pending, Xi};
-pub(crate) use rows::Rows;
+pub(crate) use backward::Beta;
+pub(crate) use checkpoints::{Leg, Schedule, Task};
+pub(crate) use forward::Alpha;
+pub(crate) use forward_backward::ForwardBackward;
+pub(crate) use posteriors::{Gamma, Moves, Sink, flush_moves, unanchored};
+pub(crate) use row::{Row, RowRef, Scaling};
 pub use scaled_row::ScaledRow;
-pub(crate) use schedule::{Leg, Move, Schedule};
-pub(crate) use sink::Sink;
-pub(crate) use sweep::{Sweep, fault};
-pub(crate) use vector::{Form, Vector, View};
+pub(crate) use scaling::Accuracy;
+pub(crate) use segment::{Segment, fault};
+pub(crate) use stored_rows::{RowBuffer, StoredRows, carve_slots, shift_down};
 pub use workspace::Workspace;

@@ -2,47 +2,49 @@
 //!
 //! A multiply and an add take a cycle each, and a fused one three, so none is used.
 
-mod assembly;
+mod assembler;
+pub mod band;
 mod costs;
+mod dense;
 
-pub use assembly::add_outer;
+pub use dense::add_outer;
 pub use costs::{CostMatrix, relax};
 
-pub use super::float::{HAS_FPU, add, mul, scale, weigh};
+pub use super::float::{add, mul, scale, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.
 const fn is_streamed(states: usize) -> bool {
-    states >= 6 && states <= assembly::MOST_STATES
+    states >= 6 && states <= dense::MOST_STATES
 }
 
 #[inline(always)]
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
     if const { is_streamed(N) } {
-        assembly::add_products(sums, a, b, factor)
+        dense::add_products(sums, a, b, factor)
     } else {
         super::float::add_products(sums, a, b, factor)
     }
 }
 
 #[inline(always)]
-pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
+pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
     if const { is_streamed(N) } {
-        return assembly::step::<N, false>(vector, None, matrix.columns, weights);
+        return dense::step::<N, false>(vector, None, matrix.columns, weights);
     }
-    retreat(vector, &mut { *vector }, matrix, weights);
+    backward_step(vector, &mut { *vector }, matrix, weights);
     super::sum(vector)
 }
 
 #[inline(always)]
-pub fn retreat<const N: usize>(
+pub fn backward_step<const N: usize>(
     vector: &mut [f32; N],
     product: &mut [f32; N],
     matrix: Matrix<'_, N>,
     weights: &[f32; N],
 ) {
     if const { is_streamed(N) } {
-        assembly::step::<N, true>(vector, Some(product), matrix.columns, weights);
+        dense::step::<N, true>(vector, Some(product), matrix.columns, weights);
         return;
     }
     // The compiler joins a product to its addition in one three-cycle instruction. Adding in pairs gives it fewer chances.

@@ -1,5 +1,6 @@
 //! The kernel for chips without an FPU: integer arithmetic on the bit patterns of f32s.
 
+pub mod band;
 mod dot;
 mod scalar;
 #[cfg(test)]
@@ -12,8 +13,6 @@ use scalar::{Unpacked, exponent};
 
 use super::{Matrix, TAG_MASK, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
-
-pub const HAS_FPU: bool = false;
 
 #[inline(never)]
 pub fn mul(a: f32, b: f32) -> f32 {
@@ -50,15 +49,15 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
 }
 
 #[inline(always)]
-pub fn advance<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
-    retreat(vector, &mut { *vector }, matrix, weights);
+pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
+    backward_step(vector, &mut { *vector }, matrix, weights);
     let mut largest = 0;
     lanes!(i in N => largest = vector[i].to_bits().max(largest));
     f32::from_bits(largest)
 }
 
 #[inline(always)]
-pub fn retreat<const N: usize>(
+pub fn backward_step<const N: usize>(
     vector: &mut [f32; N],
     product: &mut [f32; N],
     matrix: Matrix<'_, N>,

@@ -1,44 +1,11 @@
-//! The operations that stream vectors and matrices through the FPU, in assembly.
-//!
-//! `vldm` loads a word a cycle where `vldr` takes two, and the compiler does not emit it. Stable
-//! Rust cannot pass operands in these chips' float registers, so each block goes from memory to
-//! memory, and the assembler's own loops unroll it for N.
+//! Steps through a dense matrix, in assembly.
 
 #![allow(unsafe_code)]
 
-use core::arch::asm;
+use super::assembler::{float_asm, least};
 
 /// The most states that leave [`step`] enough registers.
 pub const MOST_STATES: usize = 24;
-
-/// `asm!` that may use every float register, and name them by number through three assembler macros.
-macro_rules! float_asm {
-    (bytes = $bytes:expr; $($line:literal),*; $($operands:tt)*) => {
-        asm!(
-            // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
-            ".if 0", ".space {bytes}", ".endif",
-            ".macro compute name, to, a, b", "\\name\\().f32 s\\to, s\\a, s\\b", ".endm",
-            ".macro transfer name, address, first, last", "\\name \\address, {{s\\first-s\\last}}", ".endm",
-            ".macro stream name, address, first, last", "\\name \\address!, {{s\\first-s\\last}}", ".endm",
-            ".altmacro",
-            $($line,)*
-            ".noaltmacro",
-            ".purgem compute", ".purgem transfer", ".purgem stream",
-            bytes = const $bytes,
-            $($operands)*
-            out("s0") _, out("s1") _, out("s2") _, out("s3") _, out("s4") _, out("s5") _, out("s6") _, out("s7") _,
-            out("s8") _, out("s9") _, out("s10") _, out("s11") _, out("s12") _, out("s13") _, out("s14") _,
-            out("s15") _, out("s16") _, out("s17") _, out("s18") _, out("s19") _, out("s20") _, out("s21") _,
-            out("s22") _, out("s23") _, out("s24") _, out("s25") _, out("s26") _, out("s27") _, out("s28") _,
-            out("s29") _, out("s30") _, out("s31") _,
-            options(nostack),
-        )
-    };
-}
-
-const fn least(a: usize, b: usize) -> usize {
-    if a < b { a } else { b }
-}
 
 /// vector(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states.
 ///
@@ -62,6 +29,11 @@ pub fn step<const N: usize, const KEEP: bool>(
             bytes = 4 * N * (2 * N + 12);
             // The vector is in s0 on. The last registers, from .Lout, hold a group of sums, and the entries pass through those between.
             ".if {n} <= {most}",
+            // A product is added after the next one is issued, since a result is ready a cycle late.
+            ".set .Llate, 0",
+            ".macro add_late",
+                ".if .Llate", "compute vadd, %(.Llate_sum), %(.Llate_sum), %(.Llate)", ".set .Llate, 0", ".endif",
+            ".endm",
             ".set .Lin, {n}",
             ".set .Lout, {out}",
             "transfer vldmia, {vector}, 0, %({n} - 1)",
@@ -75,21 +47,25 @@ pub fn step<const N: usize, const KEEP: bool>(
                 ".rept {n}",
                     ".set .Lentry, .Lin + (.Lj % {group} * {n} + .Li) % (.Lout - .Lin)",
                     ".if .Lentry == .Lin",
+                        "add_late",
                         ".set .Lcount, (.Lstop - .Lj) * {n} - .Li",
                         ".if .Lcount > .Lout - .Lin", ".set .Lcount, .Lout - .Lin", ".endif",
                         "stream vldmia, {columns}, %(.Lin), %(.Lin + .Lcount - 1)",
                     ".endif",
                     ".if .Li == 0",
                         "compute vmul, %(.Lsum), %(.Lentry), 0",
+                        "add_late",
                     ".else",
                         "compute vmul, %(.Lentry), %(.Lentry), %(.Li)",
-                        "compute vadd, %(.Lsum), %(.Lsum), %(.Lentry)",
+                        "add_late",
+                        ".set .Llate, .Lentry", ".set .Llate_sum, .Lsum",
                     ".endif",
                     ".set .Li, .Li + 1",
                 ".endr",
                 ".set .Lj, .Lj + 1",
                 // A group of sums is complete.
                 ".if .Lj == .Lstop",
+                    "add_late",
                     ".set .Lcount, .Lsum - .Lout + 1",
                     ".if {keep}", "stream vstmia, {product}, %(.Lout), %(.Lsum)", ".endif",
                     "stream vldmia, {weights}, %(.Lin), %(.Lin + .Lcount - 1)",
@@ -113,6 +89,7 @@ pub fn step<const N: usize, const KEEP: bool>(
                     ".endif",
                 ".endif",
             ".endr",
+            ".purgem add_late",
             ".endif";
             n = const N,
             most = const MOST_STATES,
@@ -150,13 +127,13 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
                 "stream vldmia, {a}, 0, %(.Lcount - 1)",
                 "stream vldmia, {b}, 10, %(.Lcount + 9)",
                 "transfer vldmia, {sums}, 20, %(.Lcount + 19)",
+                "lanes vmul, %(.Lcount), 0, 0, 10",
                 ".set .Li, 0",
                 ".rept .Lcount",
-                    "compute vmul, %(.Li), %(.Li), %(.Li + 10)",
                     "compute vmul, %(.Li), %(.Li), 31",
-                    "compute vadd, %(.Li), %(.Li), %(.Li + 20)",
                     ".set .Li, .Li + 1",
                 ".endr",
+                "lanes vadd, %(.Lcount), 0, 0, 20",
                 "stream vstmia, {sums}, 0, %(.Lcount - 1)",
                 ".set .Lj, .Lj + 10",
             ".endr";

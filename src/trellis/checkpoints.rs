@@ -6,7 +6,7 @@
 use core::{num::NonZeroUsize, ops::Range};
 
 /// The next piece of work.
-pub enum Move {
+pub enum Task {
     Forward(Leg),
     /// Use the rows of `steps`, last first. They are in `slots`.
     Backward {
@@ -52,10 +52,10 @@ impl Schedule {
         self.unused
     }
 
-    /// The next move, whose steps are taken off `budget`. `gaps` remembers how far the checkpoint in
+    /// The next task, whose steps are taken off `budget`. `gaps` remembers how far the checkpoint in
     /// each of the `slots` is from the one below.
     #[inline(always)]
-    pub fn next(&mut self, slots: usize, gaps: &mut [u32], budget: &mut usize) -> Option<Move> {
+    pub fn next(&mut self, slots: usize, gaps: &mut [u32], budget: &mut usize) -> Option<Task> {
         if self.unused == 0 || *budget == 0 {
             return None;
         }
@@ -74,7 +74,7 @@ impl Schedule {
                 start.wrapping_sub(*gaps.get(self.held)? as usize)
             };
             self.consecutive = self.consecutive.saturating_sub(count);
-            return Some(Move::Backward { steps: self.unused..start, slots: self.held..held });
+            return Some(Task::Backward { steps: self.unused..start, slots: self.held..held });
         }
         let free = slots.wrapping_sub(held);
         let kept = if self.to_goal == 0 && needed <= free {
@@ -92,7 +92,7 @@ impl Schedule {
             (self.to_goal, self.reached) = (self.to_goal - count, start + count);
             self.held - 1..self.held
         };
-        Some(Move::Forward(Leg { steps: start..self.reached, from: held.wrapping_sub(1), kept }))
+        Some(Task::Forward(Leg { steps: start..self.reached, from: held.wrapping_sub(1), kept }))
     }
 }
 
@@ -128,13 +128,13 @@ mod tests {
         let (mut schedule, mut expected, mut cost) = (Schedule::new(length), length, 0);
         while let Some(work) = schedule.next(slots, &mut gaps, &mut { budget }) {
             match work {
-                Move::Forward(Leg { steps, from, kept }) => {
+                Task::Forward(Leg { steps, from, kept }) => {
                     assert_eq!(rows.get(from).map_or(0, |row| row + 1), steps.start);
                     assert!((1..=budget).contains(&steps.len()));
                     cost += steps.len();
                     (steps.end - kept.len()..steps.end).zip(&mut rows[kept]).for_each(|(t, row)| *row = t);
                 }
-                Move::Backward { steps, slots } => {
+                Task::Backward { steps, slots } => {
                     assert_eq!(steps.end, expected);
                     assert!(rows[slots].iter().copied().eq(steps.clone()));
                     expected = steps.start;

@@ -1,0 +1,102 @@
+//! What a model's states show: one likelihood for each state, given a reading.
+
+mod categorical;
+mod given;
+
+pub use categorical::{Categorical, SymbolIndex};
+pub use given::{Likelihoods, LogLikelihoods};
+
+use super::Reading;
+use crate::{
+    Error, Location,
+    number::{LeastNonZero, hashed},
+};
+
+/// How likely a reading is in each of `N` states.
+///
+/// Implement this to filter, smooth and decode your own kind of reading, and
+/// [`Learnable`](crate::Learnable) to train on it too.
+///
+/// ```
+/// use microhmm::{Dense, Emissions, Filter, Model};
+///
+/// /// Waiting times, with a rate for each state.
+/// #[derive(Clone, Copy)]
+/// struct Exponential([[f32; 2]; 1]);
+///
+/// impl Emissions<2> for Exponential {
+///     type Reading = f32;
+///     const IN_LOGARITHMS: bool = true;
+///
+///     fn likelihoods(&self, seconds: &f32) -> [f32; 2] {
+///         self.0[0].map(|rate| rate.ln() - rate * seconds)
+///     }
+///
+///     fn parameters(&self) -> &[[f32; 2]] {
+///         &self.0
+///     }
+/// }
+///
+/// let transitions = Dense::from_matrix([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], None)?;
+/// let model = Model::from_parts(transitions, Exponential([[10.0, 0.1]]));
+/// let mut filter = Filter::new();
+/// filter.update(&model, 3.0)?;
+/// assert!(filter.belief()[1] > 0.99);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+pub trait Emissions<const N: usize>: Copy {
+    /// What a sensor gives: a number, or an array of them.
+    type Reading: Reading;
+
+    /// Whether [`likelihoods`](Self::likelihoods) gives natural logarithms.
+    const IN_LOGARITHMS: bool = false;
+
+    /// The probability or density of `reading` in each state.
+    ///
+    /// A NaN, +∞ or negative likelihood is refused as [`Error::Likelihood`]. Among logarithms -∞
+    /// rules a state out, and any other beyond ±2²⁸ is held there.
+    fn likelihoods(&self, reading: &Self::Reading) -> [f32; N];
+
+    /// Every parameter, as rows with one number for each state. By these the library tells that a
+    /// model has changed, and that its states are alike.
+    fn parameters(&self) -> &[[f32; N]];
+
+    /// Refuses a reading that is not valid. By default every reading is.
+    ///
+    /// # Errors
+    /// Any, with `at` for its location.
+    #[inline(always)]
+    fn check(&self, reading: &Self::Reading, at: Location) -> Result<(), Error> {
+        let _ = (reading, at);
+        Ok(())
+    }
+
+    /// Whether a reading stands for a missing one, as `None` always does. By default none does.
+    #[inline(always)]
+    fn is_missing(reading: &Self::Reading) -> bool {
+        let _ = reading;
+        false
+    }
+
+    // A table is read where it lies, and needs no checks. Other crates cannot name `LeastNonZero`,
+    // and so cannot claim to have one.
+    /// The least probability in the table, if this is one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn least_in_table(&self) -> Option<LeastNonZero> {
+        None
+    }
+
+    /// The row of the table for a reading that is valid.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn row_index(&self, _: &Self::Reading) -> Option<usize> {
+        None
+    }
+
+    /// A hash of the parameters.
+    #[doc(hidden)]
+    fn fingerprint(&self) -> u32 {
+        self.parameters().as_flattened().iter().fold(0, |hash, parameter| hashed(hash, parameter.to_bits()))
+    }
+}

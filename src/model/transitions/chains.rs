@@ -1,0 +1,251 @@
+//! The one store of transitions: a band of moves within chains, and a matrix of links between them.
+//!
+//! A dense model is the case of N chains of one state each, with no band.
+
+use core::fmt;
+
+use super::{
+    Distribution, Entry, Shape, Table, Transitions,
+    shape::Span,
+};
+use crate::kernel::{Matrix, Pair};
+
+/// Transitions in which any state may follow any state. They take 8N² bytes.
+///
+/// If no move leads back to an earlier state, a step takes only the time of the moves that exist.
+pub type Dense<const N: usize> = Chains<N, 0, N>;
+
+/// Transitions in which `N` states form `K` left-right chains, joined at their ends.
+///
+/// Within a chain a state has `WIDTH` moves: it stays, goes to the next state, or skips up to
+/// `WIDTH` - 2. From the last state of a chain, a *link* leads to the first state of any chain.
+/// Storage and the time of a step grow as N × `WIDTH` + K².
+///
+/// One chain is a gesture, and a loop of chains follows a stream of gestures. [`chains`](crate::chains)
+/// names the types for such models over symbols.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Chains<const N: usize, const WIDTH: usize, const K: usize = 1> {
+    pub(crate) table: Pair<Pair<[[f32; K]; K], [[f32; N]; WIDTH]>, [[f32; N]; 2]>,
+    /// The states of each chain.
+    pub(super) bounds: [Span; K],
+    // The rest follows from those two.
+    pub(crate) shape: Shape,
+    /// The links as `[to][from]`; in a dense model that is left-right, as `[distance][from]`.
+    pub(super) arranged: [[f32; K]; K],
+    /// The spans of the links into each chain, and out of it.
+    pub(super) sources: [Span; K],
+    pub(super) targets: [Span; K],
+    pub(super) chain_of: [u8; N],
+}
+
+impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
+    /// All zeros, and so not valid until it is rebuilt.
+    pub(crate) const BLANK: Self = {
+        assert!(N >= 1 && N <= 256, "a model has 1 to 256 states");
+        assert!(K >= 1 && K <= N && WIDTH <= N, "a model has 1 to N chains, and a width of up to N");
+        assert!(WIDTH > 0 || K == N, "chains have a width of at least 1");
+        Self {
+            table: bytemuck::zeroed(),
+            bounds: [Span::NONE; K],
+            shape: Shape::BLANK,
+            arranged: [[0.0; K]; K],
+            sources: [Span::NONE; K],
+            targets: [Span::NONE; K],
+            chain_of: [0; N],
+        }
+    };
+
+    /// The chain that `state` is in.
+    #[inline(always)]
+    pub(crate) const fn chain(&self, state: usize) -> usize {
+        let chain = if WIDTH == 0 || state >= N { state } else { self.chain_of[state] as usize };
+        if chain < K { chain } else { 0 }
+    }
+
+    /// The first and the last state of a chain that has any.
+    #[inline(always)]
+    pub(crate) const fn first_and_last(&self, chain: usize) -> (usize, usize) {
+        if WIDTH == 0 || chain >= K {
+            return (chain, chain);
+        }
+        (self.bounds[chain].start as usize, (self.bounds[chain].end as usize).wrapping_sub(1))
+    }
+
+    /// Gives `chain` this many states, straight after those of the chain before it.
+    pub(super) const fn set_length(&mut self, chain: usize, length: usize) {
+        if WIDTH == 0 || chain >= K {
+            return;
+        }
+        let start = if chain == 0 { 0 } else { self.bounds[chain - 1].end };
+        self.bounds[chain] = Span { start, end: start.wrapping_add(length as u16) };
+        let mut state = start as usize;
+        while state < self.bounds[chain].within::<N>().end {
+            (self.chain_of[state], state) = (chain as u8, state + 1);
+        }
+    }
+
+    /// The links that leave from `state`: none unless it is the last of its chain.
+    #[inline(always)]
+    fn links_from(&self, state: usize) -> core::ops::Range<usize> {
+        let chain = self.chain(state);
+        if self.first_and_last(chain).1 == state { self.targets[chain].within::<K>() } else { 0..0 }
+    }
+
+    /// The diagonals in use that are stored as such.
+    #[inline(always)]
+    fn stored_band(&self) -> &[[f32; N]] {
+        &self.table.0.1[..usize::from(self.shape.width).min(WIDTH)]
+    }
+}
+
+/// `matrix` as N × N, if that is its size.
+#[inline(always)]
+fn square<const N: usize, const K: usize>(matrix: &[[f32; K]; K]) -> Option<&[[f32; N]; N]> {
+    matrix.as_flattened().as_chunks().0.first_chunk()
+}
+
+impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chains<N, WIDTH, K> {
+    type Moves = Pair<[[f32; K]; K], [[f32; N]; WIDTH]>;
+    const WIDTH: usize = WIDTH;
+    const CHAINS: usize = K;
+
+    #[inline(always)]
+    fn table(&self) -> &Table<Self, N> {
+        &self.table
+    }
+
+    #[inline(always)]
+    fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    #[inline(always)]
+    fn ends_of(&self, chain: usize) -> (usize, usize) {
+        self.first_and_last(chain)
+    }
+
+    #[inline(always)]
+    fn entries(&self, of: Distribution) -> impl Iterator<Item = Entry> + Clone + use<N, WIDTH, K> {
+        let (from, in_band, links, row, with_end) = match of {
+            Distribution::Initial => (0, 0, 0..N, Self::INITIAL, false),
+            Distribution::Moves { from, with_end } => {
+                let in_band = self.stored_band().len().min(N.saturating_sub(from));
+                (from, in_band, self.links_from(from), self.chain(from) * K, with_end)
+            }
+        };
+        let firsts = (WIDTH > 0 && of != Distribution::Initial).then_some(self.bounds);
+        let (first_link, before_end) = (links.start, in_band + links.len());
+        (0..before_end + usize::from(with_end)).map(move |index| match index.checked_sub(in_band) {
+            _ if index == before_end => Entry { to: N, cell: Self::END + from },
+            None => Entry { to: from + index, cell: K * K + index * N + from },
+            Some(link) => {
+                let chain = first_link + link;
+                let first = firsts.as_ref().and_then(|bounds| bounds.get(chain));
+                Entry { to: first.map_or(chain, |bounds| bounds.start.into()), cell: row + chain }
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn for_each_source(&self, to: usize, mut visit: impl FnMut(usize, f32)) {
+        // The nearest source comes first, as in the kernel's band, so that both round alike.
+        for (from, moves) in (0..N.min(to + 1)).rev().zip(self.stored_band()) {
+            if moves[from].to_bits() != 0 {
+                visit(from, moves[from]);
+            }
+        }
+        let chain = self.chain(to);
+        if self.first_and_last(chain).0 == to {
+            for source in self.sources[chain].within::<K>().rev() {
+                let link = self.table.0.0[source][chain];
+                if link.to_bits() != 0 {
+                    visit(self.first_and_last(source).1, link);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_target(&self, from: usize, mut visit: impl FnMut(Entry, f32)) {
+        for entry in self.entries(Distribution::Moves { from, with_end: false }) {
+            if self.cell(entry.cell).to_bits() != 0 {
+                visit(entry, self.cell(entry.cell));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn matrix(&self) -> Option<Matrix<'_, N>> {
+        let matrix = Matrix { rows: square(&self.table.0.0)?, columns: square(&self.arranged)? };
+        (WIDTH == 0 && self.shape.is_dense).then_some(matrix)
+    }
+
+    #[inline(always)]
+    fn band(&self) -> &[[f32; N]] {
+        match square::<N, K>(&self.arranged) {
+            Some(diagonals) if WIDTH == 0 => &diagonals[..usize::from(self.shape.width).min(N)],
+            _ => self.stored_band(),
+        }
+    }
+
+    #[inline(always)]
+    fn with_scratch<R>(&self, work: impl FnOnce(&mut [f32]) -> R) -> R {
+        /// A frame of its own, so that only the models that need this much take it.
+        #[inline(never)]
+        fn on_stack<F: crate::kernel::Floats, R>(work: impl FnOnce(&mut [f32]) -> R) -> R {
+            work(crate::kernel::cells_mut(&mut F::zeroed()))
+        }
+        match self.shape.width {
+            0 if WIDTH == 0 => work(&mut []),
+            ..=5 if WIDTH == 0 && N > 8 => on_stack::<[[f32; N]; 5], R>(work),
+            _ => on_stack::<Self::Moves, R>(work),
+        }
+    }
+
+    #[inline(always)]
+    fn edit(&mut self, change: impl FnOnce(&mut Table<Self, N>)) {
+        change(&mut self.table);
+        self.take_values();
+    }
+
+    #[inline(always)]
+    fn rebuild(&mut self, has_end: bool, change: impl FnOnce(&mut Table<Self, N>)) {
+        change(&mut self.table);
+        self.shape.has_end = has_end;
+        self.find_structure();
+    }
+
+    fn set_lengths(&mut self, lengths: impl Iterator<Item = usize>) {
+        lengths.enumerate().for_each(|(chain, length)| self.set_length(chain, length));
+    }
+
+    fn length_of(&self, chain: usize) -> usize {
+        if WIDTH == 0 { 1 } else { self.bounds.get(chain).map_or(0, |bounds| bounds.within::<N>().len()) }
+    }
+}
+
+impl<const N: usize, const WIDTH: usize, const K: usize> fmt::Debug for Chains<N, WIDTH, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct(if WIDTH == 0 { "Dense" } else { "Chains" });
+        fields.field("initial", &self.initial());
+        if WIDTH == 0 {
+            fields.field("transition", &self.table.0.0);
+        } else {
+            fields.field("chains", &self.lengths()).field("moves", &self.moves()).field("links", &self.links());
+        }
+        fields.field("end", &self.end()).finish()
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<const N: usize, const WIDTH: usize, const K: usize> defmt::Format for Chains<N, WIDTH, K> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "initial: {}, ", self.initial());
+        if WIDTH == 0 {
+            defmt::write!(f, "transition: {}", self.table.0.0);
+        } else {
+            defmt::write!(f, "chains: {}, moves: {}, links: {}", self.lengths(), self.moves(), self.links());
+        }
+        defmt::write!(f, ", end: {}", self.end());
+    }
+}

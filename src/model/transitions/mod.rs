@@ -1,0 +1,146 @@
+//! How a model moves: where it starts, which state follows which, and where it may end.
+
+mod chains;
+mod construct;
+mod shape;
+
+use core::fmt::Debug;
+
+pub use chains::{Chains, Dense};
+pub use shape::{LEAST_MIXING, Shape};
+
+use crate::kernel::{Floats, Matrix, Pair};
+
+/// The probabilities of `T`, or the counts behind them: the moves, then the ends, then the starts.
+pub type Table<T, const N: usize> = Pair<<T as Transitions<N>>::Moves, [[f32; N]; 2]>;
+
+/// One distribution in a [`Table`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Distribution {
+    Initial,
+    /// The moves out of a state, followed by its end probability if `with_end`.
+    Moves { from: usize, with_end: bool },
+}
+
+impl Distribution {
+    /// Every distribution of a model with `states` states, the moves with their ends.
+    pub fn all(states: usize) -> impl Iterator<Item = Self> + Clone {
+        (0..states + 1).map(|index| match index.checked_sub(1) {
+            None => Self::Initial,
+            Some(from) => Self::Moves { from, with_end: true },
+        })
+    }
+}
+
+/// Where one probability of a [`Distribution`] is.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// The state that it leads to, or N for an end.
+    pub to: usize,
+    /// Its index in the cells of the [`Table`].
+    pub cell: usize,
+}
+
+/// The transitions of a model with `N` states: [`Dense`], or [`Chains`]. It is sealed.
+pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
+    // Other crates cannot name `Floats` or `Shape`, which seals the trait.
+    /// One number for each move that can be stored: the links, and then the band.
+    #[doc(hidden)]
+    type Moves: Floats;
+    /// The diagonals that are stored; none if this is dense.
+    #[doc(hidden)]
+    const WIDTH: usize;
+    /// The number of chains. In a dense model, each state is one.
+    #[doc(hidden)]
+    const CHAINS: usize;
+    /// Where the ends and the starts begin in the cells of a table.
+    #[doc(hidden)]
+    const END: usize = Self::Moves::CELLS;
+    #[doc(hidden)]
+    const INITIAL: usize = Self::END + N;
+
+    #[doc(hidden)]
+    fn table(&self) -> &Table<Self, N>;
+
+    #[doc(hidden)]
+    fn shape(&self) -> &Shape;
+
+    /// The first and the last state of a chain.
+    #[doc(hidden)]
+    fn ends_of(&self, chain: usize) -> (usize, usize);
+
+    /// The entries of a distribution, in the order of their states. Some zeros may be left out.
+    #[doc(hidden)]
+    fn entries(&self, of: Distribution) -> impl Iterator<Item = Entry> + Clone + use<Self, N>;
+
+    /// Calls `visit` with each state that can move to `to`, and the probability of that move.
+    #[doc(hidden)]
+    fn for_each_source(&self, to: usize, visit: impl FnMut(usize, f32));
+
+    /// Calls `visit` with each move out of `from`, and its probability.
+    #[doc(hidden)]
+    fn for_each_target(&self, from: usize, visit: impl FnMut(Entry, f32));
+
+    /// The whole matrix, if enough of it is in use for the dense kernel to pay.
+    #[doc(hidden)]
+    fn matrix(&self) -> Option<Matrix<'_, N>>;
+
+    /// The moves as `[distance][from]`, apart from links. It is empty unless the states form chains.
+    #[doc(hidden)]
+    fn band(&self) -> &[[f32; N]];
+
+    /// Calls `work` with scratch memory on the stack, as large as the band and the links.
+    #[doc(hidden)]
+    fn with_scratch<R>(&self, work: impl FnOnce(&mut [f32]) -> R) -> R;
+
+    /// Changes the probabilities in place. `change` must leave each distribution valid, and its zeros as they are.
+    #[doc(hidden)]
+    fn edit(&mut self, change: impl FnOnce(&mut Table<Self, N>));
+
+    /// [`edit`](Self::edit), for a change that may move the zeros too.
+    #[doc(hidden)]
+    fn rebuild(&mut self, has_end: bool, change: impl FnOnce(&mut Table<Self, N>));
+
+    /// Sets the number of states in each chain. A [`rebuild`](Self::rebuild) must follow.
+    #[doc(hidden)]
+    fn set_lengths(&mut self, lengths: impl Iterator<Item = usize>);
+
+    /// The number of states in a chain.
+    #[doc(hidden)]
+    fn length_of(&self, chain: usize) -> usize;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn starts(&self) -> &[f32; N] {
+        &self.table().1[1]
+    }
+
+    /// The end probabilities, read as all ones in a model without ends.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn ending(&self) -> &[f32; N] {
+        if self.shape().has_end { &self.table().1[0] } else { const { &[1.0; N] } }
+    }
+
+    /// The probability in one cell of the table.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn cell(&self, index: usize) -> f32 {
+        crate::kernel::cells(self.table()).get(index).map_or(0.0, |&value| value)
+    }
+
+    /// The probability that `state` follows itself.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn stay(&self, state: usize) -> f32 {
+        self.cell(if Self::WIDTH == 0 { state * (N + 1) } else { Self::CHAINS * Self::CHAINS + state })
+    }
+
+    /// The moves from the last state of each chain to the first of each, where a band has any.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn band_links(&self) -> &[f32] {
+        let count = if Self::WIDTH > 0 && self.shape().has_links { Self::CHAINS * Self::CHAINS } else { 0 };
+        crate::kernel::cells(self.table()).get(..count).unwrap_or_default()
+    }
+}

@@ -1,0 +1,43 @@
+//! Summaries of many numbers, taken one at a time, that work in constants too.
+
+/// Adds a word to a hash. From the same hash, different words always give different results.
+#[inline(always)]
+pub const fn hashed(hash: u32, word: u32) -> u32 {
+    (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9)
+}
+
+/// The least of some numbers that are not negative, apart from the zeros, and whether there are any of those.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LeastNonZero {
+    /// The bits of the least so far.
+    least: u32,
+    zeros: u32,
+}
+
+impl LeastNonZero {
+    pub const NEW: Self = Self { least: f32::MAX.to_bits(), zeros: 0 };
+
+    #[inline(always)]
+    pub const fn take(&mut self, value: f32) {
+        if value.to_bits() < self.least {
+            if value.to_bits() == 0 { self.zeros = 1 } else { self.least = value.to_bits() }
+        }
+    }
+
+    /// The largest f32 if there are only zeros.
+    #[inline(always)]
+    pub const fn value(self) -> f32 {
+        f32::from_bits(self.least)
+    }
+
+    #[inline(always)]
+    pub const fn has_zero(self) -> bool {
+        self.zeros != 0
+    }
+
+    /// Whether no number, not even a zero, is under `limit`.
+    #[inline(always)]
+    pub const fn all_reach(self, limit: f32) -> bool {
+        !self.has_zero() && self.least >= limit.to_bits()
+    }
+}

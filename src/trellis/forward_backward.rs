@@ -1,0 +1,104 @@
+//! Forward-backward over one segment: α from the first step to the last, and then β on the way back.
+//!
+//! It runs in any amount of memory, since the [checkpoint schedule](super::checkpoints) says which
+//! rows to compute again, and it can pause after any step.
+
+use super::{Alpha, Beta, Leg, Moves, Schedule, Segment, Sink, StoredRows, Task, backward, fault, forward};
+use crate::{
+    Error, Probability,
+    model::{Emissions, Model, Observation, Transitions},
+};
+
+/// The state of one forward-backward pass. It can fail only before the sink hears anything.
+#[derive(Clone, Debug)]
+pub struct ForwardBackward<const N: usize> {
+    schedule: Schedule,
+    /// Its exponent is right only until the first way forward ends, which is when it is read.
+    alpha: Alpha<N>,
+    pub beta: Beta<N>,
+    likelihood: Probability,
+}
+
+impl<const N: usize> ForwardBackward<N> {
+    pub const IDLE: Self =
+        Self { schedule: Schedule::new(0), alpha: Alpha::EMPTY, beta: Beta::EMPTY, likelihood: Probability::ONE };
+
+    /// Runs a whole sequence in the `memory` that a workspace gave for it, and returns its likelihood.
+    #[inline(always)]
+    pub fn complete<T: Transitions<N>, E: Emissions<N>>(
+        model: &Model<N, T, E>,
+        observations: &[impl Observation<N, E::Reading>],
+        memory: &mut [u32],
+        sink: &mut impl Sink<T, E::Reading, N>,
+    ) -> Result<Probability, Error> {
+        let (segment, mut pass) = (Segment::whole(model, observations), Self::IDLE);
+        pass.begin(observations.len());
+        while !pass.is_done() {
+            pass.advance(&segment, memory, usize::MAX, sink)
+                .map_err(|position| fault(model.emissions(), observations, position))?;
+        }
+        Ok(pass.likelihood)
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, length: usize) {
+        (self.schedule, self.alpha.exponent, self.likelihood) = (Schedule::new(length), 0, Probability::ONE);
+        self.beta.clear();
+    }
+
+    /// Leaves out the way forward, and so the likelihood, when every row is in the memory already.
+    #[inline(always)]
+    pub fn skip_forward(&mut self) {
+        self.schedule = Schedule::filled(self.schedule.unused());
+    }
+
+    #[inline(always)]
+    pub const fn is_done(&self) -> bool {
+        self.schedule.unused() == 0
+    }
+
+    #[inline(always)]
+    pub const fn likelihood(&self) -> Probability {
+        self.likelihood
+    }
+
+    /// Works until the pass is done or `budget`, in forward and backward steps, is spent. Returns
+    /// what is left of it, or the position to ask [`fault`] about.
+    #[inline(never)]
+    pub fn advance<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>>(
+        &mut self,
+        segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+        memory: &mut [u32],
+        mut budget: usize,
+        sink: &mut S,
+    ) -> Result<usize, usize> {
+        let (length, is_mixing) = (segment.observations.len(), segment.model.transitions().shape().is_mixing);
+        let (mut rows, gaps) = StoredRows::carve(memory, is_mixing, length).ok_or(0usize)?;
+        while let Some(task) = self.schedule.next(rows.slots(), gaps, &mut budget) {
+            match task {
+                Task::Forward(Leg { steps, from, kept }) => {
+                    self.alpha.row.set(rows.get(from).unwrap_or(segment.before.as_ref()));
+                    let (end, kept) = (steps.end, &mut rows.part(kept).ok_or(steps.start)?);
+                    // Each step's ξ is taken on extended numbers, from a row that is complete in itself.
+                    if S::MOVES == Moves::EachStep {
+                        forward::run::<true, false, T, E, N>(segment, steps, &mut self.alpha, kept)?;
+                    } else {
+                        forward::run::<true, true, T, E, N>(segment, steps, &mut self.alpha, kept)?;
+                    }
+                    // Only the first way forward gets this far.
+                    if end == length {
+                        self.likelihood = self.alpha.total(segment.ending);
+                        if self.likelihood.is_zero() {
+                            return Err(end);
+                        }
+                    }
+                }
+                Task::Backward { steps, slots } => {
+                    backward::run::<true, T, E, N>(segment, steps.clone(), &mut rows, slots.end, &mut self.beta, sink)
+                        .ok_or(steps.start)?;
+                }
+            }
+        }
+        Ok(budget)
+    }
+}

@@ -1,0 +1,253 @@
+//! One row of the trellis: a number for each state, and how those numbers are scaled.
+
+use crate::{
+    kernel::{self, ExtendedF32},
+    number::power_of_two,
+};
+
+/// What the values of a row mean. All are relative to a power of two that the caller keeps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scaling {
+    /// Each value is the number itself.
+    Shared,
+    /// Each number is its value times 2^exponent. The exponents hold for a stretch of steps.
+    Folded,
+    /// Each value and exponent are a normalised [`ExtendedF32`] and its level.
+    Extended,
+}
+
+/// How a row came from the one before it. The backward pass goes back the same way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    /// On plain numbers, after which every value was multiplied by 2^`shift`.
+    Plain { shift: i32 },
+    /// On plain numbers, after which the exponents were chosen again.
+    Refolded,
+    /// On extended numbers, after which every level was raised by `shift`.
+    Extended { shift: i32 },
+}
+
+/// What is left of a stretch of folded rows: steps, and quarters of a bit for weights to take.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Budget {
+    pub steps: u32,
+    pub quarter_bits: u32,
+}
+
+impl Budget {
+    pub const MOST_STEPS: u32 = 63;
+}
+
+/// The [`Scaling`], [`Step`] and [`Budget`] of a row, in the one word that a stored row has for them.
+///
+/// The low two bits are the kind. A folded row has 2 bits for its step above those, then 6 and 10 for
+/// its budget, and 12 for its shift. Any other has its shift, plus [`SHIFT_OFFSET`](Self::SHIFT_OFFSET).
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Tag(u32);
+
+impl Tag {
+    /// A shift is at least minus this, so the word of a row that has been stepped is never zero.
+    const SHIFT_OFFSET: i32 = 1 << 25;
+    const EXTENDED: u32 = 0;
+    const SHARED_AFTER_EXTENDED: u32 = 1;
+    const SHARED_AFTER_PLAIN: u32 = 2;
+    const FOLDED: u32 = 3;
+
+    /// Before the first step.
+    pub const EMPTY: Self = Self(0);
+    /// A plain step within a stretch, with nothing else to note.
+    pub const SHARED_PLAIN: Self = Self::shared(Step::Plain { shift: 0 });
+    pub const FOLDED_PLAIN: Self = Self(Self::FOLDED);
+
+    const fn shifted(kind: u32, shift: i32) -> Self {
+        Self((shift.wrapping_add(Self::SHIFT_OFFSET) as u32) << 2 | kind)
+    }
+
+    pub const fn extended(shift: i32) -> Self {
+        Self::shifted(Self::EXTENDED, shift)
+    }
+
+    #[inline(always)]
+    pub const fn shared(step: Step) -> Self {
+        match step {
+            Step::Plain { shift } => Self::shifted(Self::SHARED_AFTER_PLAIN, shift),
+            Step::Extended { shift } => Self::shifted(Self::SHARED_AFTER_EXTENDED, shift),
+            Step::Refolded => Self::SHARED_PLAIN,
+        }
+    }
+
+    /// An extended step into a folded row has no shift, since the exponents take it in.
+    #[inline(always)]
+    pub const fn folded(step: Step, budget: Budget) -> Self {
+        let (step, shift) = match step {
+            Step::Plain { shift } => (0, shift),
+            Step::Refolded => (1, 0),
+            Step::Extended { .. } => (2, 0),
+        };
+        Self((shift << 20) as u32 | budget.quarter_bits << 10 | budget.steps << 4 | step << 2 | Self::FOLDED)
+    }
+
+    #[inline(always)]
+    pub const fn scaling(self) -> Scaling {
+        match self.0 & 3 {
+            Self::EXTENDED => Scaling::Extended,
+            Self::FOLDED => Scaling::Folded,
+            _ => Scaling::Shared,
+        }
+    }
+
+    #[inline(always)]
+    pub const fn step(self) -> Step {
+        let shift = (self.0 >> 2) as i32 - Self::SHIFT_OFFSET;
+        match (self.0 & 3, self.0 >> 2 & 3) {
+            (Self::SHARED_AFTER_PLAIN, _) => Step::Plain { shift },
+            (Self::FOLDED, 0) => Step::Plain { shift: self.0 as i32 >> 20 },
+            (Self::FOLDED, 1) => Step::Refolded,
+            (Self::FOLDED, _) => Step::Extended { shift: 0 },
+            _ => Step::Extended { shift },
+        }
+    }
+
+    /// Of a folded row.
+    #[inline(always)]
+    pub const fn budget(self) -> Budget {
+        Budget { steps: self.0 >> 4 & Budget::MOST_STEPS, quarter_bits: self.0 >> 10 & 0x3ff }
+    }
+
+    /// Whether a folded row came by a plain step with no shift, whatever its budget.
+    #[inline(always)]
+    pub const fn continues_stretch(self) -> bool {
+        self.0 & 0xfff0_000f == Self::FOLDED
+    }
+}
+
+/// α, β, or w = b β.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Row<const N: usize> {
+    pub values: [f32; N],
+    /// Of no meaning under a shared scale.
+    pub exponents: [i32; N],
+    pub tag: Tag,
+}
+
+/// A row, wherever it is stored.
+#[derive(Clone, Copy)]
+pub struct RowRef<'a, const N: usize> {
+    pub values: &'a [f32; N],
+    pub exponents: &'a [i32; N],
+    pub tag: Tag,
+}
+
+impl<const N: usize> Row<N> {
+    /// All zero bytes.
+    pub const EMPTY: Self = Self { values: [0.0; N], exponents: [0; N], tag: Tag::EMPTY };
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.tag == Tag::EMPTY
+    }
+
+    #[inline(always)]
+    pub const fn as_ref(&self) -> RowRef<'_, N> {
+        RowRef { values: &self.values, exponents: &self.exponents, tag: self.tag }
+    }
+
+    /// Field by field, since one large copy is a call to `memcpy`, which takes several times as long.
+    #[inline(always)]
+    pub fn set(&mut self, source: RowRef<'_, N>) {
+        (self.values, self.exponents, self.tag) = (*source.values, *source.exponents, source.tag);
+    }
+
+    /// Sets one number of an extended row.
+    #[inline(always)]
+    pub fn put(&mut self, state: usize, number: ExtendedF32) {
+        if let (Some(value), Some(level)) = (self.values.get_mut(state), self.exponents.get_mut(state)) {
+            ExtendedF32 { value: *value, level: *level } = number;
+        }
+    }
+
+    /// Becomes an extended row of the same numbers.
+    #[inline(never)]
+    pub fn extend(&mut self) {
+        (0..N).for_each(|state| self.put(state, self.as_ref().number(state)));
+        self.tag = Tag::extended(0);
+    }
+
+    /// Becomes a row of zeros, which no step can leave.
+    pub fn set_impossible(&mut self) {
+        (0..N).for_each(|state| self.put(state, ExtendedF32::ZERO));
+        self.tag = Tag::extended(0);
+    }
+}
+
+impl<'a, const N: usize> RowRef<'a, N> {
+    /// Any finite `values` that are not negative.
+    #[inline(always)]
+    pub const fn plain(values: &'a [f32; N]) -> Self {
+        Self { values, exponents: const { &[0; N] }, tag: Tag::SHARED_PLAIN }
+    }
+
+    /// One number of an extended row.
+    #[inline(always)]
+    pub fn get(self, state: usize) -> ExtendedF32 {
+        match (self.values.get(state), self.exponents.get(state)) {
+            (Some(&value), Some(&level)) => ExtendedF32 { value, level },
+            _ => ExtendedF32::ZERO,
+        }
+    }
+
+    /// One number of a row of any scaling, normalised.
+    #[inline(always)]
+    pub fn number(self, state: usize) -> ExtendedF32 {
+        let stored = self.get(state);
+        match self.tag.scaling() {
+            Scaling::Extended => stored,
+            Scaling::Shared => ExtendedF32::new(stored.value),
+            Scaling::Folded => ExtendedF32::with_exponent(stored.value, stored.level),
+        }
+    }
+
+    /// What a value of one stands for in `state`, as 2^(64 levels + bits).
+    #[inline(always)]
+    pub fn unit(self, state: usize) -> (i32, i32) {
+        let exponent = self.get(state).level;
+        match self.tag.scaling() {
+            Scaling::Extended => (exponent, 0),
+            Scaling::Shared => (0, 0),
+            Scaling::Folded => (exponent.div_euclid(ExtendedF32::LEVEL_BITS), exponent.rem_euclid(ExtendedF32::LEVEL_BITS)),
+        }
+    }
+
+    /// `number` times the [`unit`](Self::unit) of `state`, as a plain value.
+    #[inline(always)]
+    pub fn times_unit(self, state: usize, number: ExtendedF32) -> f32 {
+        let (levels, bits) = self.unit(state);
+        let number = ExtendedF32 { level: number.level.wrapping_add(levels), ..number };
+        if bits == 0 { number.to_f32() } else { number.to_f32_shifted(bits) }
+    }
+
+    /// Whether [`times_unit`](Self::times_unit) is sure to be too small for an f32.
+    #[inline(always)]
+    pub fn vanishes_with(self, state: usize, number: ExtendedF32) -> bool {
+        number.is_zero() || number.level.wrapping_add(self.unit(state).0) < -3
+    }
+
+    /// Σᵢ self(i) weights(i), normalised.
+    #[inline(never)]
+    pub fn dot(self, weights: &[f32; N]) -> ExtendedF32 {
+        if self.tag.scaling() == Scaling::Shared {
+            // Less than this may have lost terms to underflow.
+            let total = kernel::sum(&kernel::times(self.values, weights));
+            if total.to_bits() >= power_of_two(-50).to_bits() {
+                return ExtendedF32::new(total);
+            }
+        }
+        let mut sum = ExtendedF32::ZERO;
+        for (state, &weight) in weights.iter().enumerate().filter(|(_, weight)| weight.to_bits() != 0) {
+            sum = sum.plus(self.number(state).times(weight));
+        }
+        sum.normalised()
+    }
+}

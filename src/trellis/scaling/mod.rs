@@ -1,0 +1,24 @@
+//! Keeping α within an f32, by powers of two, which change no digit.
+//!
+//! | scaling | for | a step |
+//! | --- | --- | --- |
+//! | `shared` | dense models, while no state that matters is far behind | plain numbers, checked afterwards |
+//! | `folded` | left-right models and chains | plain numbers, within a budget set beforehand |
+//! | `extended` | any step that those two cannot take | numbers with an exponent each, several times slower |
+//!
+//! The choice is made afresh as a sequence goes on, and depends only on the steps so far. That is why
+//! the size of a workspace and pauses change no bit.
+
+pub mod extended;
+pub mod folded;
+pub mod shared;
+
+/// What has to be right about a row.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Accuracy {
+    /// All that a later step of this same model can feel. A mixing model refills every state at each
+    /// step, so one that is far behind may become zero.
+    SameModel,
+    /// Every state, however far behind.
+    EveryState,
+}

@@ -1,0 +1,112 @@
+//! One scale for all states, on the dense kernel.
+//!
+//! Underflow takes less than 2⁻¹²⁶ from a term, or 2⁻¹²⁶ of the largest old value if a move or a weight
+//! is subnormal. A step is right if that is far below every result that matters.
+
+use super::Accuracy;
+use crate::{
+    kernel::{self, Matrix},
+    model::{Emissions, LEAST_MIXING, Model, Observation, Transitions},
+    number::{FRACTION_BITS, exponent_of, power_of_two},
+    trellis::row::{Row, Step, Tag},
+};
+
+/// The size of a row, which is between its largest value and its sum, stays in this range.
+const LOWEST: u32 = power_of_two(-22).to_bits();
+const HIGHEST: u32 = power_of_two(44).to_bits();
+/// A row that leaves the range is shifted to a size of about 2 to this power.
+const TOP: i32 = 41;
+/// A value from here up is right, however large the old row was.
+const SURELY_RIGHT: u32 = power_of_two(-48).to_bits();
+
+/// What must be tested after each step.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Check {
+    /// No move and no weight is tiny, so nothing can underflow.
+    Nothing,
+    /// The model is mixing, so only the size of the row matters.
+    Size,
+    EachState,
+}
+
+impl Check {
+    #[inline(always)]
+    pub fn for_steps<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
+        model: &Model<N, impl Transitions<N>, E>,
+        accuracy: Accuracy,
+    ) -> Self {
+        let least = model.emissions().least_in_table().filter(|_| !O::IS_LIKELIHOODS);
+        match model.transitions().shape().is_mixing {
+            true if least.is_some_and(|least| least.value().to_bits() >= LEAST_MIXING.to_bits()) => Self::Nothing,
+            true if accuracy == Accuracy::SameModel => Self::Size,
+            _ => Self::EachState,
+        }
+    }
+}
+
+/// row(j) = weights(j) Σᵢ row(i) matrix(i, j), shifted back into range. Returns the shift.
+///
+/// Unless there is nothing to check, `last_right` is the row before the step, and becomes the row after
+/// it. `None` if the result may be wrong or is all zero; `row` is then of no use.
+#[inline(always)]
+pub fn step<const N: usize>(
+    row: &mut [f32; N],
+    last_right: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+    check: Check,
+) -> Option<i32> {
+    let size = kernel::forward_step(row, matrix, weights).to_bits();
+    // With anything to check the range is empty, so that the usual step has one branch in all.
+    if size.wrapping_sub(LOWEST) < if check == Check::Nothing { HIGHEST - LOWEST } else { 0 } {
+        return Some(0);
+    }
+    kernel::rarely();
+    let mut shift = 0;
+    if size.wrapping_sub(LOWEST) >= HIGHEST - LOWEST
+        || check == Check::EachState && kernel::least(row).to_bits() < SURELY_RIGHT
+    {
+        if size == 0 || check != Check::Nothing && !is_right(&{ *row }, size, last_right, weights, check) {
+            return None;
+        }
+        // After a tiny weight, a larger shift would let b β underflow on the way back.
+        let most = if check == Check::Nothing { 126 } else { 64 };
+        shift = (TOP - exponent_of(f32::from_bits(size))).min(most);
+        kernel::scale(row, power_of_two(shift));
+    }
+    if check != Check::Nothing {
+        *last_right = *row;
+    }
+    Some(shift)
+}
+
+/// Whether what underflow may have taken from `row` is under 2⁻²⁶ of all that matters.
+#[inline(never)]
+fn is_right<const N: usize>(row: &[f32; N], size: u32, old: &[f32; N], weights: &[f32; N], check: Check) -> bool {
+    let old = kernel::largest(old).to_bits().max(1f32.to_bits());
+    if size >= HIGHEST {
+        return false;
+    }
+    if check == Check::Size {
+        // The next step gives each state at least 2⁻³⁴ of the size.
+        return size >= old - (66 << FRACTION_BITS);
+    }
+    // A little more than needed, so that α(i) w(j) cannot overflow when it is summed for ξ.
+    let least = old - (92 << FRACTION_BITS);
+    row.iter().zip(weights).all(|(value, weight)| value.to_bits() >= least || weight.to_bits() == 0)
+}
+
+/// Gives a shared scale to the extended `row` that a step has just made, if that loses nothing that matters.
+#[inline(never)]
+pub fn share<const N: usize>(row: &mut Row<N>, may_flush: bool) {
+    let mut numbers = row.values.iter().zip(&row.exponents);
+    // The highest level is 0, and a number one level down is still a normal f32.
+    if may_flush || numbers.all(|(value, &level)| level >= -1 || value.to_bits() == 0) {
+        for state in 0..N {
+            row.values[state] = row.as_ref().get(state).to_f32();
+        }
+        if let step @ Step::Extended { .. } = row.tag.step() {
+            row.tag = Tag::shared(step);
+        }
+    }
+}

@@ -54,7 +54,7 @@ async fn run(
     match store.latest().await?.map(|image| adapter.load(&mut hmm, image)) {
         Some(Ok(())) => println!("\nBoot: restored, with state 0 emitting {:.3?}", hmm.emission()[0]),
         Some(Err(error)) => println!("\nBoot: the factory model, since {error}"),
-        None => println!("\nBoot: the factory model, since nothing is saved"),
+        None => println!("\nBoot: the factory model, since no image of its size is saved"),
     }
 
     let mut readings = SITE.sample(rng).map(|sample| sample.symbol);

@@ -45,7 +45,6 @@ fn posteriors_match_the_oracle_whole_and_as_they_stream() {
             let best = (0..3).max_by(|&a, &b| joint[a].total_cmp(&joint[b])).unwrap();
             let present = readings.iter().flatten().count();
             assert_eq!(verdict.class, (present > 0).then_some(best));
-            contract.near(&"score", verdict.score.into(), fits[best] / present.max(1) as f64, 1e-4);
         }
     }
 }

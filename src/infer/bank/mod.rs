@@ -1,6 +1,10 @@
 //! Classification: which of several models produced a sequence.
 
-use crate::{Error, Filter, Hmm, Location, Observation, Probability, Setting, kernel, model::Evidence};
+mod fit;
+
+use fit::{Fit, is_missing};
+
+use crate::{Error, Filter, Hmm, Location, Observation, Probability, Setting, kernel};
 
 /// One model for each of `K` classes, by reference, so that each may be in flash or in RAM.
 ///
@@ -73,8 +77,21 @@ pub struct Verdict<const K: usize> {
     pub class: Option<usize>,
     /// The probability of each class, given that it is one of them. All zero if none can be.
     pub posteriors: [f32; K],
-    /// How well the most probable class fits: its log-likelihood, in nats for each reading that is
-    /// not missing. It is -∞ if no class can produce the sequence.
+    /// How well the most probable class fits, in nats for each reading. It is taken along that
+    /// class's Viterbi path, and is the lower of two means:
+    ///
+    /// - Over readings: the path's log-probability, divided by their number.
+    /// - Over visits, which are runs of readings in one state. Each counts once however long it
+    ///   lasts, so a held pose cannot hide a bad fit elsewhere. A visit scores the mean log-likelihood
+    ///   of its readings, plus the log-probability of its stays and its exit divided by its length,
+    ///   or by the state's [dwell time](Hmm::dwell_times) if that is shorter.
+    ///
+    /// With one state and no end, both are the mean log-likelihood. The second looks at the first
+    /// 2,048 visits, and the first 2,048 readings of each. Logarithms are right to 0.0003.
+    ///
+    /// Missing readings count for nothing: a left-right class is scored as if the gaps were closed.
+    /// The score is 0 if all are missing, and -∞ if no class can produce the sequence, or if the
+    /// readings that are present have no path through the class.
     pub score: f32,
 }
 
@@ -98,7 +115,8 @@ impl<'a, const N: usize, const M: usize, const K: usize> Bank<'a, N, M, K> {
 
     /// Rejects a sequence whose [`score`](Verdict::score) is below `threshold`.
     ///
-    /// Take it from the lowest scores of good samples. Guessing among `M` symbols scores -ln `M`.
+    /// Take it from good samples that the models were not trained on: the score that one in twenty
+    /// falls below keeps 95%. The very lowest is often an outlier, which would let much else in.
     ///
     /// # Errors
     /// [`Error::Setting`] for NaN.
@@ -118,31 +136,50 @@ impl<'a, const N: usize, const M: usize, const K: usize> Bank<'a, N, M, K> {
         for (likelihood, model) in likelihoods.iter_mut().zip(self.models) {
             *likelihood = model.likelihood(observations)?;
         }
-        let readings = observations.iter().filter(|observation| is_reading(observation.evidence())).count();
-        Ok(self.judge(&likelihoods, readings as u64))
+        let readings = observations.iter().filter(|each| !is_missing(each.evidence())).count() as u64;
+        Ok(self.judge(&likelihoods, readings, |_, model| {
+            let mut fit = Fit::BLANK;
+            fit.start(model);
+            observations.iter().for_each(|observation| fit.step(model, observation.evidence()));
+            Some(fit.score(model, readings, true))
+        }))
     }
 
+    /// `score_of` is asked only about the most probable class.
+    fn judge(
+        &self,
+        likelihoods: &[Probability; K],
+        readings: u64,
+        score_of: impl FnOnce(usize, &Hmm<N, M>) -> Option<f32>,
+    ) -> Verdict<K> {
+        let (best, posteriors) = self.most_probable(likelihoods);
+        let score = best.and_then(|best| score_of(best, self.models.get(best)?)).unwrap_or(f32::NEG_INFINITY);
+        Verdict { class: best.filter(|_| readings > 0 && score >= self.threshold), posteriors, score }
+    }
+
+    /// The most probable class, if any is possible, and the probability of each.
     #[inline(never)]
-    fn judge(&self, likelihoods: &[Probability; K], readings: u64) -> Verdict<K> {
+    fn most_probable(&self, likelihoods: &[Probability; K]) -> (Option<usize>, [f32; K]) {
         let joint = |(&likelihood, &prior)| likelihood * Probability::new(prior, 0);
         let classes = likelihoods.iter().zip(&self.priors);
-        let (mut best, mut most, mut fit) = (None, Probability::ZERO, Probability::ZERO);
+        let (mut best, mut most) = (None, Probability::ZERO);
         for (index, class) in classes.clone().enumerate() {
             if joint(class) > most {
-                (best, most, fit) = (Some(index), joint(class), *class.0);
+                (best, most) = (Some(index), joint(class));
             }
         }
         let mut odds = [0.0; K];
         for (odds, class) in odds.iter_mut().zip(classes) {
             *odds = joint(class).over(most).to_f32();
         }
-        let score = fit.ln() / readings.max(1) as f32;
-        let class = best.filter(|_| readings > 0 && score >= self.threshold);
-        Verdict { class, posteriors: kernel::normalised(&odds), score }
+        (best, kernel::normalised(&odds))
     }
 }
 
 /// Follows one stream through every model of a [`Bank`], which it does not borrow.
+///
+/// Each call follows the bank that it is given. New models apply from that reading on, and new priors
+/// or a new threshold to the whole sequence.
 ///
 /// The guide, docs/guide.md in the repository, shows how to cut gestures out of a continuous stream.
 ///
@@ -163,21 +200,27 @@ impl<'a, const N: usize, const M: usize, const K: usize> Bank<'a, N, M, K> {
 pub struct Classifier<const N: usize, const K: usize> {
     /// The filter of a class that cannot produce the sequence is left behind `position`.
     filters: [Filter<N>; K],
+    fits: [Fit<N>; K],
     position: u64,
+    /// Those that were not missing.
     readings: u64,
 }
 
 impl<const N: usize, const K: usize> Classifier<N, K> {
     /// A classifier at the start of a sequence.
     pub const fn new() -> Self {
-        Self { filters: [const { Filter::new() }; K], position: 0, readings: 0 }
+        Self { filters: [const { Filter::new() }; K], fits: [Fit::BLANK; K], position: 0, readings: 0 }
     }
 
     /// Takes the next reading. A class that cannot produce it is out until the sequence finishes.
     ///
+    /// If the classes that are left could produce no reading at all, because they must end here or
+    /// have a prior of 0, the reading is taken and they are out too. The sequence then has no class.
+    ///
     /// # Errors
-    /// An invalid observation, or [`Error::Impossible`] if no class is left that can produce it.
-    /// The classifier goes on as if it had not come.
+    /// An invalid observation, or [`Error::Impossible`] if the classes that are left, with a prior
+    /// above 0, could produce some other reading but not this one. The classifier goes on as if it
+    /// had not come.
     pub fn update<const M: usize>(
         &mut self,
         bank: &Bank<'_, N, M, K>,
@@ -185,16 +228,48 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
     ) -> Result<(), Error> {
         let evidence = observation.evidence();
         evidence.check(M, self.position)?;
-        let mut possible = false;
-        for (filter, model) in self.filters.iter_mut().zip(bank.models) {
-            possible |= filter.position() == self.position && filter.step(model, &observation).is_ok();
-        }
-        if !possible {
+        if !self.step(bank, &observation, true) && self.can_go_on(bank) {
             return Err(Error::Impossible { at: Location::at(self.position) });
         }
+        // These have no say in whether a reading is taken, but a later bank may give them a prior.
+        self.step(bank, &observation, false);
         self.position = self.position.wrapping_add(1);
-        self.readings = self.readings.wrapping_add(is_reading(evidence).into());
+        self.readings = self.readings.wrapping_add((!is_missing(evidence)).into());
         Ok(())
+    }
+
+    /// Steps the classes that have a prior, or else those that have none. Returns whether any could
+    /// produce the observation; if not, nothing has changed.
+    #[inline(never)]
+    fn step<const M: usize>(
+        &mut self,
+        bank: &Bank<'_, N, M, K>,
+        observation: &impl Observation<N>,
+        with_prior: bool,
+    ) -> bool {
+        let mut possible = false;
+        let classes = bank.models.iter().zip(&bank.priors);
+        for ((filter, fit), (&model, prior)) in self.filters.iter_mut().zip(&mut self.fits).zip(classes) {
+            let is_due = (prior.to_bits() != 0) == with_prior && filter.position() == self.position;
+            if is_due && filter.step(model, observation).is_ok() {
+                if self.position == 0 {
+                    fit.start(model);
+                }
+                fit.step(model, observation.evidence());
+                possible = true;
+            }
+        }
+        possible
+    }
+
+    /// Whether a class that could be chosen can produce a further reading of any kind.
+    #[inline(never)]
+    fn can_go_on<const M: usize>(&self, bank: &Bank<'_, N, M, K>) -> bool {
+        self.filters.iter().zip(bank.models.iter().zip(&bank.priors)).any(|(filter, (model, prior))| {
+            prior.to_bits() != 0
+                && filter.position() == self.position
+                && filter.predict_state(model, 1).is_ok()
+        })
     }
 
     /// How many readings the sequence has had.
@@ -204,29 +279,33 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
 
     /// Judges the readings so far, as the start of a sequence that goes on.
     pub fn verdict<const M: usize>(&self, bank: &Bank<'_, N, M, K>) -> Verdict<K> {
-        self.judge(bank, |filter, _| filter.likelihood())
+        self.judge(bank, false)
     }
 
     /// Ends the sequence, returns what [`Bank::classify`] gives for it, and starts the next.
+    ///
+    /// A sequence that no class can end here is over all the same, and has no class.
     pub fn finish<const M: usize>(&mut self, bank: &Bank<'_, N, M, K>) -> Verdict<K> {
-        let verdict = self.judge(bank, |filter, model| filter.ended(model).unwrap_or(Probability::ZERO));
+        let verdict = self.judge(bank, true);
         self.filters.fill_with(Filter::new);
         (self.position, self.readings) = (0, 0);
         verdict
     }
 
-    fn judge<const M: usize>(
-        &self,
-        bank: &Bank<'_, N, M, K>,
-        likelihood_of: impl Fn(&Filter<N>, &Hmm<N, M>) -> Probability,
-    ) -> Verdict<K> {
+    fn judge<const M: usize>(&self, bank: &Bank<'_, N, M, K>, is_ended: bool) -> Verdict<K> {
         let mut likelihoods = [Probability::ZERO; K];
         for ((likelihood, filter), model) in likelihoods.iter_mut().zip(&self.filters).zip(bank.models) {
             if filter.position() == self.position {
-                *likelihood = likelihood_of(filter, model);
+                *likelihood = if is_ended {
+                    filter.ended(model).unwrap_or(Probability::ZERO)
+                } else {
+                    filter.likelihood()
+                };
             }
         }
-        bank.judge(&likelihoods, self.readings)
+        bank.judge(&likelihoods, self.readings, |class, model| {
+            Some(self.fits.get(class)?.score(model, self.readings, is_ended))
+        })
     }
 }
 
@@ -234,10 +313,4 @@ impl<const N: usize, const K: usize> Default for Classifier<N, K> {
     fn default() -> Self {
         Self::new()
     }
-}
-
-/// A missing reading fits every model, so it must not improve a score.
-#[inline(always)]
-fn is_reading<const N: usize>(evidence: Evidence<'_, N>) -> bool {
-    !matches!(evidence, Evidence::Reading { symbol: None, .. })
 }

@@ -1,0 +1,290 @@
+//! How well a sequence fits one class: the number behind [`Verdict::score`](super::Verdict::score).
+//!
+//! This is the Viterbi recursion without back-pointers: the best path into each state carries the
+//! few sums that its score needs. A *visit* is a run of readings that a path spends in one state.
+//!
+//! A *cost* is -log₂ of a probability, in fixed point, so that a step needs no floating point.
+
+use core::f32::consts::LN_2;
+
+use crate::{
+    Hmm,
+    model::Evidence,
+    number::{FRACTION_BITS, split, to_f32},
+};
+
+/// The binary places of a cost.
+const PLACES: u32 = 12;
+/// The cost of a state that no path reaches.
+const UNREACHED: i32 = i32::MAX;
+/// A visit is judged on this many readings, and a path on this many visits, so that their sums fit
+/// 32 bits. The mean over all readings has no such limit.
+const MOST_COUNTED: u16 = 2048;
+
+/// All that the score needs of a model, besides the likelihoods of each reading.
+pub trait Transitions<const N: usize> {
+    fn initial_in(&self, state: usize) -> f32;
+
+    /// One in a model without ends.
+    fn end_in(&self, state: usize) -> f32;
+
+    /// The probability that `state` follows itself.
+    fn stay_in(&self, state: usize) -> f32;
+
+    /// Each state that can move to `state`, with the probability of that move.
+    fn moves_into(&self, state: usize) -> impl Iterator<Item = (usize, f32)>;
+}
+
+impl<const N: usize, const M: usize> Transitions<N> for Hmm<N, M> {
+    fn initial_in(&self, state: usize) -> f32 {
+        entry(&self.table().initial, state)
+    }
+
+    fn end_in(&self, state: usize) -> f32 {
+        entry(self.ending(), state)
+    }
+
+    fn stay_in(&self, state: usize) -> f32 {
+        self.table().transition.get(state).map_or(0.0, |row| entry(row, state))
+    }
+
+    fn moves_into(&self, state: usize) -> impl Iterator<Item = (usize, f32)> {
+        let sources = self.forwards().links.spans.get(state).map_or(0..0, |span| span.within::<N>());
+        sources
+            .filter_map(move |from| Some((from, *self.table().transition.get(from)?.get(state)?)))
+            .filter(|(_, probability)| probability.to_bits() != 0)
+    }
+}
+
+fn entry(row: &[f32], state: usize) -> f32 {
+    row.get(state).copied().unwrap_or(0.0)
+}
+
+/// The best path into each state of one class.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Fit<const N: usize> {
+    paths: [Path; N],
+    /// What has been taken off the cost of every path to keep it small.
+    offset: i64,
+}
+
+impl<const N: usize> Fit<N> {
+    /// All zero bytes. It is of no use until [`start`](Self::start).
+    pub const BLANK: Self = Self { paths: [Path::at(0); N], offset: 0 };
+
+    /// Begins a sequence.
+    pub fn start(&mut self, model: &impl Transitions<N>) {
+        for (state, path) in self.paths.iter_mut().enumerate() {
+            *path = Path::at(cost_of(model.initial_in(state)).unwrap_or(UNREACHED));
+        }
+        self.offset = 0;
+    }
+
+    /// Takes a valid observation.
+    #[inline]
+    pub fn step<const M: usize>(&mut self, model: &Hmm<N, M>, evidence: Evidence<'_, N>) {
+        if is_missing(evidence) {
+            self.skip(model);
+        } else if let Some(emission) = evidence.emission(&model.table().emission, &mut None) {
+            self.read(model, emission.likelihoods, emission.exponent);
+        }
+    }
+
+    /// Takes a reading whose likelihood in each state is `likelihoods` × 2^`exponent`.
+    #[inline(never)]
+    fn read(&mut self, model: &impl Transitions<N>, likelihoods: &[f32; N], exponent: i32) {
+        let (before, mut least) = (self.paths, UNREACHED);
+        let is_first = before.iter().all(|path| path.readings == 0);
+        for (state, (path, &likelihood)) in self.paths.iter_mut().zip(likelihoods).enumerate() {
+            if !is_first {
+                *path = best_into(state, &before, model);
+            }
+            match cost_of(likelihood) {
+                Some(cost) if path.cost != UNREACHED => path.read(cost - (exponent << PLACES)),
+                _ => *path = Path::at(UNREACHED),
+            }
+            least = least.min(path.cost);
+        }
+        for path in self.paths.iter_mut().filter(|path| path.cost != UNREACHED) {
+            path.cost = plus(path.cost, -least);
+        }
+        self.offset = self.offset.wrapping_add(least.into());
+    }
+
+    /// Passes a missing reading, at no cost. Paths stay where they are, so that a gap cannot stand in
+    /// for part of a gesture. But in a model that can go back, a path takes any move that is more
+    /// likely than not, or else a cycle would be out of phase after each gap.
+    #[inline(never)]
+    fn skip(&mut self, model: &impl Transitions<N>) {
+        if (0..N).all(|state| model.moves_into(state).all(|(from, _)| from <= state)) {
+            return;
+        }
+        let mut after = [Path::at(UNREACHED); N];
+        for (state, best) in after.iter_mut().enumerate() {
+            for (from, probability) in model.moves_into(state) {
+                if let Some(path) = self.paths.get_mut(from)
+                    && probability.to_bits() > 0.5f32.to_bits()
+                {
+                    best.keep_better(core::mem::replace(path, Path::at(UNREACHED)));
+                }
+            }
+        }
+        self.paths.iter_mut().zip(after).for_each(|(path, moved)| path.keep_better(moved));
+    }
+
+    /// The score in nats, after this many `readings` that were not missing.
+    #[inline(never)]
+    pub fn score(&self, model: &impl Transitions<N>, readings: u64, is_ended: bool) -> f32 {
+        if readings == 0 {
+            return 0.0;
+        }
+        let mut best = Path::at(UNREACHED);
+        for (state, path) in self.paths.iter().enumerate().filter(|(_, path)| path.cost != UNREACHED) {
+            if let Some(end) = if is_ended { cost_of(model.end_in(state)) } else { Some(0) } {
+                best.keep_better(path.left(model.stay_in(state), end));
+            }
+        }
+        if best.cost == UNREACHED {
+            return f32::NEG_INFINITY;
+        }
+        let by_reading = to_f32(self.offset.wrapping_add(best.cost.into())) / to_f32(readings as i64);
+        let by_visit = best.visit_costs as f32 / f32::from(best.visits);
+        let worse = if by_visit > by_reading { by_visit } else { by_reading };
+        worse * (-LN_2 / (1 << PLACES) as f32)
+    }
+}
+
+/// Whether an observation is a missing reading, in any of its forms.
+#[inline(always)]
+pub fn is_missing<const N: usize>(evidence: Evidence<'_, N>) -> bool {
+    match evidence {
+        Evidence::Reading { symbol, .. } => symbol.is_none(),
+        Evidence::Likelihoods(own) => own.iter().all(|value| value.to_bits() == 1f32.to_bits()),
+    }
+}
+
+/// The cheapest of `paths` once moved into `state`; the first of equals.
+fn best_into<const N: usize>(state: usize, paths: &[Path; N], model: &impl Transitions<N>) -> Path {
+    let (mut best, mut least) = (None, UNREACHED);
+    for (from, probability) in model.moves_into(state) {
+        // No move has a negative cost, so a path that is already behind needs no logarithm.
+        if let Some(path) = paths.get(from).filter(|path| path.cost < least)
+            && let Some(cost) = cost_of(probability)
+            && plus(path.cost, cost) < least
+        {
+            (best, least) = (Some((from, path, cost)), plus(path.cost, cost));
+        }
+    }
+    match best {
+        None => Path::at(UNREACHED),
+        Some((from, path, _)) if from == state => Path { cost: least, ..*path },
+        Some((from, path, cost)) => path.left(model.stay_in(from), cost),
+    }
+}
+
+/// What is kept of a path.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+struct Path {
+    /// Of all its moves and readings, less the offset.
+    cost: i32,
+    /// The sum over its finished visits, each as a cost for one reading.
+    visit_costs: i32,
+    visits: u16,
+    /// The readings of the visit in progress, and the sum of their costs.
+    readings: u16,
+    reading_costs: i32,
+}
+
+impl Path {
+    const fn at(cost: i32) -> Self {
+        Self { cost, visit_costs: 0, visits: 0, readings: 0, reading_costs: 0 }
+    }
+
+    fn keep_better(&mut self, other: Self) {
+        if other.cost < self.cost {
+            *self = other;
+        }
+    }
+
+    fn read(&mut self, cost: i32) {
+        self.cost = plus(self.cost, cost);
+        if self.readings < MOST_COUNTED {
+            self.readings += 1;
+            self.reading_costs = self.reading_costs.saturating_add(cost);
+        }
+    }
+
+    /// The path once it has paid `exit` to leave a state that follows itself with probability `stay`.
+    #[inline(never)]
+    fn left(&self, stay: f32, exit: i32) -> Self {
+        let mut path = Self { cost: plus(self.cost, exit), readings: 0, reading_costs: 0, ..*self };
+        if self.visits < MOST_COUNTED {
+            path.visits += 1;
+            path.visit_costs = self.visit_costs.saturating_add(self.visit_cost(stay, exit));
+        }
+        path
+    }
+
+    /// The mean cost of the visit's readings, plus that of its moves. The moves are shared among no
+    /// more readings than the state usually lasts, 1 / (1 - `stay`), so holding on dilutes nothing.
+    fn visit_cost(&self, stay: f32, exit: i32) -> i32 {
+        const ONE: i32 = 1 << 16;
+        let readings = i32::from(self.readings);
+        if readings <= 1 {
+            return self.reading_costs.saturating_add(exit);
+        }
+        let moves = (readings - 1) * cost_of(stay).unwrap_or(0) + exit;
+        let leave = ONE - in_fixed_point(stay, ONE.ilog2());
+        if readings * leave <= ONE {
+            self.reading_costs.saturating_add(moves) / readings
+        } else {
+            self.reading_costs / readings + (i64::from(moves) * i64::from(leave) / i64::from(ONE)) as i32
+        }
+    }
+}
+
+/// A sum of costs, which stops short of [`UNREACHED`].
+fn plus(a: i32, b: i32) -> i32 {
+    a.saturating_add(b).min(UNREACHED - 1)
+}
+
+/// A probability times 2^`places`, rounded down.
+fn in_fixed_point(probability: f32, places: u32) -> i32 {
+    let bits = probability.to_bits();
+    let significand = (bits % (1 << FRACTION_BITS)) | (1 << FRACTION_BITS);
+    let halvings = (1f32.to_bits() >> FRACTION_BITS).saturating_sub(bits >> FRACTION_BITS);
+    significand.checked_shr(FRACTION_BITS - places + halvings).unwrap_or(0) as i32
+}
+
+/// -log₂ of a finite number that is not negative, to within 0.0003, or `None` for zero.
+#[inline(never)]
+fn cost_of(value: f32) -> Option<i32> {
+    const BITS: u32 = 16;
+    if value.to_bits() == 0 {
+        return None;
+    }
+    let (mantissa, exponent) = split(value);
+    let x = (mantissa.to_bits() % (1 << FRACTION_BITS)) >> (FRACTION_BITS - BITS);
+    // log₂(1 + x) ≈ x + x (1 - x) (0.4381 - 0.2367 x + 0.0803 x²), which is exact at 0 and at 1.
+    let quadratic = 28_709 - ((x * (15_512 - ((x * 5_263) >> BITS))) >> BITS);
+    let log = x + ((((x * ((1 << BITS) - x)) >> BITS) * quadratic) >> BITS);
+    let rounded = (log + (1 << (BITS - PLACES - 1))) >> (BITS - PLACES);
+    Some(-(exponent << PLACES) - rounded as i32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn costs_are_right_from_the_least_subnormal_to_the_largest_number() {
+        for value in (1..f32::MAX.to_bits()).step_by(9973).map(f32::from_bits) {
+            let cost = f64::from(cost_of(value).unwrap()) / f64::from(1 << PLACES);
+            assert!((cost + libm::log2(value.into())).abs() < 3e-4, "{value}");
+        }
+        assert_eq!([0.0, 0.5, 1.0].map(cost_of), [None, Some(1 << PLACES), Some(0)]);
+        assert_eq!([0.0, 1e-30, 0.75, 1.0].map(|p| in_fixed_point(p, 4)), [0, 0, 12, 16]);
+    }
+}

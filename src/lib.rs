@@ -1,6 +1,12 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
+// Lengths, indices into a model's table and the checkpoint schedule all count on a 32-bit `usize`.
+#[cfg(target_pointer_width = "16")]
+compile_error!(
+    "microhmm needs a 32-bit or 64-bit target: 16-bit ones, such as AVR and MSP430, are not supported"
+);
+
 // The layers, from the bottom up. Each uses only those above it in this list.
 mod error;
 

@@ -70,7 +70,7 @@ pub enum Error {
         /// The last observation.
         at: Location,
     },
-    /// There is nothing to learn from.
+    /// There is nothing to learn from: no readings, or only missing ones.
     NoData,
     /// A sequence has more than `u32::MAX` observations, which only the streaming types take.
     TooLong {
@@ -102,7 +102,7 @@ pub enum Error {
     CountsOverflow,
     /// The adapter's window is full, and must be learnt from before it takes another reading.
     WindowFull,
-    /// The model, the data or the workspace changed in the middle of work that spans calls.
+    /// The model, the data, the settings or the workspace changed in the middle of work that spans calls.
     Disturbed,
     /// All states of an adapting model emitted alike from the start, and learning has not separated them.
     StatesAlike,
@@ -164,7 +164,7 @@ pub enum Setting {
 impl Setting {
     /// Returns `value` if it lies between 0 and `most`.
     pub(crate) const fn check(self, value: f32, most: f32) -> Result<f32, Error> {
-        if value >= 0.0 && value <= most {
+        if is_within(value, most) {
             // The kernels read bit patterns, so -0.0 must not get through.
             Ok(value.abs())
         } else {
@@ -218,6 +218,13 @@ impl Error {
     }
 }
 
+/// Whether `value` is from 0 to `most`, or -0.0. It compares bits, since a processor that is set to
+/// flush subnormals to zero would take a negative one for zero.
+#[inline(always)]
+pub(crate) const fn is_within(value: f32, most: f32) -> bool {
+    value.to_bits() <= most.to_bits() || value.to_bits() == (-0f32).to_bits()
+}
+
 /// The first `needed` elements of an output buffer.
 pub(crate) fn fitted<T>(buffer: &mut [T], needed: usize) -> Result<&mut [T], Error> {
     let given = buffer.len();
@@ -231,6 +238,12 @@ impl fmt::Display for Error {
                 write!(
                     f,
                     "{group} row {row}, column {column} is {value}: entries must be finite, and 0 or more"
+                )
+            }
+            Self::RowSum { group: Group::Transition, row, sum } => {
+                write!(
+                    f,
+                    "transition row {row} sums to {sum}, not 1, counting its end probability if it has one"
                 )
             }
             Self::RowSum { group, row, sum } => write!(f, "{group} row {row} sums to {sum}, not 1"),
@@ -267,7 +280,7 @@ impl fmt::Display for Error {
                 f.write_str("the states emit alike, and cannot be learnt apart: seed the model")
             }
             Self::NoModel => f.write_str("the decoder is blank: call `set` first"),
-            Self::Disturbed => f.write_str("the model, data or workspace changed in the middle of a pass"),
+            Self::Disturbed => f.write_str("the model, data, settings or workspace changed between calls"),
         }
     }
 }

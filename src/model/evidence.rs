@@ -3,6 +3,7 @@
 use super::SHARED_LEAST;
 use crate::{
     Error, Location,
+    error::is_within,
     kernel::{rarely, scale},
     number::{exponent_of, power_of_two},
 };
@@ -70,6 +71,15 @@ impl<'a, const N: usize> Evidence<'a, N> {
         }
     }
 
+    /// Whether this is a missing reading without a label, or likelihoods that are all ones.
+    #[inline(always)]
+    pub fn says_nothing(self) -> bool {
+        match self {
+            Self::Reading { symbol, state } => symbol.is_none() && state.is_none(),
+            Self::Likelihoods(own) => own.iter().all(|value| value.to_bits() == 1f32.to_bits()),
+        }
+    }
+
     /// Whether a model that shares one scale among its states still can after this.
     #[inline(always)]
     pub fn shares_scale(self) -> bool {
@@ -111,7 +121,7 @@ impl<'a, const N: usize> Evidence<'a, N> {
 
 #[inline(always)]
 fn is_likelihood(value: f32) -> bool {
-    value.to_bits() <= f32::MAX.to_bits() || value.to_bits() == (-0f32).to_bits()
+    is_within(value, f32::MAX)
 }
 
 /// The power of two that brings every likelihood but the zeros into the range of a shared scale.

@@ -157,6 +157,11 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         self.shares_scale
     }
 
+    /// Whether no move leads to an earlier state.
+    pub(crate) fn is_left_right(&self) -> bool {
+        self.sources.iter().enumerate().all(|(to, sources)| sources.within::<N>().end <= to + 1)
+    }
+
     /// A hash of the parameters, by which work that spans calls can tell that its model changed.
     #[inline(always)]
     pub(crate) const fn fingerprint(&self) -> u32 {
@@ -215,7 +220,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
             is_dense &= !self.has_end || self.table.end[from].to_bits() != 0;
             from += 1;
         }
-        let (mut cells, mut least, mut fingerprint) = (self.table.cells(), u32::MAX, 0u32);
+        let (mut cells, mut least, mut fingerprint) = (self.table.cells(), u32::MAX, self.has_end as u32);
         while let [cell, rest @ ..] = cells {
             // Zero wraps round to the top, and so is passed over.
             if cell.to_bits().wrapping_sub(1) < least {

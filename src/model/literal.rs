@@ -56,6 +56,9 @@ macro_rules! hmm {
 pub const fn expect_valid<const N: usize, const M: usize>(result: Result<Hmm<N, M>, Error>) -> Hmm<N, M> {
     let (group, row, fault) = match result {
         Ok(hmm) => return hmm,
+        Err(Error::RowSum { group: Group::Transition, row, .. }) => {
+            (Group::Transition, row, " does not sum to 1, counting its end probability if it has one")
+        }
         Err(Error::RowSum { group, row, .. }) => (group, row, " does not sum to 1"),
         Err(Error::Entry { group, row, .. }) => (group, row, " has a negative, NaN or infinite entry"),
         Err(_) => unreachable!(),
@@ -64,7 +67,7 @@ pub const fn expect_valid<const N: usize, const M: usize>(result: Result<Hmm<N, 
     let digits = [b'0' + (row / 100) as u8, b'0' + (row / 10 % 10) as u8, b'0' + (row % 10) as u8];
     let (_, number) = digits.split_at((row < 100) as usize + (row < 10) as usize);
     let mut pieces: &[&[u8]] = &[Group::name(group).as_bytes(), b" row ", number, fault.as_bytes()];
-    let (mut message, mut length) = ([0; 64], 0);
+    let (mut message, mut length) = ([0; 96], 0);
     while let [piece, rest @ ..] = pieces {
         message.split_at_mut(length).1.split_at_mut(piece.len()).0.copy_from_slice(piece);
         (pieces, length) = (rest, length + piece.len());

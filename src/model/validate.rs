@@ -1,6 +1,6 @@
 //! What makes a row of probabilities valid.
 
-use crate::{Error, Group, number::Sum};
+use crate::{Error, Group, error::is_within, number::Sum};
 
 /// How far a typed row, such as 0.33, 0.33, 0.33, may sum from one.
 const TYPED_SLACK: f32 = 0.025;
@@ -31,7 +31,7 @@ impl RowCheck {
     }
 
     const fn take(&mut self, group: Group, column: usize, value: f32) -> Result<(), Error> {
-        if !(value >= 0.0 && value <= f32::MAX) {
+        if !is_within(value, f32::MAX) {
             return Err(Error::Entry { group, row: self.row, column, value });
         }
         self.sum.add(value);
@@ -75,12 +75,25 @@ pub const fn normalise(group: Group, row: usize, entries: &mut [f32], end: &mut 
     check!(row.within(TYPED_SLACK + EXACT_SLACK));
 
     let sum = if row.exact().is_ok() { 1.0 } else { row.sum.value() };
-    // `abs` clears the sign of -0.0, which the kernels would misread.
-    *end = end.abs() / sum;
+    *end = divided(*end, sum);
     let mut column = 0;
     while column < entries.len() {
-        entries[column] = entries[column].abs() / sum;
+        entries[column] = divided(entries[column], sum);
         column += 1;
     }
     Ok(())
+}
+
+/// `entry` / `sum`, for a sum near one. It is the same whether or not subnormals are flushed to zero.
+const fn divided(entry: f32, sum: f32) -> f32 {
+    // The kernels would misread the sign of -0.0.
+    let entry = entry.abs();
+    if entry.to_bits() < (1.5 * f32::MIN_POSITIVE).to_bits() {
+        // Below twice the least normal f32, a number is in proportion to its bits. A sum under two
+        // leaves the least of them over a half, which rounds up.
+        let scaled = entry.to_bits() as f32 / sum;
+        f32::from_bits(((2.0 * scaled) as u32).div_ceil(2))
+    } else {
+        entry / sum
+    }
 }

@@ -47,7 +47,8 @@ fn a_row_that_sums_to_anything_else_is_named() {
     assert_eq!(Hmm::new(initial, transition, [emission[0], [0.25; 3]]), refused(Group::Emission, 1, 0.75));
     let unshared = Hmm::with_end(initial, [[0.5; 2]; 2], emission, [0.0, 0.25]);
     assert_eq!(unshared, refused(Group::Transition, 1, 1.25));
-    assert_eq!(unshared.unwrap_err().to_string(), "transition row 1 sums to 1.25, not 1");
+    let message = "transition row 1 sums to 1.25, not 1, counting its end probability if it has one";
+    assert_eq!(unshared.unwrap_err().to_string(), message);
 }
 
 #[test]

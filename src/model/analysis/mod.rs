@@ -20,8 +20,8 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 
     /// The Bayesian criterion, k ln `observations` - 2 ln `likelihood`. Lower is better.
     ///
-    /// `likelihood` is that of all the training data, and `observations` is how many readings it
-    /// has. From 8 readings on, this asks more of an extra state than [`aic`](Self::aic) does.
+    /// `likelihood` is that of all the training data, and `observations` is how many of its
+    /// readings are not missing. From 8 on, this asks more of an extra state than [`aic`](Self::aic) does.
     ///
     /// ```
     /// use microhmm::hmm;

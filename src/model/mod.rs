@@ -24,6 +24,7 @@ pub use observation::{Labelled, Observation, Symbol};
 pub(crate) use reading::Reading;
 pub(crate) use row::Row;
 pub use sample::Sample;
+pub(crate) use start::StartKind;
 pub(crate) use transpose::transposed;
 
 pub(crate) use crate::kernel::Table;

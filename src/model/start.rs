@@ -5,8 +5,25 @@ use rand_core::Rng;
 use super::{Hmm, Row, Table};
 use crate::kernel;
 
+/// The kinds of random start. Baum-Welch seldom turns states that last into states that take turns,
+/// or the reverse, so no one kind suits every source.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StartKind {
+    /// States tend to stay.
+    Sticky,
+    /// States stay longer, and each favours its own range of symbols, like the levels of a sensor.
+    Levels,
+    /// All moves are about as likely, so that the data decides.
+    Flat,
+    /// Each state tends to move on to the next, and the last to the first.
+    Cyclic,
+}
+
 impl<const N: usize, const M: usize> Hmm<N, M> {
-    /// A random model in which every state can follow every state, and tends to stay.
+    /// A random model in which every state can follow every state.
+    ///
+    /// In some draws the states tend to stay, and in others no move is favoured, which suits a source
+    /// that alternates or cycles. [`Trainer::restarts`](crate::Trainer::restarts) tries every kind.
     ///
     /// ```
     /// use microhmm::Hmm;
@@ -15,13 +32,24 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// let hmm = Hmm::<3, 5>::fully_connected(Xoshiro128PlusPlus::seed_from_u64(7));
     /// assert!(hmm.transition().as_flattened().iter().all(|&p| p > 0.0));
     /// ```
-    pub fn fully_connected(rng: impl Rng) -> Self {
+    pub fn fully_connected(mut rng: impl Rng) -> Self {
+        // Sticky starts learn faint states best. The fewer their states, the less often they learn a cycle.
+        let flat_in_eight = match N {
+            ..=2 => 5,
+            3 => 3,
+            _ => 1,
+        };
+        let kind = match rng.next_u32() % 8 {
+            draw if draw < flat_in_eight => StartKind::Flat,
+            draw if draw % 3 == 0 => StartKind::Sticky,
+            _ => StartKind::Levels,
+        };
         let mut hmm = Self::BLANK;
         hmm.edit(false, |table| {
             table.initial.fill(1.0);
             table.transition.as_flattened_mut().fill(1.0);
             table.emission.as_flattened_mut().fill(1.0);
-            table.draw(Row::all(N), rng);
+            table.draw(Row::all(N), kind, rng);
         });
         hmm
     }
@@ -42,7 +70,7 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         let mut hmm = Self::BLANK;
         hmm.edit(ends, |table| {
             table.shape_left_right(skips, ends);
-            table.draw((0..N).map(|state| Row::Emission { state }), rng);
+            table.draw((0..N).map(|state| Row::Emission { state }), StartKind::Sticky, rng);
         });
         hmm
     }
@@ -50,22 +78,41 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 
 impl<const N: usize, const M: usize> Table<N, M> {
     /// How to draw a row afresh: the weight of a column, given a random word.
-    pub(crate) fn random_weights(&self, row: Row) -> impl Fn(usize, u32) -> f32 + use<N, M> {
-        let entries = self.row(row).take(N).filter(|entry| entry.to_bits() != 0).count();
-        move |column, word| match row {
-            Row::Initial => 1.0,
-            Row::Transition { state, .. } if column == N => end_weight::<N>(state),
-            Row::Transition { state, .. } if column == state => weight(word) + entries as f32 / 2.0,
-            // However few the symbols, two states then lean opposite ways.
-            Row::Emission { state: state @ (0 | 1) } if column == state => weight(word) + 1.1,
-            _ => weight(word),
+    pub(crate) fn random_weights(&self, row: Row, kind: StartKind) -> impl Fn(usize, u32) -> f32 + use<N, M> {
+        use StartKind::{Cyclic, Flat, Levels, Sticky};
+
+        let columns = if let Row::Emission { .. } = row { M } else { N };
+        let entries = self.row(row).take(columns).filter(|entry| entry.to_bits() != 0).count();
+        move |column, word| {
+            let favour = match (row, kind) {
+                (Row::Initial, _) => return 1.0,
+                (Row::Transition { state, .. }, _) if column == N => return end_weight::<N>(state),
+                (Row::Transition { state, .. }, Sticky) if column == state => entries as f32 / 2.0,
+                (Row::Transition { state, .. }, Levels) if column == state => 2.0 * entries as f32,
+                (Row::Transition { state, .. }, Cyclic) if column == (state + 1) % N => 2.0 * entries as f32,
+                (Row::Transition { .. }, Flat) => 1.0,
+                // The emissions alone must part the states, so each has a few strong favourites.
+                (Row::Emission { .. }, Flat) if entries > 2 => {
+                    return 0.01 + weight(word) * weight(word) * weight(word);
+                }
+                // The symbols whose share of the row overlaps this state's share of the states.
+                (Row::Emission { state }, Levels)
+                    if column * N < (state + 1) * entries && state * entries < (column + 1) * N =>
+                {
+                    2.0
+                }
+                // However few the symbols, two states then lean opposite ways.
+                (Row::Emission { state: state @ (0 | 1) }, Sticky | Flat | Cyclic) if column == state => 1.1,
+                _ => 0.0,
+            };
+            weight(word) + favour
         }
     }
 
     /// Draws the entries of `rows` that are not zero.
-    fn draw(&mut self, rows: impl Iterator<Item = Row>, mut rng: impl Rng) {
+    fn draw(&mut self, rows: impl Iterator<Item = Row>, kind: StartKind, mut rng: impl Rng) {
         for row in rows {
-            let weight = self.random_weights(row);
+            let weight = self.random_weights(row, kind);
             for (column, entry) in self.row_mut(row).enumerate().filter(|(_, entry)| entry.to_bits() != 0) {
                 *entry = weight(column, rng.next_u32());
             }

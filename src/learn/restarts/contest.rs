@@ -4,7 +4,7 @@ use super::Restarts;
 use crate::{
     Counts, Hmm, Report, Status,
     learn::{reestimate::Rules, training::Objective},
-    model::Table,
+    model::{StartKind, Table},
 };
 
 #[derive(Clone, Debug)]
@@ -45,12 +45,20 @@ impl<const N: usize, const M: usize> Contest<N, M> {
         }
         let report = Report { status: Status::Running, start: self.start, ..report };
         self.start += 1;
+        let kind = match self.start % 4 {
+            // Its zeros already set the order of its states.
+            _ if hmm.is_left_right() => StartKind::Sticky,
+            1 => StartKind::Flat,
+            2 => StartKind::Levels,
+            3 => StartKind::Cyclic,
+            _ => StartKind::Sticky,
+        };
         let mut key = hash(hash(restarts.seed).wrapping_add(self.start));
         hmm.edit(hmm.has_end(), |table| {
             // A row that the data says nothing about keeps its values.
             for row in rules.free_rows(N).filter(|&row| counts.row_total(row).to_bits() != 0) {
                 key = hash(key.wrapping_add(1));
-                let weight = table.random_weights(row);
+                let weight = table.random_weights(row, kind);
                 rules.set_row(table, row, |column, _| weight(column, hash(key.wrapping_add(column as u32))));
             }
         });

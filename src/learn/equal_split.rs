@@ -6,7 +6,7 @@ use crate::{
     model::{Table, check_from},
 };
 
-/// Added to every count, so that training can still find what the split does not show.
+/// So that training can still find what the split does not show.
 const PSEUDO_COUNT: f32 = 0.1;
 
 impl<const N: usize, const M: usize> Hmm<N, M> {
@@ -35,7 +35,8 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         for (index, sequence) in sequences.iter().enumerate() {
             counts.add_equal_split(sequence.as_ref()).map_err(|error| error.in_sequence(index))?;
         }
-        if sequences.iter().all(|sequence| sequence.as_ref().is_empty()) {
+        let mut symbols = sequences.iter().flat_map(AsRef::as_ref);
+        if symbols.all(|symbol| Observation::<N>::evidence(symbol).says_nothing()) {
             return Err(Error::NoData);
         }
         let mut hmm = Self::BLANK;
@@ -47,7 +48,8 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 
 impl<const N: usize, const M: usize> Counts<N, M> {
     /// Adds a sequence as if it spent equal time in each state: at t of T it is in state ⌊tN / T⌋.
-    /// Labels are not used. The M step passes over the moves and ends that a model lacks.
+    /// A labelled reading is in the state of its label, and the others stay between the labels on
+    /// either side. The M step passes over the moves and ends that a model lacks.
     ///
     /// ```
     /// use microhmm::{Counts, Trainer, hmm};
@@ -66,25 +68,32 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     pub fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
         check_from::<N>(symbols, M, 0)?;
         let count = |cell: Option<&mut f32>| cell.into_iter().for_each(|cell| *cell += 1.0);
-        let (mut state, mut remainder) = (0, 0);
-        count(self.recent.initial.first_mut().filter(|_| !symbols.is_empty()));
-        for evidence in symbols.iter().map(Observation::<N>::evidence) {
-            let Table { transition, emission, end, .. } = &mut self.recent;
-            count(evidence.symbol().and_then(|symbol| emission.get_mut(symbol)?.get_mut(state)));
+        let mut labels = symbols.iter().filter_map(Symbol::state);
+        let (mut next_label, mut previous) = (labels.next(), None);
+        // The quotient and the remainder of tN / T.
+        let (mut even, mut remainder) = (0, 0);
+        for symbol in symbols {
+            let state = match symbol.state() {
+                Some(label) => {
+                    next_label = labels.next();
+                    label
+                }
+                None => next_label.unwrap_or(even).min(even).max(previous.unwrap_or(0)),
+            };
+            let Table { initial, transition, emission, .. } = &mut self.recent;
+            let entered = previous.map_or(Some(initial), |from| transition.get_mut(from));
+            count(entered.and_then(|row| row.get_mut(state)));
+            let shown = Observation::<N>::evidence(symbol).symbol();
+            count(shown.and_then(|symbol| emission.get_mut(symbol)?.get_mut(state)));
 
-            let from = state;
-            remainder += N;
+            (previous, remainder) = (Some(state), remainder + N);
             while remainder >= symbols.len() {
-                (state, remainder) = (state + 1, remainder - symbols.len());
+                (even, remainder) = (even + 1, remainder - symbols.len());
             }
-            count(if state < N {
-                transition.get_mut(from).and_then(|row| row.get_mut(state))
-            } else {
-                end.get_mut(from)
-            });
             self.uncarried += 1;
             self.carry_if_due();
         }
+        count(previous.and_then(|last| self.recent.end.get_mut(last)));
         Ok(())
     }
 }

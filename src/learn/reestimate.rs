@@ -12,7 +12,7 @@ use crate::{
 const LEAST_IN_A_ROW: f32 = 1e-30;
 /// Even 65,535 of these stay within the limit for a row of counts.
 const MOST_PSEUDO_COUNT: f32 = 1e25;
-/// Raising entries to the floor by less than this, in all, needs no amends.
+/// Raising entries to the floor by less than this, in all, needs no renormalising.
 const NEGLIGIBLE_MASS: f32 = 1e-7;
 
 /// The settings of the M step.
@@ -24,6 +24,26 @@ pub struct Rules {
     floor: f32,
     /// One bit for each [`Group`].
     frozen: u8,
+}
+
+/// The ways to cut a sequence short in a model with ends: the ends, and a left-right model's skips.
+///
+/// They share one pseudo-count. With one each, the chance of a sequence taking some shortcut that the
+/// data never showed would grow with the number of states.
+#[derive(Clone, Copy)]
+struct Shortcuts {
+    has_skips: bool,
+    /// What each one gets.
+    pseudo_count: f32,
+}
+
+impl Shortcuts {
+    /// Where they begin in the transition row of `state`. Its end is column `N`, so the end of a
+    /// left-right model's last state is an ordinary move to the next column, and no shortcut.
+    #[inline(always)]
+    fn first_column<const N: usize>(self, state: usize) -> usize {
+        if self.has_skips { state + 2 } else { N }
+    }
 }
 
 impl Rules {
@@ -56,6 +76,12 @@ impl Rules {
         Self { frozen: self.frozen | 1 << group as u8, ..self }
     }
 
+    /// Every setting, for hashing.
+    pub fn to_words(self) -> [u32; 4] {
+        let Self { pseudo_count, prior_strength, floor, frozen } = self;
+        [pseudo_count.to_bits(), prior_strength.to_bits(), floor.to_bits(), frozen.into()]
+    }
+
     const fn is_frozen(&self, group: Group) -> bool {
         self.frozen & 1 << group as u8 != 0
     }
@@ -78,13 +104,17 @@ impl Rules {
     ) {
         // Without a prior its strength is zero, and any table will do.
         let prior = prior.unwrap_or(&counts.total);
+        let shortcuts = self.shortcuts(hmm);
         hmm.edit(hmm.has_end(), |table| {
             for row in self.free_rows(N) {
+                let pseudo_count = self.pseudo_counts::<N>(shortcuts, row);
                 self.set_row(
                     table,
                     row,
                     #[inline(always)]
-                    |_, cell| self.with_pseudo(counts.cell(cell), prior.cell(cell)),
+                    |column, cell| {
+                        self.with_pseudo(counts.cell(cell), pseudo_count(column), prior.cell(cell))
+                    },
                 );
             }
         });
@@ -157,16 +187,48 @@ impl Rules {
     ) -> f32 {
         let (table, mut sum) = (hmm.table(), Sum::ZERO);
         if self.has_pseudo_counts() {
+            let shortcuts = self.shortcuts(hmm);
             for row in self.free_rows(N) {
-                for cell in row.cells::<N, M>().filter(|&cell| table.cell(cell).to_bits() != 0) {
-                    sum.add(
-                        self.with_pseudo(0.0, prior.unwrap_or(table).cell(cell))
-                            * libm::logf(table.cell(cell)),
-                    );
+                let pseudo_count = self.pseudo_counts::<N>(shortcuts, row);
+                for (column, cell) in row.cells::<N, M>().enumerate() {
+                    let bits = table.cell(cell).to_bits();
+                    if bits != 0 {
+                        // `logf` misreads a subnormal on a processor that flushes them to zero.
+                        let entry = f32::from_bits(bits.max(f32::MIN_POSITIVE.to_bits()));
+                        let prior = prior.unwrap_or(table).cell(cell);
+                        sum.add(self.with_pseudo(0.0, pseudo_count(column), prior) * libm::logf(entry));
+                    }
                 }
             }
         }
         sum.value()
+    }
+
+    /// The shortcuts of `hmm`, if it has ends and there is a pseudo-count to share among them.
+    #[inline(never)]
+    fn shortcuts<const N: usize, const M: usize>(&self, hmm: &Hmm<N, M>) -> Option<Shortcuts> {
+        if self.pseudo_count.to_bits() == 0 || !hmm.has_end() {
+            return None;
+        }
+        let shortcuts = Shortcuts { has_skips: hmm.is_left_right(), pseudo_count: self.pseudo_count };
+        let in_row = |state| {
+            let row = hmm.table().row(Row::Transition { state, with_end: true });
+            row.skip(shortcuts.first_column::<N>(state)).filter(|entry| entry.to_bits() != 0).count()
+        };
+        let count = (0..N).map(in_row).sum::<usize>().max(1);
+        Some(Shortcuts { pseudo_count: self.pseudo_count / count as f32, ..shortcuts })
+    }
+
+    /// The pseudo-count of each column of `row`.
+    #[inline(always)]
+    fn pseudo_counts<const N: usize>(&self, shortcuts: Option<Shortcuts>, row: Row) -> impl Fn(usize) -> f32 {
+        let (first, shared) = match (shortcuts, row) {
+            (Some(shortcuts), Row::Transition { state, .. }) => {
+                (shortcuts.first_column::<N>(state), shortcuts.pseudo_count)
+            }
+            _ => (usize::MAX, 0.0),
+        };
+        move |column| if column < first { self.pseudo_count } else { shared }
     }
 
     #[inline(always)]
@@ -175,10 +237,10 @@ impl Rules {
     }
 
     #[inline(always)]
-    fn with_pseudo(&self, count: f32, prior: f32) -> f32 {
+    fn with_pseudo(&self, count: f32, pseudo_count: f32, prior: f32) -> f32 {
         if !kernel::HAS_FPU && !self.has_pseudo_counts() {
             return count;
         }
-        kernel::add(count, kernel::add(self.pseudo_count, kernel::mul(self.prior_strength, prior)))
+        kernel::add(count, kernel::add(pseudo_count, kernel::mul(self.prior_strength, prior)))
     }
 }

@@ -17,9 +17,12 @@ fn the_winner_is_the_best_final_model_by_likelihood_and_prior() {
             let passes = problem.passes(&trainer, &mut Training::new(), usize::MAX);
             assert_eq!(passes.len(), 6 * 3);
             let objective = |hmm: &Model| {
-                let entries = parameters(hmm).into_iter().filter(|&entry| entry > 0.0);
+                // The left-right start has two skips and three early ends, which share a pseudo-count.
+                let is_shortcut = |place| hmm.end().is_some() && [6, 11, 52, 53, 54].contains(&place);
+                let share = |place| if is_shortcut(place) { pseudo_count / 5.0 } else { pseudo_count };
+                let entries = parameters(hmm).into_iter().enumerate().filter(|&(_, entry)| entry > 0.0);
                 problem.ln_likelihood(hmm)
-                    + entries.map(|entry| f64::from(pseudo_count * entry.ln())).sum::<f64>()
+                    + entries.map(|(place, entry)| f64::from(share(place) * entry.ln())).sum::<f64>()
             };
             let finalists = passes.iter().skip(1).step_by(3);
             let best = finalists.max_by(|a, b| objective(&a.0).total_cmp(&objective(&b.0))).unwrap();

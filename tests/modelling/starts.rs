@@ -11,7 +11,24 @@ use crate::{
 
 /// Counts, with the equal split's pseudo-count, as probabilities.
 fn smoothed<const K: usize>(counts: [f32; K]) -> [f32; K] {
-    counts.map(|count| (count + 0.1) / (counts.iter().sum::<f32>() + 0.1 * K as f32))
+    normalised(counts.map(|count| count + 0.1))
+}
+
+fn normalised<const K: usize>(counts: [f32; K]) -> [f32; K] {
+    counts.map(|count| count / counts.iter().sum::<f32>())
+}
+
+#[test]
+fn an_equal_split_keeps_to_the_labels() {
+    let emissions = |labels: [Option<usize>; 6]| {
+        let mut counts = Counts::<3, 1>::new();
+        counts.add_equal_split(&labels.map(|state| Labelled { symbol: 0, state })).unwrap();
+        counts.emission().map(|[count]| count)
+    };
+    assert_eq!(emissions([None; 6]), [2.0, 2.0, 2.0]);
+    assert_eq!(emissions([0, 1, 1, 1, 1, 2].map(Some)), [1.0, 4.0, 1.0]);
+    assert_eq!(emissions([None, None, None, Some(0), None, None]), [4.0, 0.0, 2.0]);
+    assert_eq!(emissions([None, Some(2), None, None, None, None]), [1.0, 0.0, 5.0]);
 }
 
 #[test]
@@ -22,8 +39,10 @@ fn an_equal_split_counts_the_even_path() {
     let hmm = Hmm::<3, 2>::equal_split(1, true, &sequences).unwrap();
     let (transition, end) = (hmm.transition(), hmm.end().unwrap());
     assert_eq!(hmm.initial(), [1.0, 0.0, 0.0]);
-    assert_near(&[&transition[0][..], &end[..1]].concat(), &smoothed([2.0, 3.0, 0.0, 0.0]), 1e-6);
-    assert_near(&[&transition[1][1..], &end[1..2]].concat(), &smoothed([1.0, 2.0, 1.0]), 1e-6);
+    // One skip and two early ends share a pseudo-count.
+    let (first, second) = ([2.1, 3.1, 0.1 / 3.0, 0.1 / 3.0], [1.1, 2.1, 1.0 + 0.1 / 3.0]);
+    assert_near(&[&transition[0][..], &end[..1]].concat(), &normalised(first), 1e-6);
+    assert_near(&[&transition[1][1..], &end[1..2]].concat(), &normalised(second), 1e-6);
     assert_near(&[transition[2][2], end[2]], &smoothed([1.0, 2.0]), 1e-6);
     assert_near(
         hmm.emission().as_flattened(),
@@ -56,6 +75,7 @@ fn an_equal_split_refuses_bad_data() {
         Err(Error::Symbol { value: -1, symbols: 8, at })
     );
     assert_eq!(Model::equal_split(0, true, &[[0u8; 0]; 2]), Err(Error::NoData));
+    assert_eq!(Model::equal_split(0, true, &[[None::<u8>; 9]]), Err(Error::NoData));
     let mut counts = Counts::<4, 8>::new();
     assert!(counts.add_equal_split(&[0, 1, 8]).is_err());
     assert_eq!(counts, Counts::new());

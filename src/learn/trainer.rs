@@ -2,8 +2,8 @@
 
 use core::ops::ControlFlow;
 
-use super::{Counts, Pace, Report, Starts, Status, Training, reestimate::Rules};
-use crate::{Error, Group, Hmm, Observation, Workspace, model::Table};
+use super::{Counts, Pace, Report, Starts, Status, pass::Unguarded, reestimate::Rules, training::Run};
+use crate::{Error, Group, Hmm, Observation, Setting, Workspace, model::Table};
 
 /// Baum-Welch training. Zeros in the model stay zero, and nothing else ever becomes zero.
 ///
@@ -36,6 +36,13 @@ pub(super) struct Settings {
     pub rules: Rules,
     pub max_iterations: u32,
     pub tolerance: f32,
+}
+
+impl Settings {
+    #[inline(always)]
+    pub fn check(&self) -> Result<(), Error> {
+        Setting::Tolerance.check(self.tolerance, f32::MAX).map(drop)
+    }
 }
 
 /// What a [`Trainer`] pulls towards: `()` for nothing, or a reference to a model.
@@ -78,7 +85,7 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
         self
     }
 
-    /// Stops once an iteration gains less than this, in nats per observation; 0 never does.
+    /// Stops once an iteration gains less than this, in nats per reading that is not missing; 0 never does.
     ///
     /// The gain is that of the log-likelihood plus the log prior. While all states emit nearly alike,
     /// any gain is enough to go on. Training refuses a tolerance that is negative, NaN or infinite.
@@ -94,6 +101,10 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     }
 
     /// Adds `count` to the count of every parameter that is not zero.
+    ///
+    /// In a model with ends, the ways to cut a sequence short share one `count`, so that many states
+    /// do not add up to shorter sequences. In a left-right model those are the skips and the ends
+    /// before the last state; in any other, the ends.
     ///
     /// # Errors
     /// [`Error::Setting`] unless it is from 0 to 1e25.
@@ -138,8 +149,8 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
 
     /// Trains `hmm` on all `sequences`, which may have any lengths.
     ///
-    /// This keeps a [`Training`] on the stack. Use one directly to keep it in a `static`, or to
-    /// train a little at a time.
+    /// This keeps its state on the stack. Use a [`Training`](crate::Training) to keep that in a
+    /// `static`, or to train a little at a time.
     ///
     /// # Errors
     /// [`Error::NoData`], [`Error::Setting`] for the tolerance, or what [`Counts::add`] gives, with
@@ -175,13 +186,15 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
         A: Pace<N, M>,
         R: Starts<N, M>,
     {
+        self.settings.check()?;
         // As a constant it is zeroed where it stands, and not built and then copied.
-        let mut training = const { Training::new() };
+        let mut run = const { Run::new() };
         loop {
-            if let Some(report) = training.step(self, hmm, sequences, workspace, usize::MAX)? {
+            if run.pass.advance(hmm, sequences, workspace, usize::MAX, &mut Unguarded)? {
+                let report = run.conclude(self, hmm);
                 match (progress(&report), report.status) {
                     (ControlFlow::Continue(()), Status::Running) => {}
-                    (ControlFlow::Break(()), Status::Running) => return Ok(training.stop(hmm)),
+                    (ControlFlow::Break(()), Status::Running) => return Ok(run.stop(hmm)),
                     _ => return Ok(report),
                 }
             }

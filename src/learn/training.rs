@@ -1,5 +1,9 @@
 //! Baum-Welch in steps: passes, updates, and when to stop.
 
+mod checksum;
+
+use checksum::{Checksum, hash_of};
+
 use super::{Pace, Prior, Starts, Trainer, pass::Pass, trainer::Settings};
 use crate::{
     Error, Hmm, Observation, Probability, Setting, Workspace,
@@ -27,7 +31,8 @@ pub struct Report {
     /// How many times the model has been updated since that start.
     pub iterations: u32,
     /// The likelihood of all sequences, as last measured. Unless training converged or chose among
-    /// restarts, the model has been updated once more since.
+    /// restarts, the model has been updated once more since, and [`Hmm::likelihood`] gives its own.
+    /// It is zero if [`Training::stop`] comes before any measurement.
     pub likelihood: Probability,
 }
 
@@ -76,8 +81,30 @@ pub enum Status {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Training<const N: usize, const M: usize, A: Pace<N, M> = (), R: Starts<N, M> = ()> {
-    pass: Pass<N, M>,
+    run: Run<N, M, A, R>,
+    /// Of what the pass in hand has read.
+    checksum: Checksum,
+    /// The fingerprint of the model that the pass in hand began with.
+    pass_model: u32,
+    /// What the last pass left, if the run goes on from it.
+    last: Option<Inputs>,
+}
+
+/// Hashes of what a pass is given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Inputs {
+    model: u32,
+    data: u32,
+    settings: u32,
+}
+
+/// Baum-Welch on inputs that are known not to change. [`Training`] adds the checks that they do not.
+#[derive(Clone, Debug)]
+pub(super) struct Run<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> {
+    pub pass: Pass<N, M>,
     iterations: u32,
+    /// Whether `reached` is on the same data and settings, and for the model before this one.
+    can_compare: bool,
     /// The objective of the last model that was measured and kept.
     reached: Objective,
     started_alike: bool,
@@ -103,26 +130,24 @@ impl Objective {
 impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N, M, A, R> {
     /// A run that has not begun.
     pub const fn new() -> Self {
-        Self {
-            pass: Pass::new(),
-            iterations: 0,
-            reached: Objective::ZERO,
-            started_alike: false,
-            pace: A::NEW,
-            starts: R::NEW,
-        }
+        Self { run: Run::new(), checksum: Checksum::NEW, pass_model: 0, last: None }
     }
 
     /// Takes up to `budget` forward or backward steps. If that completes a pass over the data, it
-    /// updates `hmm` as well, and reports. After a final report, the next call begins a new run.
+    /// hashes the data to check it, updates `hmm`, and reports. After a final report, the next call
+    /// begins a new run.
     ///
-    /// Until a report, each call needs the same model and sequences, and the workspace as the
-    /// last one left it. With acceleration or restarts, the whole run needs the same ones:
-    /// [`stop`](Self::stop) it or [`reset`](Self::reset) it first to change them.
+    /// Until a report, each call needs the same model and sequences, and the workspace as the last
+    /// one left it. After a report, plain training may go on with another model, other data or other
+    /// settings: the iterations count on, and convergence is judged afresh. With acceleration or
+    /// restarts, the whole run needs the same ones: [`stop`](Self::stop) it first to keep its best model.
     ///
     /// # Errors
-    /// As [`Trainer::fit`], [`Error::Setting`] for a budget of 0, and [`Error::Disturbed`]. After
-    /// an error in the data or a disturbance, the next call begins the pass again.
+    /// [`Error::Disturbed`] if any of that changed, at the latest when the pass is complete. The next
+    /// call then begins a new run from what it is given.
+    ///
+    /// Otherwise as [`Trainer::fit`], or [`Error::Setting`] for a budget of 0. The run is kept, and
+    /// after an error in the data the next call begins the pass again. No error changes `hmm`.
     pub fn step<O: Observation<N>, const BYTES: usize>(
         &mut self,
         trainer: &Trainer<impl Prior<N, M>, A, R>,
@@ -131,21 +156,122 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
         workspace: &mut Workspace<BYTES>,
         budget: usize,
     ) -> Result<Option<Report>, Error> {
-        Setting::Tolerance.check(trainer.settings.tolerance, f32::MAX)?;
+        trainer.settings.check()?;
         if budget == 0 {
             return Err(Error::Setting { setting: Setting::Budget, value: 0.0 });
         }
-        let outcome = match self.pass.advance(hmm, sequences, workspace, budget) {
-            Ok(false) => return Ok(None),
-            Ok(true) => Ok(Some(self.conclude(trainer, hmm))),
+        let outcome = match self.advance(hmm, sequences, workspace, budget) {
+            Ok(None) => return Ok(None),
+            Ok(Some(data)) => self.conclude(trainer, hmm, data).map(Some),
             Err(error) => Err(error),
         };
-        self.pass.clear();
+        match outcome {
+            Ok(_) => {}
+            Err(Error::Disturbed) => self.reset(),
+            Err(_) => self.run.pass.clear(),
+        }
         outcome
     }
 
     /// Ends the run early, leaves the best model so far in `hmm`, and reports on it. In the middle
     /// of a run, acceleration or a restart may have left a worse one there.
+    ///
+    /// If `hmm` is not the model that the last pass left, it stays as it is. The report then has no
+    /// iterations and a likelihood of zero, as it does when there is no run to end.
+    pub fn stop(&mut self, hmm: &mut Hmm<N, M>) -> Report {
+        if self.last.take().is_some_and(|last| last.model == hmm.fingerprint()) {
+            return self.run.stop(hmm);
+        }
+        self.reset();
+        Report { status: Status::Stopped, likelihood: Probability::ZERO, ..Report::BLANK }
+    }
+
+    /// Abandons the run, in place.
+    pub fn reset(&mut self) {
+        self.run.reset();
+        self.last = None;
+    }
+
+    /// Goes on with the pass. If that completes it, this returns the hash of the data.
+    fn advance<O: Observation<N>, const BYTES: usize>(
+        &mut self,
+        hmm: &Hmm<N, M>,
+        sequences: &[impl AsRef<[O]>],
+        workspace: &mut Workspace<BYTES>,
+        budget: usize,
+    ) -> Result<Option<u32>, Error> {
+        let Self { run: Run { pass, .. }, checksum, pass_model, .. } = self;
+        if !pass.has_begun() {
+            (*checksum, *pass_model) = (Checksum::NEW, hmm.fingerprint());
+        } else if *pass_model != hmm.fingerprint() || pass.sequence >= sequences.len() {
+            return Err(Error::Disturbed);
+        }
+        // The rows follow from these, so a workspace with this stamp has the right rows. It is never zero.
+        let stamp_for = |pass: &Pass<N, M>, checksum: &Checksum| {
+            hash_of([*pass_model, checksum.so_far(), pass.form as u32, BYTES as u32]) | 1
+        };
+        if pass.is_within_sequence() {
+            // The stamp comes off, since the rows are about to change.
+            let stamp = workspace.stamped().map(|(stamp, _)| core::mem::take(stamp));
+            if stamp != Some(stamp_for(pass, checksum)) {
+                return Err(Error::Disturbed);
+            }
+        }
+        if pass.advance(hmm, sequences, workspace, budget, checksum)? {
+            return checksum.verify(sequences).map(Some).ok_or(Error::Disturbed);
+        }
+        if let Some((stamp, _)) = workspace.stamped() {
+            *stamp = stamp_for(pass, checksum);
+        }
+        Ok(None)
+    }
+
+    /// Acts on a complete pass over the `data` that has this hash.
+    fn conclude(
+        &mut self,
+        trainer: &Trainer<impl Prior<N, M>, A, R>,
+        hmm: &mut Hmm<N, M>,
+        data: u32,
+    ) -> Result<Report, Error> {
+        let given = Inputs { model: hmm.fingerprint(), data, settings: hash_of_settings(trainer) };
+        if self.last.is_some_and(|last| last != given) {
+            // These keep models from earlier passes, which no longer apply.
+            if A::relaxation(&mut self.run.pace).is_some() || R::contest(&mut self.run.starts).is_some() {
+                return Err(Error::Disturbed);
+            }
+            self.run.can_compare = false;
+        }
+        let report = self.run.conclude(trainer, hmm);
+        self.last =
+            (report.status == Status::Running).then_some(Inputs { model: hmm.fingerprint(), ..given });
+        Ok(report)
+    }
+}
+
+fn hash_of_settings<const N: usize, const M: usize>(
+    trainer: &Trainer<impl Prior<N, M>, impl Pace<N, M>, impl Starts<N, M>>,
+) -> u32 {
+    let Settings { rules, max_iterations, tolerance } = trainer.settings;
+    let prior =
+        trainer.prior.table().map_or(0, |table| hash_of(table.cells().iter().map(|cell| cell.to_bits())));
+    let restarts = hash_of(trainer.starts.restarts().to_words());
+    hash_of([hash_of(rules.to_words()), max_iterations, tolerance.to_bits(), prior, restarts])
+}
+
+impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Run<N, M, A, R> {
+    pub const fn new() -> Self {
+        Self {
+            pass: Pass::new(),
+            iterations: 0,
+            can_compare: false,
+            reached: Objective::ZERO,
+            started_alike: false,
+            pace: A::NEW,
+            starts: R::NEW,
+        }
+    }
+
+    /// Ends the run, and leaves its best model in `hmm`.
     pub fn stop(&mut self, hmm: &mut Hmm<N, M>) -> Report {
         if let Some(relaxation) = A::relaxation(&mut self.pace) {
             relaxation.fall_back(hmm);
@@ -158,10 +284,9 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
         report
     }
 
-    /// Abandons the run, in place.
-    pub fn reset(&mut self) {
+    fn reset(&mut self) {
         self.pass.clear();
-        (self.iterations, self.reached) = (0, Objective::ZERO);
+        (self.iterations, self.can_compare, self.reached) = (0, false, Objective::ZERO);
         if let Some(relaxation) = A::relaxation(&mut self.pace) {
             relaxation.settle();
         }
@@ -174,16 +299,16 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
         Report { status, start: 0, iterations: self.iterations, likelihood: self.reached.likelihood }
     }
 
-    /// Acts on a complete pass.
+    /// Acts on a complete pass, and clears it for the next.
     #[inline(never)]
-    fn conclude(&mut self, trainer: &Trainer<impl Prior<N, M>, A, R>, hmm: &mut Hmm<N, M>) -> Report {
+    pub fn conclude(&mut self, trainer: &Trainer<impl Prior<N, M>, A, R>, hmm: &mut Hmm<N, M>) -> Report {
         let (settings, prior) = (&trainer.settings, trainer.prior.table());
         let objective =
             Objective { likelihood: self.pass.likelihood, log_prior: settings.rules.log_prior(hmm, prior) };
         let stalled = self.has_stalled(settings, hmm, objective);
         let converged = stalled && !self.has_leapt();
         let finished = converged || self.iterations >= settings.max_iterations;
-        if self.iterations == 0 {
+        if !self.can_compare {
             self.started_alike = self.emits_within(ALIKE, hmm);
         }
         if finished {
@@ -214,10 +339,13 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
                 objective,
             );
         }
+        self.can_compare = !finished;
         if finished {
             self.iterations = 0;
         }
-        if report.status != Status::Running {
+        if report.status == Status::Running {
+            self.pass.clear();
+        } else {
             self.reset();
         }
         report
@@ -225,15 +353,15 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
 
     /// Whether the last update gained less than the tolerance.
     fn has_stalled(&self, settings: &Settings, hmm: &Hmm<N, M>, objective: Objective) -> bool {
-        if self.iterations == 0 || settings.tolerance == 0.0 {
+        if !self.can_compare || settings.tolerance == 0.0 {
             return false;
         }
         let gain = objective.gain_over(self.reached);
-        let readings = self.readings();
-        // A real fall, as when the floor raises entries or the data changes, is no sign of an optimum.
-        let rounding = 2e-4 + 1e-6 * readings;
+        // A real fall, as when the floor raises entries, is no sign of an optimum.
+        let rounding = 2e-4 + 1e-6 * to_f32(self.pass.observations as i64);
         // The way off a plateau starts with gains below any useful tolerance.
-        let enough = if self.emits_within(NEARLY_ALIKE, hmm) { 0.0 } else { settings.tolerance * readings };
+        let enough =
+            if self.emits_within(NEARLY_ALIKE, hmm) { 0.0 } else { settings.tolerance * self.readings() };
         (-rounding..=enough).contains(&gain)
     }
 
@@ -243,7 +371,7 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Training<N,
     }
 
     fn readings(&self) -> f32 {
-        to_f32(self.pass.observations as i64)
+        to_f32(self.pass.readings as i64)
     }
 
     /// A leap may gain little by going too far, so only a plain update can show convergence.
@@ -307,6 +435,6 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Default for
 #[cfg(feature = "defmt")]
 impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> defmt::Format for Training<N, M, A, R> {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "Training {{ iterations: {=u32} }}", self.iterations);
+        defmt::write!(f, "Training {{ iterations: {=u32} }}", self.run.iterations);
     }
 }

@@ -45,14 +45,15 @@ impl<const BYTES: usize> Workspace<BYTES> {
         let needed = (length.min(LEAST_SLOTS) * (2 * states + 2) + 1) * size_of::<u32>();
         match self.stamped() {
             Some((stamp, memory)) if BYTES >= needed => {
-                *stamp = stamp.wrapping_add(1);
+                *stamp = 0;
                 Ok(memory)
             }
             _ => Err(Error::Workspace { needed, given: BYTES }),
         }
     }
 
-    /// The count of claims, by which paused training can tell that the workspace was borrowed, and the memory.
+    /// The stamp, and the memory. Paused training leaves a stamp that names its rows, and any other
+    /// use sets it to zero.
     #[inline(always)]
     pub(crate) fn stamped(&mut self) -> Option<(&mut u32, &mut [u32])> {
         let words: &mut [[u8; 4]] = self.0.as_chunks_mut().0;

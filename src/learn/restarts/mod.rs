@@ -31,6 +31,13 @@ pub struct Restarts {
     seed: u32,
 }
 
+impl Restarts {
+    /// Every setting, for hashing.
+    pub(super) fn to_words(self) -> [u32; 2] {
+        [self.count, self.seed]
+    }
+}
+
 impl<const N: usize, const M: usize> Starts<N, M> for () {
     type State = ();
     const NEW: () = ();
@@ -62,6 +69,10 @@ impl<const N: usize, const M: usize> Starts<N, M> for Restarts {
 impl<P: Copy, A: Copy> Trainer<P, A> {
     /// Trains from the model as it is given, then from `count` more starts that `seed` picks, and
     /// keeps the best. Baum-Welch finds only the nearest optimum, so this is worth its time.
+    ///
+    /// The starts take turns among four kinds: no move favoured, states that last at levels of their
+    /// own, states that cycle, and states that last with any symbols. So ask for at least 4; 7 is a
+    /// good number.
     ///
     /// Each start has the zeros and the frozen groups of the given model, so a left-right model stays
     /// one. Each has the whole iteration limit, and is judged by the likelihood plus the log prior

@@ -1,0 +1,134 @@
+//! Checks that the data stayed the same through a pass that paused, without reading it all at every call.
+//!
+//! Each step adds the hash of the observation that it reads, times a weight, to a sum. Checkpointing
+//! reads some observations more often than others, but the weights of each one's reads have a known
+//! total. So the final sum follows from the data alone, and differs if any read saw something else.
+//!
+//! In a sequence of length T, the observation at t is read on the way to a kept row r₁ ≥ t. Once r₁
+//! is used, it is read again on the way to an earlier row r₂, and so on until row t is kept. Those
+//! reads weigh T - r₁, r₁ - r₂, and so on, and the backward step weighs 1, which makes T - t + 1.
+
+use core::ops::Range;
+
+use crate::{
+    Observation,
+    learn::pass::Guard,
+    model::Evidence,
+    trellis::{Course, Form, Move, Rows, Schedule},
+};
+
+#[derive(Clone, Debug)]
+pub struct Checksum {
+    sum: u32,
+    /// A hash of the index and the length of the sequence in hand.
+    key: u32,
+    length: usize,
+    /// It keeps in step with the schedule of the pass, and so knows what that reads next.
+    schedule: Schedule,
+}
+
+impl Checksum {
+    pub const NEW: Self = Self { sum: 0, key: 0, length: 0, schedule: Schedule::new(0) };
+
+    /// A hash of what has been read, and so also of how far the pass has come.
+    pub fn so_far(&self) -> u32 {
+        self.sum
+    }
+
+    /// The hash of `sequences`, if a complete pass read them and nothing else.
+    pub fn verify<O: Observation<N>, const N: usize>(&self, sequences: &[impl AsRef<[O]>]) -> Option<u32> {
+        let mut expected = Self::NEW;
+        for (index, observations) in sequences.iter().map(AsRef::as_ref).enumerate() {
+            let length = observations.len();
+            expected.begin(index, length);
+            expected.add(observations, 0..length, |t| length - t + 1);
+        }
+        (expected.sum == self.sum).then_some(self.sum)
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(
+        &mut self,
+        observations: &[impl Observation<N>],
+        steps: Range<usize>,
+        weight: impl Fn(usize) -> usize,
+    ) {
+        for (t, observation) in steps.clone().zip(observations.get(steps).unwrap_or_default()) {
+            let hash = hash_of_observation(mix(self.key, t as u32), observation);
+            self.sum = self.sum.wrapping_add(hash.wrapping_mul(weight(t) as u32));
+        }
+    }
+}
+
+impl Guard for Checksum {
+    fn begin(&mut self, index: usize, length: usize) {
+        self.key = hash_of([index as u32, length as u32]);
+        // So that an empty sequence counts too.
+        self.sum = self.sum.wrapping_add(self.key);
+        (self.length, self.schedule) = (length, Schedule::new(length));
+    }
+
+    /// Admits one move at a time, since both schedules keep their checkpoints' gaps in `memory`.
+    #[inline(never)]
+    fn admit<O: Observation<N>, const N: usize, const M: usize>(
+        &mut self,
+        course: &Course<'_, O, N, M>,
+        memory: &mut [u32],
+        budget: usize,
+    ) -> Option<usize> {
+        let (observations, unused) = (course.observations, self.schedule.unused());
+        if observations.len() != self.length {
+            return None;
+        }
+        if unused == 0 {
+            return Some(budget);
+        }
+        let (rows, gaps) = Rows::<N>::carve(memory, course.form, self.length)?;
+        let slots = rows.values.len();
+        // The budget may stop a forward move short of the first row that it is to keep.
+        let first_kept = match next_move(&mut self.schedule.clone(), slots, gaps, usize::MAX)? {
+            Move::Forward(leg) => Some(leg.steps.end - leg.kept.len()),
+            Move::Backward { .. } => None,
+        };
+        let steps = match next_move(&mut self.schedule, slots, gaps, budget)? {
+            Move::Forward(leg) => leg.steps,
+            Move::Backward { steps, .. } => steps,
+        };
+        // The scaling was chosen for the likelihoods that the sequence had when it began.
+        let mut read = observations.get(steps.clone())?.iter();
+        if course.form == Form::Shared && !read.all(|each| each.evidence().shares_scale()) {
+            return None;
+        }
+        self.add(observations, steps.clone(), |t| first_kept.map_or(1, |row| unused - row.max(t)));
+        Some(steps.len())
+    }
+}
+
+/// One copy of [`Schedule::next`], which is otherwise inlined.
+#[inline(never)]
+fn next_move(schedule: &mut Schedule, slots: usize, gaps: &mut [u32], mut budget: usize) -> Option<Move> {
+    schedule.next(slots, gaps, &mut budget)
+}
+
+#[inline(always)]
+fn hash_of_observation<const N: usize>(key: u32, observation: &impl Observation<N>) -> u32 {
+    // An index that is valid fits 16 bits. Invalid ones need only differ from those, and from `None`.
+    let word = |index: Option<u64>| index.map_or(0, |index| index.min(u16::MAX.into()) as u32 + 1);
+    match observation.evidence() {
+        Evidence::Reading { symbol, state } => {
+            mix(mix(key, word(symbol.map(|symbol| symbol as u64))), word(state.map(|state| state as u64)))
+        }
+        Evidence::Likelihoods(own) => mix(own.iter().fold(key, |hash, value| mix(hash, value.to_bits())), 0),
+    }
+}
+
+pub fn hash_of(words: impl IntoIterator<Item = u32>) -> u32 {
+    words.into_iter().fold(1, mix)
+}
+
+/// Adds a word to a hash. Different words always give different results.
+#[inline(always)]
+fn mix(hash: u32, word: u32) -> u32 {
+    let product = (hash ^ word).wrapping_mul(0x9e37_79b9);
+    product ^ product >> 15
+}

@@ -10,7 +10,6 @@ mod recogniser;
 #[allow(dead_code)]
 #[path = "../../examples/digits/samples.rs"]
 mod samples;
-#[allow(dead_code)]
 #[path = "../../examples/common/table.rs"]
 mod table;
 

@@ -6,6 +6,9 @@ use microhmm::Hmm;
 
 use crate::support::oracle::{LN_ZERO, Oracle, ln_sum};
 
+/// The score chooses between moves by logarithms that are up to 0.06 nats off.
+const TIE: f64 = 0.07;
+
 /// A run of readings in one state.
 #[derive(Clone, Default)]
 struct Visit {
@@ -40,7 +43,7 @@ fn best(paths: impl Iterator<Item = Path>) -> Option<Path> {
     let mut paths = Vec::from_iter(paths.filter(|path| path.ln > LN_ZERO));
     paths.sort_by(|a, b| a.ln.total_cmp(&b.ln));
     let mut best = paths.pop()?;
-    best.is_tied |= paths.last().is_some_and(|next| best.ln - next.ln < 0.01);
+    best.is_tied |= paths.last().is_some_and(|next| best.ln - next.ln < TIE);
     Some(best)
 }
 

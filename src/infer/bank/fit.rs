@@ -16,7 +16,9 @@ use crate::{
 /// The binary places of a cost.
 const PLACES: u32 = 12;
 /// The cost of a state that no path reaches.
-const UNREACHED: i32 = i32::MAX;
+const UNREACHED: i32 = 1 << 30;
+/// No path falls further behind the best than this, so that sums of costs cannot overflow.
+const MOST_BEHIND: i32 = UNREACHED / 2;
 /// A visit is judged on this many readings, and a path on this many visits, so that their sums fit
 /// 32 bits. The mean over all readings has no such limit.
 const MOST_COUNTED: u16 = 2048;
@@ -31,7 +33,7 @@ pub trait Transitions<const N: usize> {
     /// The probability that `state` follows itself.
     fn stay_in(&self, state: usize) -> f32;
 
-    /// Each state that can move to `state`, with the probability of that move.
+    /// Each state that can move to `state`, with the probability of that move. Zeros may be among them.
     fn moves_into(&self, state: usize) -> impl Iterator<Item = (usize, f32)>;
 }
 
@@ -48,14 +50,16 @@ impl<const N: usize, const M: usize> Transitions<N> for Hmm<N, M> {
         self.table().transition.get(state).map_or(0.0, |row| entry(row, state))
     }
 
+    #[inline(always)]
     fn moves_into(&self, state: usize) -> impl Iterator<Item = (usize, f32)> {
-        let sources = self.forwards().links.spans.get(state).map_or(0..0, |span| span.within::<N>());
-        sources
-            .filter_map(move |from| Some((from, *self.table().transition.get(from)?.get(state)?)))
-            .filter(|(_, probability)| probability.to_bits() != 0)
+        let links = self.forwards().links;
+        let sources = links.spans.get(state).map_or(0..0, |span| span.within::<N>());
+        let column = links.matrix.columns.get(state).unwrap_or(const { &[0.0; N] });
+        sources.map(|from| (from, entry(column, from)))
     }
 }
 
+#[inline(always)]
 fn entry(row: &[f32], state: usize) -> f32 {
     row.get(state).copied().unwrap_or(0.0)
 }
@@ -98,16 +102,16 @@ impl<const N: usize> Fit<N> {
         let is_first = before.iter().all(|path| path.readings == 0);
         for (state, (path, &likelihood)) in self.paths.iter_mut().zip(likelihoods).enumerate() {
             if !is_first {
-                *path = best_into(state, &before, model);
+                path.arrive(state, &before, model);
             }
             match cost_of(likelihood) {
                 Some(cost) if path.cost != UNREACHED => path.read(cost - (exponent << PLACES)),
-                _ => *path = Path::at(UNREACHED),
+                _ => path.cost = UNREACHED,
             }
             least = least.min(path.cost);
         }
         for path in self.paths.iter_mut().filter(|path| path.cost != UNREACHED) {
-            path.cost = plus(path.cost, -least);
+            path.cost = (path.cost - least).min(MOST_BEHIND);
         }
         self.offset = self.offset.wrapping_add(least.into());
     }
@@ -117,7 +121,9 @@ impl<const N: usize> Fit<N> {
     /// likely than not, or else a cycle would be out of phase after each gap.
     #[inline(never)]
     fn skip(&mut self, model: &impl Transitions<N>) {
-        if (0..N).all(|state| model.moves_into(state).all(|(from, _)| from <= state)) {
+        if (0..N).all(|state| {
+            model.moves_into(state).all(|(from, probability)| from <= state || probability.to_bits() == 0)
+        }) {
             return;
         }
         let mut after = [Path::at(UNREACHED); N];
@@ -142,7 +148,10 @@ impl<const N: usize> Fit<N> {
         let mut best = Path::at(UNREACHED);
         for (state, path) in self.paths.iter().enumerate().filter(|(_, path)| path.cost != UNREACHED) {
             if let Some(end) = if is_ended { cost_of(model.end_in(state)) } else { Some(0) } {
-                best.keep_better(path.left(model.stay_in(state), end));
+                let mut path = *path;
+                path.cost += end;
+                path.leave(model.stay_in(state), end);
+                best.keep_better(path);
             }
         }
         if best.cost == UNREACHED {
@@ -161,25 +170,6 @@ pub fn is_missing<const N: usize>(evidence: Evidence<'_, N>) -> bool {
     match evidence {
         Evidence::Reading { symbol, .. } => symbol.is_none(),
         Evidence::Likelihoods(own) => own.iter().all(|value| value.to_bits() == 1f32.to_bits()),
-    }
-}
-
-/// The cheapest of `paths` once moved into `state`; the first of equals.
-fn best_into<const N: usize>(state: usize, paths: &[Path; N], model: &impl Transitions<N>) -> Path {
-    let (mut best, mut least) = (None, UNREACHED);
-    for (from, probability) in model.moves_into(state) {
-        // No move has a negative cost, so a path that is already behind needs no logarithm.
-        if let Some(path) = paths.get(from).filter(|path| path.cost < least)
-            && let Some(cost) = cost_of(probability)
-            && plus(path.cost, cost) < least
-        {
-            (best, least) = (Some((from, path, cost)), plus(path.cost, cost));
-        }
-    }
-    match best {
-        None => Path::at(UNREACHED),
-        Some((from, path, _)) if from == state => Path { cost: least, ..*path },
-        Some((from, path, cost)) => path.left(model.stay_in(from), cost),
     }
 }
 
@@ -208,23 +198,47 @@ impl Path {
         }
     }
 
+    /// Becomes the cheapest of `paths` once moved into `state`, or the first of equals. The choice
+    /// rests on rough costs, and only the move that is chosen gets an accurate one.
+    #[inline(always)]
+    fn arrive<const N: usize>(&mut self, state: usize, paths: &[Self; N], model: &impl Transitions<N>) {
+        let (mut from, mut probability, mut least) = (0, 0.0, UNREACHED);
+        for (source, move_probability) in model.moves_into(state) {
+            // No move has a negative cost, so a path that is already behind is passed over.
+            if let Some(path) = paths.get(source).filter(|path| path.cost < least)
+                && let Some(cost) = rough_cost_of(move_probability)
+                && path.cost + cost < least
+            {
+                (from, probability, least) = (source, move_probability, path.cost + cost);
+            }
+        }
+        let (Some(path), Some(cost)) = (paths.get(from), cost_of(probability)) else {
+            self.cost = UNREACHED;
+            return;
+        };
+        *self = Self { cost: path.cost + cost, ..*path };
+        if from != state {
+            self.leave(model.stay_in(from), cost);
+        }
+    }
+
+    #[inline(always)]
     fn read(&mut self, cost: i32) {
-        self.cost = plus(self.cost, cost);
+        self.cost += cost;
         if self.readings < MOST_COUNTED {
             self.readings += 1;
             self.reading_costs = self.reading_costs.saturating_add(cost);
         }
     }
 
-    /// The path once it has paid `exit` to leave a state that follows itself with probability `stay`.
+    /// Finishes the visit to a state that follows itself with probability `stay`, by a move that costs `exit`.
     #[inline(never)]
-    fn left(&self, stay: f32, exit: i32) -> Self {
-        let mut path = Self { cost: plus(self.cost, exit), readings: 0, reading_costs: 0, ..*self };
+    fn leave(&mut self, stay: f32, exit: i32) {
         if self.visits < MOST_COUNTED {
-            path.visits += 1;
-            path.visit_costs = self.visit_costs.saturating_add(self.visit_cost(stay, exit));
+            self.visits += 1;
+            self.visit_costs = self.visit_costs.saturating_add(self.visit_cost(stay, exit));
         }
-        path
+        (self.readings, self.reading_costs) = (0, 0);
     }
 
     /// The mean cost of the visit's readings, plus that of its moves. The moves are shared among no
@@ -245,17 +259,23 @@ impl Path {
     }
 }
 
-/// A sum of costs, which stops short of [`UNREACHED`].
-fn plus(a: i32, b: i32) -> i32 {
-    a.saturating_add(b).min(UNREACHED - 1)
-}
-
 /// A probability times 2^`places`, rounded down.
 fn in_fixed_point(probability: f32, places: u32) -> i32 {
     let bits = probability.to_bits();
     let significand = (bits % (1 << FRACTION_BITS)) | (1 << FRACTION_BITS);
     let halvings = (1f32.to_bits() >> FRACTION_BITS).saturating_sub(bits >> FRACTION_BITS);
     significand.checked_shr(FRACTION_BITS - places + halvings).unwrap_or(0) as i32
+}
+
+/// The cost of a probability to within 0.09, or `None` for zero. Read as an integer, a normal f32 is
+/// nearly its own logarithm.
+#[inline(always)]
+fn rough_cost_of(probability: f32) -> Option<i32> {
+    match probability.to_bits() {
+        0 => None,
+        bits if bits >> FRACTION_BITS == 0 => cost_of(probability),
+        bits => Some((1f32.to_bits().wrapping_sub(bits) as i32) >> (FRACTION_BITS - PLACES)),
+    }
 }
 
 /// -log₂ of a finite number that is not negative, to within 0.0003, or `None` for zero.

@@ -87,7 +87,8 @@ pub struct Verdict<const K: usize> {
     ///   or by the state's [dwell time](Hmm::dwell_times) if that is shorter.
     ///
     /// With one state and no end, both are the mean log-likelihood. The second looks at the first
-    /// 2,048 visits, and the first 2,048 readings of each. Logarithms are right to 0.0003.
+    /// 2,048 visits, and the first 2,048 readings of each. Logarithms are right to 0.0003, and of
+    /// two ways into a state that are within 0.06 nats, the path may take either.
     ///
     /// Missing readings count for nothing: a left-right class is scored as if the gaps were closed.
     /// The score is 0 if all are missing, and -∞ if no class can produce the sequence, or if the

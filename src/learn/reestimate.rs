@@ -14,6 +14,8 @@ const LEAST_IN_A_ROW: f32 = 1e-30;
 const MOST_PSEUDO_COUNT: f32 = 1e25;
 /// Raising entries to the floor by less than this, in all, needs no renormalising.
 const NEGLIGIBLE_MASS: f32 = 1e-7;
+/// The pseudo-counts of all [`Shortcuts`] may add up to this share of the sequences, or else to one pseudo-count.
+const SHORTCUT_SHARE: f32 = 0.01;
 
 /// The settings of the M step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,8 +30,8 @@ pub struct Rules {
 
 /// The ways to cut a sequence short in a model with ends: the ends, and a left-right model's skips.
 ///
-/// They share one pseudo-count. With one each, the chance of a sequence taking some shortcut that the
-/// data never showed would grow with the number of states.
+/// Their pseudo-counts are limited in total. Otherwise the chance of a sequence taking some shortcut
+/// that the data never showed would grow with the number of states.
 #[derive(Clone, Copy)]
 struct Shortcuts {
     has_skips: bool,
@@ -104,7 +106,7 @@ impl Rules {
     ) {
         // Without a prior its strength is zero, and any table will do.
         let prior = prior.unwrap_or(&counts.total);
-        let shortcuts = self.shortcuts(hmm);
+        let shortcuts = self.shortcuts(hmm, counts);
         hmm.edit(hmm.has_end(), |table| {
             for row in self.free_rows(N) {
                 let pseudo_count = self.pseudo_counts::<N>(shortcuts, row);
@@ -183,11 +185,12 @@ impl Rules {
     pub fn log_prior<const N: usize, const M: usize>(
         &self,
         hmm: &Hmm<N, M>,
+        counts: &Counts<N, M>,
         prior: Option<&Table<N, M>>,
     ) -> f32 {
         let (table, mut sum) = (hmm.table(), Sum::ZERO);
         if self.has_pseudo_counts() {
-            let shortcuts = self.shortcuts(hmm);
+            let shortcuts = self.shortcuts(hmm, counts);
             for row in self.free_rows(N) {
                 let pseudo_count = self.pseudo_counts::<N>(shortcuts, row);
                 for (column, cell) in row.cells::<N, M>().enumerate() {
@@ -206,7 +209,11 @@ impl Rules {
 
     /// The shortcuts of `hmm`, if it has ends and there is a pseudo-count to share among them.
     #[inline(never)]
-    fn shortcuts<const N: usize, const M: usize>(&self, hmm: &Hmm<N, M>) -> Option<Shortcuts> {
+    fn shortcuts<const N: usize, const M: usize>(
+        &self,
+        hmm: &Hmm<N, M>,
+        counts: &Counts<N, M>,
+    ) -> Option<Shortcuts> {
         if self.pseudo_count.to_bits() == 0 || !hmm.has_end() {
             return None;
         }
@@ -216,7 +223,8 @@ impl Rules {
             row.skip(shortcuts.first_column::<N>(state)).filter(|entry| entry.to_bits() != 0).count()
         };
         let count = (0..N).map(in_row).sum::<usize>().max(1);
-        Some(Shortcuts { pseudo_count: self.pseudo_count / count as f32, ..shortcuts })
+        let in_all = self.pseudo_count.max(SHORTCUT_SHARE * counts.row_total(Row::Initial));
+        Some(Shortcuts { pseudo_count: self.pseudo_count.min(in_all / count as f32), ..shortcuts })
     }
 
     /// The pseudo-count of each column of `row`.

@@ -102,9 +102,10 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
 
     /// Adds `count` to the count of every parameter that is not zero.
     ///
-    /// In a model with ends, the ways to cut a sequence short share one `count`, so that many states
-    /// do not add up to shorter sequences. In a left-right model those are the skips and the ends
-    /// before the last state; in any other, the ends.
+    /// In a model with ends, the ways to cut a sequence short may get less, so that many states do
+    /// not add up to shorter sequences. Together they get at most `count`, or 1% of the number of
+    /// sequences if that is more. In a left-right model they are the skips and the ends before the
+    /// last state; in any other, the ends.
     ///
     /// # Errors
     /// [`Error::Setting`] unless it is from 0 to 1e25.

@@ -303,8 +303,10 @@ impl<const N: usize, const M: usize, A: Pace<N, M>, R: Starts<N, M>> Run<N, M, A
     #[inline(never)]
     pub fn conclude(&mut self, trainer: &Trainer<impl Prior<N, M>, A, R>, hmm: &mut Hmm<N, M>) -> Report {
         let (settings, prior) = (&trainer.settings, trainer.prior.table());
-        let objective =
-            Objective { likelihood: self.pass.likelihood, log_prior: settings.rules.log_prior(hmm, prior) };
+        let objective = Objective {
+            likelihood: self.pass.likelihood,
+            log_prior: settings.rules.log_prior(hmm, &self.pass.counts, prior),
+        };
         let stalled = self.has_stalled(settings, hmm, objective);
         let converged = stalled && !self.has_leapt();
         let finished = converged || self.iterations >= settings.max_iterations;

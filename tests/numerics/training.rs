@@ -61,7 +61,7 @@ impl Recipe {
     }
 
     /// What is added to the count at `place` in [`parameters`].
-    fn pseudo_count(self, hmm: &Hmm<4, 8>, prior: &[f32], place: usize) -> f64 {
+    fn pseudo_count(self, hmm: &Hmm<4, 8>, prior: &[f32], sequences: f64, place: usize) -> f64 {
         let entries = parameters(hmm);
         let moves = || (0..4).flat_map(|from| (0..4).map(move |to| (from, to, 4 + 4 * from + to)));
         let mut shortcuts = match hmm.end() {
@@ -77,14 +77,18 @@ impl Recipe {
         };
         shortcuts.retain(|&place| entries[place] > 0.0);
         let sharers = if shortcuts.contains(&place) { shortcuts.len() } else { 1 };
-        f64::from(self.flat) / sharers as f64 + f64::from(self.strength) * f64::from(prior[place])
+        let flat = f64::from(self.flat);
+        flat.min(flat.max(0.01 * sequences) / sharers as f64)
+            + f64::from(self.strength) * f64::from(prior[place])
     }
 
     /// The parameters that fit `counts` best, or `None` for those that must keep their bits.
     fn best(self, hmm: &Hmm<4, 8>, counts: &[f32], prior: &[f32]) -> Vec<Option<f64>> {
         let entries = parameters(hmm);
         let mut best = vec![None; entries.len()];
-        let weight = |place: usize| f64::from(counts[place]) + self.pseudo_count(hmm, prior, place);
+        let sequences = counts[..4].iter().sum::<f32>().into();
+        let weight =
+            |place: usize| f64::from(counts[place]) + self.pseudo_count(hmm, prior, sequences, place);
         let weights: Vec<_> = (0..entries.len()).map(weight).collect();
         for row in self.free_rows(hmm) {
             let weight = |place: usize| weights[place];
@@ -108,7 +112,9 @@ impl Recipe {
     /// The log-likelihood plus the log prior.
     fn objective(self, hmm: &Hmm<4, 8>, sequences: &Sequences, prior: &[f32]) -> f64 {
         let (oracle, entries) = (Oracle::new(hmm), parameters(hmm));
-        let term = |&place: &usize| self.pseudo_count(hmm, prior, place) * f64::from(entries[place]).ln();
+        let term = |&place: &usize| {
+            self.pseudo_count(hmm, prior, sequences.len() as f64, place) * f64::from(entries[place]).ln()
+        };
         let ln_prior: f64 = self.free_rows(hmm).iter().flatten().map(term).sum();
         ln_prior + sequences.iter().map(|readings| oracle.ln_likelihood(readings)).sum::<f64>()
     }

@@ -8,8 +8,6 @@
 //! is used, it is read again on the way to an earlier row r₂, and so on until row t is kept. Those
 //! reads weigh T - r₁, r₁ - r₂, and so on, and the backward step weighs 1, which makes T - t + 1.
 
-use core::ops::Range;
-
 use crate::{
     Observation,
     learn::pass::Guard,
@@ -41,22 +39,18 @@ impl Checksum {
         for (index, observations) in sequences.iter().map(AsRef::as_ref).enumerate() {
             let length = observations.len();
             expected.begin(index, length);
-            expected.add(observations, 0..length, |t| length - t + 1);
+            for (t, observation) in observations.iter().enumerate() {
+                expected.add(t, observation, length - t + 1);
+            }
         }
         (expected.sum == self.sum).then_some(self.sum)
     }
 
-    #[inline(always)]
-    fn add<const N: usize>(
-        &mut self,
-        observations: &[impl Observation<N>],
-        steps: Range<usize>,
-        weight: impl Fn(usize) -> usize,
-    ) {
-        for (t, observation) in steps.clone().zip(observations.get(steps).unwrap_or_default()) {
-            let hash = hash_of_observation(mix(self.key, t as u32), observation);
-            self.sum = self.sum.wrapping_add(hash.wrapping_mul(weight(t) as u32));
-        }
+    /// Not inlined, since its callers' loops would be unrolled at a cost in flash.
+    #[inline(never)]
+    fn add<const N: usize>(&mut self, t: usize, observation: &impl Observation<N>, weight: usize) {
+        let hash = hash_of_observation(mix(self.key, t as u32), observation);
+        self.sum = self.sum.wrapping_add(hash.wrapping_mul(weight as u32));
     }
 }
 
@@ -94,12 +88,13 @@ impl Guard for Checksum {
             Move::Forward(leg) => leg.steps,
             Move::Backward { steps, .. } => steps,
         };
-        // The scaling was chosen for the likelihoods that the sequence had when it began.
-        let mut read = observations.get(steps.clone())?.iter();
-        if course.form == Form::Shared && !read.all(|each| each.evidence().shares_scale()) {
-            return None;
+        for (t, observation) in steps.clone().zip(observations.get(steps.clone())?) {
+            // The scaling was chosen for the likelihoods that the sequence had when it began.
+            if course.form == Form::Shared && !observation.evidence().shares_scale() {
+                return None;
+            }
+            self.add(t, observation, first_kept.map_or(1, |row| unused - row.max(t)));
         }
-        self.add(observations, steps.clone(), |t| first_kept.map_or(1, |row| unused - row.max(t)));
         Some(steps.len())
     }
 }

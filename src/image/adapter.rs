@@ -27,8 +27,10 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
 
     /// Writes one image of `hmm`, the starting model and the counts, so that they cannot be torn apart.
     ///
-    /// Readings that are still in the window are left out: [`learn`](Self::learn) from them first
-    /// if they matter.
+    /// Readings that are still in the window stay there, and are not in the image. Before a sleep
+    /// that loses RAM, call [`interrupt`](Self::interrupt) first: it learns from them, however few.
+    ///
+    /// A model that has replaced the adapted one is saved as a new start, with no counts.
     ///
     /// ```
     /// use microhmm::{Adaptation, Adapter, Hmm, hmm};
@@ -50,13 +52,18 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     /// # Errors
     /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
     pub fn save<'a>(&self, hmm: &Hmm<N, M>, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
-        let Experience { has_start, start, start_has_end, counts, ageing } = &self.experience;
+        let Experience { start, start_has_end, counts, ageing, .. } = &self.experience;
+        let has_start = self.follows(hmm);
         let (start, start_has_end) =
-            if *has_start { (start, *start_has_end) } else { (hmm.table(), hmm.has_end()) };
+            if has_start { (start, *start_has_end) } else { (hmm.table(), hmm.has_end()) };
         Experience::<N, M>::FRAME.save(buffer, |body| {
             model::write(body, hmm.table(), hmm.has_end());
-            body.word((*has_start).into());
+            body.word(has_start.into());
             model::write(body, start, start_has_end);
+            if !has_start {
+                return (0..counts::words(N, M) + Experience::<N, M>::AGEING_WORDS)
+                    .for_each(|_| body.word(0));
+            }
             counts.write(body);
             let Ageing { usage, owed, owed_by_initial } = ageing;
             for amounts in [usage, owed] {
@@ -92,6 +99,7 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             amounts.iter_mut().for_each(|amount| *amount = body.float());
         }
         *owed_by_initial = body.float();
+        self.fingerprint = hmm.fingerprint();
         Ok(())
     }
 }

@@ -78,7 +78,8 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
     /// Takes the next symbol.
     ///
     /// # Errors
-    /// As [`Filter::update`], or [`Error::Disturbed`] if the model has changed within the sequence.
+    /// As [`Filter::update`], and nothing changes. Or [`Error::Disturbed`] if the model has changed
+    /// within the sequence: that sequence is dropped with this symbol, and the next one starts another.
     pub fn push(&mut self, hmm: &Hmm<N, M>, symbol: impl Symbol) -> Result<(), Error> {
         self.check_model(hmm)?;
         let shift = self.filter.step(hmm, &symbol)?;
@@ -93,10 +94,11 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
     /// Ends the sequence, adds its counts to `counts`, returns its likelihood, and starts the next.
     ///
     /// # Errors
-    /// [`Error::CannotEnd`] or [`Error::Disturbed`].
+    /// [`Error::CannotEnd`], or [`Error::Disturbed`] if the model has changed within the sequence. The
+    /// sequence is over all the same, and adds nothing.
     pub fn finish(&mut self, hmm: &Hmm<N, M>, counts: &mut Counts<N, M>) -> Result<Probability, Error> {
         self.check_model(hmm)?;
-        let likelihood = self.filter.ended(hmm)?;
+        let likelihood = self.filter.ended(hmm).inspect_err(|_| self.reset())?;
         let length = self.block.length;
         if length > 0 {
             self.resolve_past(hmm, length, None);
@@ -118,11 +120,13 @@ impl<const N: usize, const M: usize, const BLOCK: usize> Accumulator<N, M, BLOCK
         (self.filter, self.block.length, self.has_past) = (Filter::new(), 0, false);
     }
 
+    /// Drops a sequence that began under another model, since counts under two models mean nothing.
     #[inline(always)]
-    fn check_model(&self, hmm: &Hmm<N, M>) -> Result<(), Error> {
+    fn check_model(&mut self, hmm: &Hmm<N, M>) -> Result<(), Error> {
         if self.fingerprint == hmm.fingerprint() || self.block.length == 0 {
             Ok(())
         } else {
+            self.reset();
             Err(Error::Disturbed)
         }
     }

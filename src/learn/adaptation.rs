@@ -4,6 +4,7 @@ use super::reestimate::Rules;
 use crate::{Error, Group, Setting};
 
 const HALF_LIVES: core::ops::RangeInclusive<u32> = 100..=1_000_000_000;
+const NEGLIGIBLE_PULL: f32 = 1e-20;
 
 /// How an [`Adapter`](crate::Adapter) learns. The settings may differ from one call to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,12 +26,16 @@ impl Adaptation {
     /// After this many symbols, an old one counts half. The adapter refuses a value outside 100 to 1e9.
     ///
     /// While one state gets more than 7/8 of the visits, the others forget more slowly, and not at
-    /// all if it gets every one, so a long quiet spell does not erase them.
+    /// all if it gets every one, so a long quiet spell does not erase them. But a state that the starting
+    /// model would hardly use forgets faster whenever it takes more readings than that model would give it.
     pub const fn half_life(self, symbols: u32) -> Self {
         Self { half_life: Some(symbols), ..self }
     }
 
     /// Lets every symbol count alike for ever, so that the model settles on a steady source.
+    ///
+    /// As in batch training, a state that never occurs may then become part of one that does. Only
+    /// forgetting prevents that, so where a state may stay unused, take a long half-life instead.
     pub const fn no_forgetting(self) -> Self {
         Self { half_life: None, ..self }
     }
@@ -76,6 +81,15 @@ impl Adaptation {
             }
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn learns_emissions(&self) -> bool {
+        self.rules != self.rules.with_frozen(Group::Emission)
+    }
+
+    /// With no pull at all, a row without counts would keep its values. This sends it back to the start.
+    pub(super) fn with_some_pull(self) -> Self {
+        if self.pull(0.0) == Ok(self) { self.pull(NEGLIGIBLE_PULL).unwrap_or(self) } else { self }
     }
 
     pub(super) fn rules(&self) -> Rules {

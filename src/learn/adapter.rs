@@ -2,19 +2,29 @@
 
 use super::{
     Adaptation, Counts,
-    ageing::{Ageing, survival},
-    window::{LEAST_READINGS, Window},
+    ageing::Ageing,
+    alike::is_still_alike,
+    capture::{CaptureGuard, Visits},
+    score::Score,
+    window::{LEAST_READINGS, Window, is_missing},
 };
 use crate::{Error, Filter, Group, Hmm, Probability, Symbol, model::Table, trellis::Vector};
 
-/// The half-life of [`Adapter::score`], in readings.
-const SCORE_HALF_LIFE: u32 = 1_000;
+/// The longest sequence whose windows can be taken back. Their counts wait in the plain half of
+/// [`Counts`], which is carried into the totals after 512 steps.
+const LONGEST_PROVISIONAL: u32 = 500;
 
 /// Adapts a model in place to a stream, while it tracks the state.
 ///
 /// It filters each reading as it comes. After `WINDOW` of them (at least 8) it smooths over those,
 /// adds their counts to its decaying ones, and re-estimates the model. The model that it first
-/// sees is the *starting model*, which it pulls towards and can go back to.
+/// sees is the *starting model*, which it pulls towards and can go back to. A state that is not in
+/// use stays near its starting values, and does not drift into part of a state that is.
+///
+/// If anything else changes the model, as [`Hmm::load`] does, the adapter starts afresh: it drops
+/// its counts and the sequence in hand, and the model that it is given is the new starting model.
+///
+/// Missing readings move the belief, but age nothing and score nothing.
 ///
 /// ```
 /// use microhmm::{Adaptation, Adapter, Hmm, hmm};
@@ -37,8 +47,24 @@ pub struct Adapter<const N: usize, const M: usize, const WINDOW: usize> {
     filter: Filter<N>,
     window: Window<N, WINDOW>,
     score: Score,
-    /// Whether a pause has kept the model from counts that are in already.
-    is_behind: bool,
+    guard: CaptureGuard<N>,
+    /// The visits that the counts have yet to be aged for.
+    visits: Visits<N>,
+    /// That of the model as the adapter last left it.
+    pub(crate) fingerprint: u32,
+    due: Due,
+    /// Whether the counts of the sequence are kept apart, in case it cannot end.
+    is_provisional: bool,
+    /// Whether any reading has had a label, which tells states apart whatever they emit.
+    has_labels: bool,
+}
+
+/// The M step that the counts are waiting for. It waits only during a pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Due {
+    Nothing,
+    AllButEnds,
+    All,
 }
 
 /// What an adapter has learnt, apart from the stream in hand.
@@ -52,28 +78,6 @@ pub struct Experience<const N: usize, const M: usize> {
     pub ageing: Ageing<N>,
 }
 
-/// Decaying sums over the windows so far, and the filter's likelihood where they stop.
-#[derive(Clone, Debug)]
-struct Score {
-    nats: f32,
-    readings: f32,
-    mark: Probability,
-}
-
-impl Score {
-    const NEW: Self = Self { nats: 0.0, readings: 0.0, mark: Probability::ONE };
-
-    #[inline(never)]
-    fn extended(&self, likelihood: Probability, readings: usize) -> Self {
-        let kept = survival(readings as f32, SCORE_HALF_LIFE);
-        Self {
-            nats: self.nats * kept + likelihood.ln_ratio(self.mark),
-            readings: self.readings * kept + readings as f32,
-            mark: likelihood,
-        }
-    }
-}
-
 impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> {
     /// An adapter that has seen no model and no reading.
     pub const fn new() -> Self {
@@ -84,37 +88,56 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             counts: Counts::new(),
             ageing: Ageing::NEW,
         };
-        Self { experience, filter: Filter::new(), window: Window::new(), score: Score::NEW, is_behind: false }
+        Self {
+            experience,
+            filter: Filter::new(),
+            window: Window::new(),
+            score: Score::NEW,
+            guard: CaptureGuard::NEW,
+            visits: Visits::ZERO,
+            fingerprint: 0,
+            due: Due::Nothing,
+            is_provisional: false,
+            has_labels: false,
+        }
     }
 
     /// Takes the next reading, and updates `hmm` if that fills the window. If that reading is
     /// paused, the update waits for the next one that is not.
     ///
-    /// This is [`record`](Self::record), and [`learn`](Self::learn) once in `WINDOW` calls.
+    /// This is [`record`](Self::record), and [`learn`](Self::learn) once in `WINDOW` calls. If
+    /// `record` has left the window full, it learns first.
     ///
     /// # Errors
-    /// As those two.
+    /// As those two, but never [`Error::WindowFull`]. After [`Error::StatesAlike`] the reading has
+    /// been taken; after any other, nothing has changed.
     pub fn push(
         &mut self,
         hmm: &mut Hmm<N, M>,
         settings: &Adaptation,
         symbol: impl Symbol,
     ) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        if self.room() == 0 {
+            self.check_reading(hmm, &symbol)?;
+            outcome = self.learn(hmm, settings);
+        }
         self.record(hmm, settings, symbol)?;
         if self.room() == 0 {
             return self.learn(hmm, settings);
         }
         // Regular pauses may fall on the last reading of every window.
-        if self.is_behind {
-            self.catch_up(hmm, settings, false);
+        if self.due != Due::Nothing {
+            return self.reestimate(hmm, settings);
         }
-        Ok(())
+        outcome
     }
 
     /// The light half of [`push`](Self::push), for an interrupt: one filter step.
     ///
     /// # Errors
     /// As [`Filter::update`], [`Error::Setting`] for the half-life, or [`Error::WindowFull`].
+    /// Nothing changes.
     #[inline]
     pub fn record(
         &mut self,
@@ -123,15 +146,21 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         symbol: impl Symbol,
     ) -> Result<(), Error> {
         settings.check()?;
+        if !self.follows(hmm) {
+            self.check_reading(hmm, &symbol)?;
+            self.start_from(hmm);
+        }
         if self.room() == 0 {
             return Err(Error::WindowFull);
         }
+        let before_gap = is_missing(&symbol).then(|| self.filter.likelihood());
         let shift = self.filter.step(hmm, &symbol)?;
+        if let Some(before) = before_gap {
+            self.score.skip(before, self.filter.likelihood());
+        }
         self.window.keep_row(self.filter.alpha(), shift, hmm.fingerprint());
         self.window.push(&symbol, !settings.is_paused);
-        if !self.experience.has_start {
-            self.experience.start_from(hmm);
-        }
+        self.has_labels |= symbol.state().is_some();
         Ok(())
     }
 
@@ -144,13 +173,19 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     /// The heavy half of [`push`](Self::push): one E step over the recorded readings, and one M
     /// step. End probabilities stay as they are. With fewer than 8 readings it waits for more, since
     /// each is judged with the help of those after it. With paused settings it keeps the counts, and
-    /// leaves the M step to a later call.
+    /// leaves the M step to the next call but `record` that is not paused.
     ///
     /// # Errors
-    /// [`Error::Setting`] for the half-life, or [`Error::Disturbed`] if `hmm` has been replaced by a
-    /// model that rules the recorded readings out; [`reset`](Self::reset) then.
+    /// [`Error::Setting`] for the half-life, and nothing changes. Or [`Error::StatesAlike`] after
+    /// learning as usual, if all states emitted alike from the start and still do. Start from a
+    /// seeded model instead, or give labels. Frozen emissions are not reported.
     pub fn learn(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<(), Error> {
-        if self.window.len() < LEAST_READINGS { Ok(()) } else { self.close_window(hmm, settings, false) }
+        settings.check()?;
+        self.reset_if_replaced(hmm);
+        if self.window.len() >= LEAST_READINGS {
+            self.close_window(hmm, settings, Next::Reading)?;
+        }
+        self.reestimate(hmm, settings)
     }
 
     /// Marks a break in the stream: learns from what is recorded, and restarts the belief.
@@ -158,21 +193,35 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     /// # Errors
     /// As [`learn`](Self::learn).
     pub fn interrupt(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<(), Error> {
-        self.close_window(hmm, settings, false)?;
-        self.restart_stream();
-        Ok(())
+        settings.check()?;
+        self.reset_if_replaced(hmm);
+        self.close_window(hmm, settings, Next::Break)?;
+        // An image holds neither of these, and a restored adapter is to go on as this one does.
+        self.guard = CaptureGuard::NEW;
+        self.window.forget_gap();
+        self.begin_sequence();
+        self.reestimate(hmm, settings)
     }
 
     /// Marks the end of a sequence, such as one gesture: as [`interrupt`](Self::interrupt), but the
     /// end probabilities are learnt too. Returns the likelihood of the sequence as it was predicted.
+    /// If `hmm` has just been replaced, the sequence is an empty one.
     ///
     /// # Errors
-    /// As [`learn`](Self::learn), or [`Error::CannotEnd`].
+    /// As [`learn`](Self::learn), or [`Error::CannotEnd`]. The sequence is over after any of them.
+    ///
+    /// One that cannot end counts for nothing: what its earlier windows taught is taken back. That
+    /// holds for up to 500 readings, or one half-life if that is less. Of a longer one, the windows
+    /// that were learnt from before this call stay, as parts of a stream that broke off.
     pub fn finish(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<Probability, Error> {
-        let likelihood = self.filter.ended(hmm)?;
-        self.close_window(hmm, settings, true)?;
-        self.restart_stream();
-        Ok(likelihood)
+        self.reset_if_replaced(hmm);
+        let likelihood = settings
+            .check()
+            .and_then(|()| self.filter.ended(hmm))
+            .inspect_err(|_| self.drop_sequence(hmm, settings))?;
+        self.close_window(hmm, settings, Next::End)?;
+        self.begin_sequence();
+        self.reestimate(hmm, settings).map(|()| likelihood)
     }
 
     /// The filter on the current sequence, for its belief, likelihood and predictions.
@@ -186,12 +235,12 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     }
 
     /// The mean of ln P(reading | the past) with a half-life of 1,000 readings; 0 before the first.
+    /// Missing readings are left out.
     ///
-    /// Each reading is scored before it is learnt from, so the score is a fair test: adaptation
-    /// helps if it beats the starting model's log-likelihood per reading.
+    /// Each reading is scored before it is learnt from, so adaptation predicts better if this beats
+    /// the starting model's log-likelihood per reading. Only labels can show that its states are better.
     pub fn score(&self) -> f32 {
-        let score = self.score.extended(self.filter.likelihood(), self.window.len());
-        if score.readings > 0.0 { score.nats / score.readings } else { 0.0 }
+        self.score.value(self.filter.likelihood(), self.window.present())
     }
 
     /// The decayed counts, without the pull.
@@ -199,62 +248,145 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         &self.experience.counts
     }
 
-    /// Sets `hmm` back to the starting model, and [resets](Self::reset).
+    /// Sets `hmm` back to the starting model, and [resets](Self::reset). A model that has replaced
+    /// the adapted one is its own starting model, and stays.
     pub fn revert(&mut self, hmm: &mut Hmm<N, M>) {
-        let Experience { has_start, start, start_has_end, .. } = &self.experience;
-        if *has_start {
+        if self.follows(hmm) {
+            let Experience { start, start_has_end, .. } = &self.experience;
             hmm.edit(*start_has_end, |table| table.copy_from(start));
         }
         self.reset();
     }
 
     /// Forgets everything, in place. The next model that it sees is the new starting model.
+    #[inline(never)]
     pub fn reset(&mut self) {
         let Experience { has_start, counts, ageing, .. } = &mut self.experience;
         (*has_start, *ageing, self.score) = (false, Ageing::NEW, Score::NEW);
         counts.clear();
-        self.is_behind = false;
-        self.restart_stream();
+        (self.guard, self.due, self.has_labels) = (CaptureGuard::NEW, Due::Nothing, false);
+        self.window.forget_gap();
+        self.begin_sequence();
     }
 
-    fn restart_stream(&mut self) {
-        (self.filter, self.score.mark) = (Filter::new(), Probability::ONE);
-        self.window.restart(&Vector::EMPTY);
+    /// Whether `hmm` is the model that this has been adapting.
+    #[inline(always)]
+    pub(crate) fn follows(&self, hmm: &Hmm<N, M>) -> bool {
+        self.experience.has_start && self.fingerprint == hmm.fingerprint()
+    }
+
+    #[inline(always)]
+    fn reset_if_replaced(&mut self, hmm: &Hmm<N, M>) {
+        if !self.follows(hmm) {
+            self.reset();
+        }
+    }
+
+    #[cold]
+    fn start_from(&mut self, hmm: &Hmm<N, M>) {
+        self.reset();
+        let Experience { has_start, start, start_has_end, .. } = &mut self.experience;
+        start.copy_from(hmm.table());
+        (*has_start, *start_has_end, self.fingerprint) = (true, hmm.has_end(), hmm.fingerprint());
+    }
+
+    /// Tries a reading on a copy of the filter, so that nothing is changed to make way for a bad one.
+    #[cold]
+    #[inline(never)]
+    fn check_reading(&self, hmm: &Hmm<N, M>, symbol: &impl Symbol) -> Result<(), Error> {
+        if self.follows(hmm) { self.filter.clone() } else { Filter::new() }.update(hmm, symbol)
     }
 
     #[inline(never)]
-    fn close_window(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation, ends: bool) -> Result<(), Error> {
-        settings.check()?;
-        let Experience { counts, ageing, .. } = &mut self.experience;
-        let mut visits = [0.0; N];
-        if self.window.count(hmm, counts, &mut visits, ends).ok_or(Error::Disturbed)? {
-            if let Some(half_life) = settings.half_life {
-                ageing.age(counts, &visits, half_life);
-            }
-            self.catch_up(hmm, settings, ends);
+    fn begin_sequence(&mut self) {
+        (self.filter, self.visits, self.is_provisional) = (Filter::new(), Visits::ZERO, false);
+        self.score.begin_sequence();
+        self.guard.begin_sequence();
+        self.window.restart(&Vector::EMPTY);
+    }
+
+    /// Ends the sequence, and takes back as much as it can of what that taught.
+    #[cold]
+    fn drop_sequence(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) {
+        if self.is_provisional {
+            self.experience.counts.recent.clear();
+            self.due = self.due.max(Due::AllButEnds);
+            // The caller is told why the sequence was dropped, and not whether the states are alike.
+            let _ = self.reestimate(hmm, &settings.with_some_pull());
         }
-        self.score = self.score.extended(self.filter.likelihood(), self.window.len());
+        self.score.forget_sequence();
+        self.begin_sequence();
+    }
+
+    /// The E step over the window, and the ageing that goes with it.
+    #[inline(never)]
+    fn close_window(&mut self, hmm: &Hmm<N, M>, settings: &Adaptation, next: Next) -> Result<(), Error> {
+        let longest = settings.half_life.unwrap_or(u32::MAX).min(LONGEST_PROVISIONAL);
+        let is_provisional = next == Next::Reading
+            && self.filter.position() <= longest.into()
+            && hmm.ending().iter().any(|end| end.to_bits() == 0);
+        let Experience { start, counts, .. } = &mut self.experience;
+        if is_provisional && !self.is_provisional && self.window.has_counted() {
+            // This leaves only rounding errors in the plain half of the counts.
+            counts.uncarried = u32::MAX;
+            counts.carry_if_due();
+            self.is_provisional = true;
+        }
+
+        let mut visits = Visits::ZERO;
+        let Some(has_counted) = self.window.count(hmm, counts, &mut visits.adapted, next == Next::End) else {
+            // Only a new model with the fingerprint of the old one can rule out recorded readings.
+            self.reset();
+            return Err(Error::Disturbed);
+        };
+        if settings.half_life.is_some() {
+            self.guard.filter(start, self.window.readings(), &mut visits.start);
+        }
+        self.visits.blend(1.0, &visits, self.window.share_present());
+        if has_counted || self.is_provisional && !is_provisional {
+            self.due = self.due.max(if next == Next::End { Due::All } else { Due::AllButEnds });
+            // Ageing cannot be taken back, so it waits until the counts are there to stay.
+            if !is_provisional {
+                self.age(settings);
+            }
+        }
+        self.score.add(self.filter.likelihood(), self.window.present());
         self.window.restart(self.filter.alpha());
         Ok(())
     }
 
-    /// The M step, unless learning is paused.
     #[inline(never)]
-    fn catch_up(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation, ends: bool) {
-        self.is_behind = settings.is_paused;
-        if !settings.is_paused {
-            let rules = if ends { settings.rules() } else { settings.rules().with_frozen(Group::End) };
-            rules.reestimate(hmm, &self.experience.counts, Some(&self.experience.start));
+    fn age(&mut self, settings: &Adaptation) {
+        if let Some(half_life) = settings.half_life {
+            let Experience { counts, ageing, .. } = &mut self.experience;
+            ageing.hasten(counts, &self.guard.excess(&self.visits, half_life), half_life);
+            ageing.age(counts, &self.visits.adapted, half_life);
         }
+        (self.visits, self.is_provisional) = (Visits::ZERO, false);
+    }
+
+    /// The M step, if one is due and learning is not paused.
+    #[inline(never)]
+    fn reestimate(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<(), Error> {
+        if self.due == Due::Nothing || settings.is_paused {
+            return Ok(());
+        }
+        let Experience { start, counts, .. } = &self.experience;
+        let rules = settings.rules();
+        let rules = if self.due == Due::All { rules } else { rules.with_frozen(Group::End) };
+        rules.reestimate(hmm, counts, Some(start));
+        (self.due, self.fingerprint) = (Due::Nothing, hmm.fingerprint());
+        let is_stuck = !self.has_labels && settings.learns_emissions() && is_still_alike(start, hmm, counts);
+        if is_stuck { Err(Error::StatesAlike) } else { Ok(()) }
     }
 }
 
-impl<const N: usize, const M: usize> Experience<N, M> {
-    #[cold]
-    fn start_from(&mut self, hmm: &Hmm<N, M>) {
-        self.start.copy_from(hmm.table());
-        (self.has_start, self.start_has_end) = (true, hmm.has_end());
-    }
+/// What comes after a window.
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    Reading,
+    Break,
+    End,
 }
 
 impl<const N: usize, const M: usize, const WINDOW: usize> Default for Adapter<N, M, WINDOW> {

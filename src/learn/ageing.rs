@@ -22,6 +22,11 @@ pub fn survival(symbols: f32, half_life: u32) -> f32 {
     F32(-core::f32::consts::LN_2 * symbols / half_life as f32).exp().0
 }
 
+/// What is left of the recent visits to a state after `symbols`.
+pub fn usage_kept(symbols: f32, half_life: u32) -> f32 {
+    survival(symbols, (half_life / 8).min(LONGEST_USAGE_HALF_LIFE))
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ageing<const N: usize> {
     /// The recent visits to each state.
@@ -34,11 +39,22 @@ pub struct Ageing<const N: usize> {
 impl<const N: usize> Ageing<N> {
     pub const NEW: Self = Self { usage: [0.0; N], owed: [0.0; N], owed_by_initial: 0.0 };
 
+    /// Has the next [`age`](Self::age) take about `excess` more counts from each state.
+    #[inline(never)]
+    pub fn hasten<const M: usize>(&mut self, counts: &Counts<N, M>, excess: &[f32; N], half_life: u32) {
+        for (state, (owed, &excess)) in self.owed.iter_mut().zip(excess).enumerate() {
+            if excess.to_bits() != 0 {
+                let total = counts.row_total(Row::Transition { state, with_end: true });
+                *owed += excess / total.max(1.0) * core::f32::consts::LOG2_E * half_life as f32;
+            }
+        }
+    }
+
     /// Ages `counts` for a window that had these `visits`.
     #[inline(never)]
     pub fn age<const M: usize>(&mut self, counts: &mut Counts<N, M>, visits: &[f32; N], half_life: u32) {
         let symbols = kernel::sum(visits);
-        let kept = survival(symbols, (half_life / 8).min(LONGEST_USAGE_HALF_LIFE));
+        let kept = usage_kept(symbols, half_life);
         let mut busiest = 0;
         for (usage, &visits) in self.usage.iter_mut().zip(visits) {
             *usage = kernel::add(faded(*usage, kept), visits);

@@ -14,6 +14,17 @@ use crate::{
 
 /// Fewer readings than this teach measurably less.
 pub const LEAST_READINGS: usize = 8;
+/// The moves through a short gap are part of the exact E step. Deep in a long one they only repeat
+/// the model, and would drown what was learnt. So no more missing readings than this are counted in a row.
+const LONGEST_GAP: u8 = 48;
+/// Once that allowance is spent, each reading that is there earns back this much of it.
+const GAP_PER_READING: u8 = 2;
+
+/// Whether a reading says nothing at all. One with only a label still says something.
+#[inline(always)]
+pub fn is_missing(symbol: &impl Symbol) -> bool {
+    symbol.index().is_none() && symbol.state().is_none()
+}
 
 #[derive(Clone, Debug)]
 pub struct Window<const N: usize, const LENGTH: usize> {
@@ -21,6 +32,11 @@ pub struct Window<const N: usize, const LENGTH: usize> {
     /// Whether each reading is learnt from.
     counted: [bool; LENGTH],
     counted_count: usize,
+    /// How many readings are missing, and how many of those are counted.
+    missing: usize,
+    counted_missing: usize,
+    /// How much of [`LONGEST_GAP`] is spent.
+    gap: u8,
     /// α before the first reading, and whether the reading there was learnt from.
     before: Vector<N>,
     counted_before: bool,
@@ -53,6 +69,9 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
             readings: Vec::new(),
             counted: [false; LENGTH],
             counted_count: 0,
+            missing: 0,
+            counted_missing: 0,
+            gap: 0,
             before: Vector::EMPTY,
             counted_before: false,
             memory: Memory([[[0; 6]; N]; LENGTH]),
@@ -66,6 +85,26 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.readings.len()
+    }
+
+    /// How many readings are not missing.
+    pub fn present(&self) -> usize {
+        self.len().saturating_sub(self.missing)
+    }
+
+    /// The share of the counted readings that are not missing.
+    pub fn share_present(&self) -> f32 {
+        self.counted_count.saturating_sub(self.counted_missing) as f32 / self.counted_count.max(1) as f32
+    }
+
+    /// Whether any reading is to be learnt from. None is if the whole window lies in an outage.
+    pub fn has_counted(&self) -> bool {
+        self.counted_count > if self.gap < LONGEST_GAP { 0 } else { self.counted_missing }
+    }
+
+    /// Each reading, and whether it is learnt from.
+    pub fn readings(&self) -> impl Iterator<Item = (&Reading, &bool)> {
+        self.readings.iter().zip(&self.counted)
     }
 
     /// Keeps the filter's row for the next reading. A full window of these spares the E step its way forward.
@@ -83,7 +122,15 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
 
     /// Keeps a valid reading, if there is room.
     #[inline(always)]
-    pub fn push(&mut self, symbol: &impl Symbol, is_counted: bool) {
+    pub fn push(&mut self, symbol: &impl Symbol, mut is_counted: bool) {
+        if is_missing(symbol) {
+            is_counted &= self.gap < LONGEST_GAP;
+            self.gap += u8::from(is_counted);
+            self.missing += 1;
+            self.counted_missing += usize::from(is_counted);
+        } else {
+            self.gap = self.gap.saturating_sub(GAP_PER_READING);
+        }
         if let Some(counted) = self.counted.get_mut(self.readings.len()) {
             *counted = is_counted;
             self.counted_count += usize::from(is_counted);
@@ -95,7 +142,13 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
     pub fn restart(&mut self, before: &Vector<N>) {
         self.counted_before = self.last_is_counted() && before.form != Form::Empty;
         (self.before, self.counted_count, self.kept) = (before.copy(), 0, 0);
+        (self.missing, self.counted_missing) = (0, 0);
         self.readings.clear();
+    }
+
+    /// Forgets any outage. The end of a sequence does not, since an outage may span many.
+    pub fn forget_gap(&mut self) {
+        self.gap = 0;
     }
 
     /// Adds the window's counts, given the readings up to its last and whether the sequence `ends`
@@ -109,14 +162,13 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
         visits: &mut [f32; N],
         ends: bool,
     ) -> Option<bool> {
-        let counts_end = ends && self.last_is_counted();
+        let (has_counted, counts_end) = (self.has_counted(), ends && self.last_is_counted());
         let counted = self.counted.get(..self.readings.len()).unwrap_or_default();
         let before = (self.before.form != Form::Empty).then_some(&self.before);
         let tally = Tally { hmm, counts, pending: &mut self.pending, weight: 1.0 };
         let counts_entry =
             if before.is_some() { self.counted_before } else { counted.first() == Some(&true) };
-        let (has_counted, counted) =
-            (self.counted_count > 0, if self.counted_count == counted.len() { &[] } else { counted });
+        let counted = if self.counted_count == counted.len() { &[] } else { counted };
         let mut sink = Selective { tally, counted, before, counts_entry, counts_end, visits };
         if !has_counted {
             // The sequence may end just as a window has been counted.
@@ -136,7 +188,7 @@ impl<const N: usize, const LENGTH: usize> Window<N, LENGTH> {
 
     fn last_is_counted(&self) -> bool {
         let last = self.readings.len().checked_sub(1).and_then(|last| self.counted.get(last));
-        *last.unwrap_or(&self.counted_before)
+        last.map_or(self.counted_before, |&is_counted| is_counted && self.has_counted())
     }
 }
 

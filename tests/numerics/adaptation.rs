@@ -180,17 +180,18 @@ fn a_sequence_within_one_window_is_counted_exactly() {
 }
 
 #[test]
-fn a_full_window_is_counted_under_the_model_that_learns_from_it() {
+fn a_full_window_is_counted_without_what_another_model_recorded() {
     let other = Hmm::fully_connected(&mut seeded(7));
     each_trial::<4, 8>(&cases(&[WINDOW]), |trial| {
         if !trial.is_possible() {
             return;
         }
-        // `other` takes the readings before the swap.
         for swap in [0, 1, WINDOW / 2, WINDOW] {
             let (mut adapter, mut hmm) = (Adapter::<4, 8, WINDOW>::new(), trial.hmm.clone());
-            for (t, &reading) in trial.readings.iter().enumerate() {
-                adapter.record(if t < swap { &other } else { &hmm }, &only_counting(), reading).unwrap();
+            for (model, readings) in [(&other, &trial.readings[..swap]), (&hmm, trial.readings)] {
+                for &reading in readings {
+                    adapter.record(model, &only_counting(), reading).unwrap();
+                }
             }
             adapter.finish(&mut hmm, &only_counting()).unwrap();
             trial.contract.counts(adapter.counts(), &expected_counts(trial.hmm, &[trial.readings]));

@@ -184,38 +184,6 @@ fn a_sequence_that_cannot_end() {
 }
 
 #[test]
-fn a_stream_that_cannot_end_yet_goes_on() {
-    /// `None` ends the sequence, after at least one reading.
-    fn refuses<S: Debug>(mut state: S, call: impl Fn(&mut S, Option<i32>) -> Result<(), Error>) {
-        call(&mut state, Some(0)).unwrap();
-        let stream = [&[Some(1); 20][..], &[Some(2)]].concat();
-        stream_refuses(
-            &mut state,
-            (&stream, None),
-            |at| Error::CannotEnd { at },
-            |state, next| call(state, next),
-        );
-        call(&mut state, None).unwrap();
-    }
-    refuses((Accumulator::<2, 3, 8>::new(), Counts::new()), |(accumulator, counts), next| match next {
-        Some(symbol) => accumulator.push(&CHAIN, symbol),
-        None => accumulator.finish(&CHAIN, counts).map(drop),
-    });
-    refuses((Adapter::<2, 3, 8>::new(), CHAIN), |(adapter, hmm), next| match next {
-        Some(symbol) => adapter.push(hmm, &Adaptation::new(), symbol),
-        None => adapter.finish(hmm, &Adaptation::new()).map(drop),
-    });
-    refuses(FixedLag::<2, 3>::new(), |smoother, next| match next {
-        Some(symbol) => smoother.push(&CHAIN, symbol).map(drop),
-        None => smoother.finish(&CHAIN, |_| ()),
-    });
-    refuses(OnlineViterbi::<2, 3>::new(), |decoder, next| match next {
-        Some(symbol) => decoder.push(&Viterbi::new(&CHAIN), symbol, |_| ()),
-        None => decoder.finish(&Viterbi::new(&CHAIN), |_| ()).map(drop),
-    });
-}
-
-#[test]
 fn an_empty_sequence_is_certain_and_counts_for_nothing() {
     for start in [HEALTH, CHAIN] {
         let (empty, workspace): (&[i32], _) = (&[], &mut Room::new());
@@ -327,10 +295,11 @@ fn a_setting_out_of_range() {
 #[test]
 fn work_that_spans_calls_notices_a_change_under_it() {
     let mut accumulator = Accumulator::<2, 3, 8>::new();
-    for _ in 0..30 {
-        accumulator.push(&HEALTH, 0).unwrap();
+    for length in 1..30 {
+        (0..length).for_each(|_| accumulator.push(&HEALTH, 0).unwrap());
         assert_eq!(accumulator.push(&DENSE, 0), Err(Error::Disturbed));
-        assert_eq!(accumulator.finish(&DENSE, &mut Counts::new()), Err(Error::Disturbed));
+        (0..length).for_each(|_| accumulator.push(&DENSE, 0).unwrap());
+        assert_eq!(accumulator.finish(&HEALTH, &mut Counts::new()), Err(Error::Disturbed));
     }
 
     let (symbols, trainer) = ([0, 1, 1, 0, 0, 0, 1], Trainer::new().max_iterations(1));

@@ -50,7 +50,7 @@ pub struct Adapter<const N: usize, const M: usize, const WINDOW: usize> {
     guard: CaptureGuard<N>,
     /// The visits that the counts have yet to be aged for.
     visits: Visits<N>,
-    /// That of the model as the adapter last left it.
+    /// The fingerprint of the model as the adapter last left it.
     pub(crate) fingerprint: u32,
     due: Due,
     /// Whether the counts of the sequence are kept apart, in case it cannot end.
@@ -117,20 +117,22 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         settings: &Adaptation,
         symbol: impl Symbol,
     ) -> Result<(), Error> {
-        let mut outcome = Ok(());
-        if self.room() == 0 {
+        settings.check()?;
+        let mut is_stuck = false;
+        if self.room() == 0 && self.follows(hmm) {
             self.check_reading(hmm, &symbol)?;
-            outcome = self.learn(hmm, settings);
+            self.close_window(hmm, settings, Next::Reading);
+            is_stuck = self.reestimate(hmm, settings);
         }
         self.record(hmm, settings, symbol)?;
         if self.room() == 0 {
-            return self.learn(hmm, settings);
+            self.close_window(hmm, settings, Next::Reading);
         }
-        // Regular pauses may fall on the last reading of every window.
+        // An M step may be due at any reading, since regular pauses may fall on the last of every window.
         if self.due != Due::Nothing {
-            return self.reestimate(hmm, settings);
+            is_stuck = self.reestimate(hmm, settings);
         }
-        outcome
+        report(is_stuck)
     }
 
     /// The light half of [`push`](Self::push), for an interrupt: one filter step.
@@ -183,9 +185,9 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         settings.check()?;
         self.reset_if_replaced(hmm);
         if self.window.len() >= LEAST_READINGS {
-            self.close_window(hmm, settings, Next::Reading)?;
+            self.close_window(hmm, settings, Next::Reading);
         }
-        self.reestimate(hmm, settings)
+        report(self.reestimate(hmm, settings))
     }
 
     /// Marks a break in the stream: learns from what is recorded, and restarts the belief.
@@ -195,12 +197,12 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
     pub fn interrupt(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<(), Error> {
         settings.check()?;
         self.reset_if_replaced(hmm);
-        self.close_window(hmm, settings, Next::Break)?;
+        self.close_window(hmm, settings, Next::Break);
         // An image holds neither of these, and a restored adapter is to go on as this one does.
         self.guard = CaptureGuard::NEW;
         self.window.forget_gap();
         self.begin_sequence();
-        self.reestimate(hmm, settings)
+        report(self.reestimate(hmm, settings))
     }
 
     /// Marks the end of a sequence, such as one gesture: as [`interrupt`](Self::interrupt), but the
@@ -219,9 +221,9 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             .check()
             .and_then(|()| self.filter.ended(hmm))
             .inspect_err(|_| self.drop_sequence(hmm, settings))?;
-        self.close_window(hmm, settings, Next::End)?;
+        self.close_window(hmm, settings, Next::End);
         self.begin_sequence();
-        self.reestimate(hmm, settings).map(|()| likelihood)
+        report(self.reestimate(hmm, settings)).map(|()| likelihood)
     }
 
     /// The filter on the current sequence, for its belief, likelihood and predictions.
@@ -311,8 +313,7 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         if self.is_provisional {
             self.experience.counts.recent.clear();
             self.due = self.due.max(Due::AllButEnds);
-            // The caller is told why the sequence was dropped, and not whether the states are alike.
-            let _ = self.reestimate(hmm, &settings.with_some_pull());
+            self.reestimate(hmm, &settings.with_some_pull());
         }
         self.score.forget_sequence();
         self.begin_sequence();
@@ -320,12 +321,12 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
 
     /// The E step over the window, and the ageing that goes with it.
     #[inline(never)]
-    fn close_window(&mut self, hmm: &Hmm<N, M>, settings: &Adaptation, next: Next) -> Result<(), Error> {
+    fn close_window(&mut self, hmm: &Hmm<N, M>, settings: &Adaptation, next: Next) {
         let longest = settings.half_life.unwrap_or(u32::MAX).min(LONGEST_PROVISIONAL);
         let is_provisional = next == Next::Reading
             && self.filter.position() <= longest.into()
             && hmm.ending().iter().any(|end| end.to_bits() == 0);
-        let Experience { start, counts, .. } = &mut self.experience;
+        let counts = &mut self.experience.counts;
         if is_provisional && !self.is_provisional && self.window.has_counted() {
             // This leaves only rounding errors in the plain half of the counts.
             counts.uncarried = u32::MAX;
@@ -333,16 +334,12 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
             self.is_provisional = true;
         }
 
-        let mut visits = Visits::ZERO;
-        let Some(has_counted) = self.window.count(hmm, counts, &mut visits.adapted, next == Next::End) else {
+        let mut visits = [0.0; N];
+        let Some(has_counted) = self.window.count(hmm, counts, &mut visits, next == Next::End) else {
             // Only a new model with the fingerprint of the old one can rule out recorded readings.
-            self.reset();
-            return Err(Error::Disturbed);
+            return self.reset();
         };
-        if settings.half_life.is_some() {
-            self.guard.filter(start, self.window.readings(), &mut visits.start);
-        }
-        self.visits.blend(1.0, &visits, self.window.share_present());
+        self.add_visits(&visits, settings);
         if has_counted || self.is_provisional && !is_provisional {
             self.due = self.due.max(if next == Next::End { Due::All } else { Due::AllButEnds });
             // Ageing cannot be taken back, so it waits until the counts are there to stay.
@@ -352,7 +349,16 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         }
         self.score.add(self.filter.likelihood(), self.window.present());
         self.window.restart(self.filter.alpha());
-        Ok(())
+    }
+
+    /// Adds the window's visits under both models, less the share of the readings that are missing.
+    #[inline(never)]
+    fn add_visits(&mut self, adapted: &[f32; N], settings: &Adaptation) {
+        let mut visits = Visits { adapted: *adapted, start: [0.0; N] };
+        if settings.half_life.is_some() {
+            self.guard.filter(&self.experience.start, self.window.readings(), &mut visits.start);
+        }
+        self.visits.blend(1.0, &visits, self.window.share_present());
     }
 
     #[inline(never)]
@@ -365,20 +371,25 @@ impl<const N: usize, const M: usize, const WINDOW: usize> Adapter<N, M, WINDOW> 
         (self.visits, self.is_provisional) = (Visits::ZERO, false);
     }
 
-    /// The M step, if one is due and learning is not paused.
+    /// The M step, if one is due and learning is not paused. Says whether it left the states alike:
+    /// an [`Error`] would take 32 bytes of stack in each caller.
     #[inline(never)]
-    fn reestimate(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> Result<(), Error> {
+    fn reestimate(&mut self, hmm: &mut Hmm<N, M>, settings: &Adaptation) -> bool {
         if self.due == Due::Nothing || settings.is_paused {
-            return Ok(());
+            return false;
         }
         let Experience { start, counts, .. } = &self.experience;
         let rules = settings.rules();
         let rules = if self.due == Due::All { rules } else { rules.with_frozen(Group::End) };
         rules.reestimate(hmm, counts, Some(start));
         (self.due, self.fingerprint) = (Due::Nothing, hmm.fingerprint());
-        let is_stuck = !self.has_labels && settings.learns_emissions() && is_still_alike(start, hmm, counts);
-        if is_stuck { Err(Error::StatesAlike) } else { Ok(()) }
+        !self.has_labels && settings.learns_emissions() && is_still_alike(start, hmm, counts)
     }
+}
+
+#[inline(always)]
+fn report(is_stuck: bool) -> Result<(), Error> {
+    if is_stuck { Err(Error::StatesAlike) } else { Ok(()) }
 }
 
 /// What comes after a window.

@@ -3,7 +3,7 @@
 //! Where noise carries over between readings, EM gains likelihood by giving a spare state the tail of
 //! a busy one. That state then wins more of the tail, and so on, until it no longer means what it did.
 //! The starting model cannot slide like that. So it filters the stream too, and a state that it hardly
-//! uses forgets faster while it takes more readings than that, which hands it back to the pull.
+//! uses forgets faster while the adapted model uses it more, which hands it back to the pull.
 
 use super::{ageing::usage_kept, counts::faded};
 use crate::{

@@ -17,11 +17,14 @@ fn fault<T: std::fmt::Debug>(result: Result<T, Error>) -> SignalFault {
     }
 }
 
-/// Chooses three cuts, and counts the readings that each symbol gets.
+/// Chooses five cuts, and counts the readings that each inner symbol gets. The outer ones get none.
 fn shares<R: Measurement>(mut readings: Vec<R>) -> [usize; 4] {
-    let quantiser = Quantiser::<R, 3>::from_readings(&mut readings).unwrap();
+    let quantiser = Quantiser::<R, 5>::from_readings(&mut readings).unwrap();
     assert_eq!(Quantiser::new(*quantiser.cuts()).as_ref(), Ok(&quantiser));
-    [0, 1, 2, 3].map(|symbol| readings.iter().filter(|&&r| quantiser.symbol(r) == Some(symbol)).count())
+    let shares =
+        [1, 2, 3, 4].map(|symbol| readings.iter().filter(|&&r| quantiser.symbol(r) == Some(symbol)).count());
+    assert_eq!(shares.iter().sum::<usize>(), readings.len());
+    shares
 }
 
 #[test]
@@ -103,7 +106,37 @@ fn a_latch_that_changes_quantiser_stays_in_range() {
 fn cuts_from_untied_data_are_its_quantiles() {
     let mut readings: Vec<f32> = (0..1000).map(|index| (index * 377 % 1000) as f32 - 500.0).collect();
     readings.extend([f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY]);
-    assert_eq!(Quantiser::from_readings(&mut readings).unwrap().cuts(), &[-250.5, -0.5, 249.5]);
+    assert_eq!(Quantiser::from_readings(&mut readings).unwrap().cuts(), &[-0.5]);
+    let [low, inner @ .., high] = *Quantiser::<_, 5>::from_readings(&mut readings).unwrap().cuts();
+    assert_eq!((low.round(), inner, high.round()), (-530.0, [-250.5, -0.5, 249.5], 529.0));
+}
+
+#[test]
+fn the_margin_follows_the_noise_and_not_the_levels() {
+    let cuts = |mut readings: Vec<i32>| *Quantiser::<_, 3>::from_readings(&mut readings).unwrap().cuts();
+    let noisy = |level: i32, count: i32| (0..count).map(move |t| level + t % 10);
+    // Neither a rare level nor one outlier widens it.
+    assert_eq!(cuts(noisy(0, 1000).chain(noisy(50_000, 10)).collect()), [-2, 5, 50_020]);
+    assert_eq!(cuts(noisy(0, 1000).chain([50_000]).collect()), [-2, 5, 50_003]);
+    // A sensor that reads in steps of 16 may show one step more.
+    assert_eq!(cuts(noisy(0, 1000).map(|reading| reading * 16).collect()), [-17, 72, 162]);
+    assert_eq!(cuts([100, 900].repeat(50)), [-1, 500, 1002]);
+}
+
+#[test]
+fn outer_cuts_stop_at_the_limits_of_the_type() {
+    fn cuts<R: Measurement>(readings: &[R]) -> [R; 3] {
+        let quantiser = Quantiser::from_readings(&mut readings.to_vec()).unwrap();
+        *Quantiser::new(*quantiser.cuts()).unwrap().cuts()
+    }
+    assert_eq!(cuts(&[1u8, 253]), [0, 127, 255]);
+    assert_eq!(cuts(&[0u8, 254, 255, 255]), [0, 127, 255]);
+    assert_eq!(cuts(&[-128i8, -127, 127]), [-128, -127, 127]);
+    assert_eq!(cuts(&[0, u32::MAX - 1])[2], u32::MAX);
+    assert_eq!(cuts(&[-3e38, 3e38]), [f32::MIN, 3e38, f32::MAX]);
+    assert_eq!(cuts(&[f32::MIN, 0.0, f32::MAX])[2], f32::MAX);
+    let too_few = Quantiser::<u8, 3>::from_readings(&mut [0, 255]);
+    assert_eq!(fault(too_few), SignalFault::TooFewValues { needed: 3, found: 2 });
 }
 
 #[test]
@@ -124,8 +157,8 @@ fn every_symbol_gets_a_reading_whatever_the_ties() {
         let readings = (0..values).flat_map(|value| vec![value; 1 << (rng.next_u32() % 7)]).collect();
         assert!(!shares(readings).contains(&0));
     }
-    assert_eq!(shares(vec![i32::MIN, i32::MAX - 2, i32::MAX - 1, i32::MAX]), [1; 4]);
-    assert_eq!(shares(vec![f32::MIN, 3e38, f32::MAX.next_down(), f32::MAX]), [1; 4]);
+    assert_eq!(shares(vec![i32::MIN, i32::MAX - 3, i32::MAX - 2, i32::MAX - 1]), [1; 4]);
+    assert_eq!(shares(vec![f32::MIN, 3e38, f32::MAX.next_down().next_down(), f32::MAX.next_down()]), [1; 4]);
     assert_eq!(shares(vec![-1e-45, -0.0, 0.0, 1e-45, 3e-45]), [1, 2, 1, 1]);
 }
 
@@ -153,6 +186,48 @@ fn a_codebook_gives_the_first_nearest_centre() {
             };
             assert_eq!(codebook.symbol(&reading), (0..16).min_by_key(distance));
         }
+    }
+}
+
+#[test]
+fn distances_across_a_32_bit_type_do_not_saturate() {
+    let mut rng = seeded(6);
+    for _ in 0..2000 {
+        let mut point = || {
+            [(); 6].map(|()| [i32::MIN, i32::MAX][rng.next_u32() as usize % 2] ^ (rng.next_u32() % 4) as i32)
+        };
+        let (centres, reading) = ([(); 4].map(|()| point()), point());
+        let distance = |&symbol: &u8| -> i128 {
+            centres[usize::from(symbol)]
+                .iter()
+                .zip(reading)
+                .map(|(&a, b)| (i128::from(a) - i128::from(b)).pow(2))
+                .sum()
+        };
+        let unsigned = |point: [i32; 6]| point.map(|axis| axis.abs_diff(i32::MIN));
+        let nearest = (0..4).min_by_key(distance);
+        assert_eq!(Codebook::new(centres).unwrap().symbol(&reading), nearest);
+        assert_eq!(Codebook::new(centres.map(unsigned)).unwrap().symbol(&unsigned(reading)), nearest);
+    }
+    let corners = [[i32::MIN; 3], [i32::MIN, i32::MAX, i32::MAX], [i32::MAX, i32::MIN, i32::MAX]];
+    let mut centres = *Codebook::<_, 3, 3>::from_readings(&corners.repeat(5), seeded(1)).unwrap().centres();
+    centres.sort_unstable();
+    assert_eq!(centres, corners);
+}
+
+#[test]
+fn tiny_distances_do_not_underflow() {
+    for exponent in -149..30 {
+        let unit = 2f64.powi(exponent) as f32;
+        let codebook =
+            Codebook::new([[1e12, 0.0], [0.0, 0.0], [4.0 * unit, 0.0], [3.0 * unit, 3.0 * unit]]).unwrap();
+        let symbols =
+            [[1.0, 1.0], [3.0, 1.0], [3.0, 2.0]].map(|point| codebook.symbol(&point.map(|axis| axis * unit)));
+        assert_eq!(symbols, [1, 2, 3].map(Some), "{unit:e}");
+
+        let readings = [0.0, 2.0, 100.0, 102.0].map(|reading| [reading * unit]);
+        let centres = *Codebook::<_, 2, 1>::from_readings(&readings, seeded(1)).unwrap().centres();
+        assert!(centres.contains(&[unit]) && centres.contains(&[101.0 * unit]), "{unit:e}: {centres:?}");
     }
 }
 

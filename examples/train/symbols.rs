@@ -29,7 +29,7 @@ impl Symbols {
         };
         // The number of cuts is a const generic, so each number has its own function.
         macro_rules! by_cuts {
-            ($($cuts:literal)*) => { [$(quantise::<$cuts>),*] };
+            ($($cuts:literal)*) => { [$(quantise::<$cuts, { $cuts + 2 }>),*] };
         }
         let sizes: [_; MOST_BINS] =
             by_cuts!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
@@ -73,10 +73,19 @@ impl Symbols {
     }
 }
 
-fn quantise<const CUTS: usize>(readings: &[f32], bins: &Bins, hysteresis: f32) -> Result<Symbols, Error> {
+/// `WITH_OUTER` is `CUTS` + 2.
+fn quantise<const CUTS: usize, const WITH_OUTER: usize>(
+    readings: &[f32],
+    bins: &Bins,
+    hysteresis: f32,
+) -> Result<Symbols, Error> {
     let quantiser = match bins {
         Bins::Cuts(cuts) => Quantiser::<f32, CUTS>::new(std::array::from_fn(|index| cuts[index]))?,
-        Bins::Even(_) => Quantiser::from_readings(&mut readings.to_vec())?,
+        Bins::Even(_) => {
+            // The outer two cuts bound the data, for alarms. Only those between them part it into bins.
+            let bounded = Quantiser::<f32, WITH_OUTER>::from_readings(&mut readings.to_vec())?;
+            Quantiser::new(std::array::from_fn(|index| bounded.cuts()[index + 1]))?
+        }
     };
     let (quantiser, mut latch) = (quantiser.with_hysteresis(hysteresis)?, Latch::new());
     Ok(Symbols {

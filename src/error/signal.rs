@@ -28,7 +28,7 @@ pub enum SignalFault {
     },
     /// The data has fewer different readings than there are symbols to give them.
     TooFewValues {
-        /// The number of symbols.
+        /// The number of symbols that must each get a reading.
         needed: usize,
         /// The number of different readings, missing ones aside.
         found: usize,

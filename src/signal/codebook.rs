@@ -12,6 +12,9 @@ use crate::{Error, SignalFault};
 /// Distance is Euclidean, so give the axes like scales. On a chip without an FPU, keep the sensor's
 /// own 8- or 16-bit integers: they need one short multiplication an axis, and no floating point.
 ///
+/// A reading far from all the data still has a nearest centre, so its symbol is no surprise to a model.
+/// To raise an alarm on it, give each axis a [`Quantiser`](crate::Quantiser) as well.
+///
 /// ```
 /// use microhmm::{Codebook, codebook};
 ///
@@ -40,12 +43,16 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
         &self.centres
     }
 
-    /// The symbol for a reading. Of centres that are equally near, it is the first.
+    /// The symbol for a reading. Of centres that are equally near, it is the first. Integer distances
+    /// are exact, and f32 ones are right to f32's precision, however small they are.
     ///
-    /// It is `None`, a missing reading, if an axis is NaN or beyond ±1e12.
+    /// It is `None`, a missing reading, if an axis is NaN or beyond ±1e12, where no centre can be.
     #[inline]
     pub fn symbol(&self, reading: &[R; AXES]) -> Option<u8> {
-        is_point(reading).then(|| nearest(&self.centres, reading).0 as u8)
+        is_point(reading).then(|| match nearest(&self.centres, reading, false) {
+            (_, square) if R::is_tiny(square) => nearest(&self.centres, reading, true).0 as u8,
+            (index, _) => index as u8,
+        })
     }
 
     pub(crate) const fn unchecked(centres: [[R; AXES]; M]) -> Self {
@@ -70,10 +77,14 @@ pub fn is_point<R: Measurement>(reading: &[R]) -> bool {
 
 /// The first of the nearest centres, and its squared distance.
 #[inline]
-pub fn nearest<R: Measurement, const AXES: usize>(centres: &[[R; AXES]], point: &[R; AXES]) -> (usize, u64) {
-    let mut best = (0, u64::MAX);
+pub fn nearest<R: Measurement, const AXES: usize>(
+    centres: &[[R; AXES]],
+    point: &[R; AXES],
+    magnified: bool,
+) -> (usize, R::Square) {
+    let mut best = (0, R::FAR);
     for (index, centre) in centres.iter().enumerate() {
-        if let Some(distance) = distance_under(best.1, centre, point) {
+        if let Some(distance) = distance_under(best.1, centre, point, magnified) {
             best = (index, distance);
         }
     }
@@ -83,9 +94,12 @@ pub fn nearest<R: Measurement, const AXES: usize>(centres: &[[R; AXES]], point: 
 /// The squared distance, if it is under `limit`. Most centres are ruled out by their first axis.
 #[inline(always)]
 pub fn distance_under<R: Measurement, const AXES: usize>(
-    limit: u64,
+    limit: R::Square,
     a: &[R; AXES],
     b: &[R; AXES],
-) -> Option<u64> {
-    a.iter().zip(b).try_fold(0, |total, (&a, &b)| Some(R::add_square(total, a, b)).filter(|&sum| sum < limit))
+    magnified: bool,
+) -> Option<R::Square> {
+    a.iter().zip(b).try_fold(0.into(), |total, (&a, &b)| {
+        Some(R::add_square(total, a, b, magnified)).filter(|&sum| sum < limit)
+    })
 }

@@ -35,7 +35,7 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
     /// # Errors
     /// [`SignalFault::TooFewValues`].
     pub fn from_readings(readings: &[[R; AXES]], mut rng: impl Rng) -> Result<Self, Error> {
-        let points = Points(readings);
+        let points = Points::of(readings);
         let mut codebook = Self::unchecked([[R::ZERO; AXES]; M]);
         for found in 0..M {
             if let Some((chosen, [next, ..])) = codebook.centres.split_at_mut_checked(found) {
@@ -62,18 +62,35 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
 
 /// The readings that are not missing.
 #[derive(Clone, Copy)]
-struct Points<'a, R, const AXES: usize>(&'a [[R; AXES]]);
+struct Points<'a, R, const AXES: usize> {
+    readings: &'a [[R; AXES]],
+    /// Whether they lie so close together that plain squares would underflow.
+    magnified: bool,
+}
 
 impl<'a, R: Measurement, const AXES: usize> Points<'a, R, AXES> {
+    fn of(readings: &'a [[R; AXES]]) -> Self {
+        let plain = Self { readings, magnified: false };
+        let is_near = |first, point| R::is_tiny(plain.square_to(core::slice::from_ref(first), point));
+        let magnified =
+            plain.iter().next().is_some_and(|first| plain.iter().all(|point| is_near(first, point)));
+        Self { readings, magnified }
+    }
+
     fn iter(self) -> impl Iterator<Item = &'a [R; AXES]> {
-        self.0.iter().filter(|reading| is_point(*reading))
+        self.readings.iter().filter(|reading| is_point(*reading))
+    }
+
+    /// The squared distance from `point` to the nearest of `centres`.
+    fn square_to(self, centres: &[[R; AXES]], point: &[R; AXES]) -> R::Square {
+        nearest(centres, point, self.magnified).1
     }
 
     /// The sum of squared distances to the nearest of `centres` and `extra`.
     fn distortion(self, centres: &[[R; AXES]], extra: &[[R; AXES]]) -> f32 {
         let mut total = Sum::ZERO;
         for point in self.iter() {
-            total.add(R::square_weight(nearest(centres, point).1.min(nearest(extra, point).1)));
+            total.add(R::square_weight(self.square_to(centres, point).min(self.square_to(extra, point))));
         }
         total.value()
     }
@@ -95,7 +112,11 @@ impl<'a, R: Measurement, const AXES: usize> Points<'a, R, AXES> {
     fn draw(self, centres: &[[R; AXES]], rng: &mut impl Rng) -> Option<&'a [R; AXES]> {
         let (mut drawn, mut total, mut holds_until) = (None, Sum::ZERO, 0.0);
         for point in self.iter() {
-            total.add(if centres.is_empty() { 1.0 } else { R::square_weight(nearest(centres, point).1) });
+            total.add(if centres.is_empty() {
+                1.0
+            } else {
+                R::square_weight(self.square_to(centres, point))
+            });
             if total.value() > holds_until {
                 // A point drawn at total w is still the one at total W with probability w / W.
                 let uniform = ((rng.next_u32() >> 8) + 1) as f32 / (1 << 24) as f32;
@@ -111,11 +132,11 @@ impl<'a, R: Measurement, const AXES: usize> Points<'a, R, AXES> {
         // Summing offsets keeps the precision of readings that lie far from zero.
         let (mut offsets, mut members) = ([Sum::ZERO; AXES], 0usize);
         for point in self.iter() {
-            let own = distance_under(u64::MAX, centre, point).unwrap_or(u64::MAX);
+            let own = self.square_to(core::slice::from_ref(centre), point);
             let any_under = |limit, others: &[[R; AXES]]| {
-                others.iter().any(|other| distance_under(limit, other, point).is_some())
+                others.iter().any(|other| distance_under(limit, other, point, self.magnified).is_some())
             };
-            if !any_under(own.saturating_add(1), earlier) && !any_under(own, later) {
+            if !any_under(own + 1.into(), earlier) && !any_under(own, later) {
                 members += 1;
                 for ((sum, axis), &origin) in offsets.iter_mut().zip(point).zip(&*centre) {
                     sum.add(axis.offset_from(origin));

@@ -7,6 +7,9 @@ use super::{Measurement, Quantiser};
 /// The symbol goes up when a reading reaches a cut plus the quantiser's hysteresis, and down when
 /// one is under a cut minus the hysteresis. So leave the sensor that much room beyond the outer cuts.
 ///
+/// The quantiser may differ from one call to the next. The symbol is always one that the quantiser of
+/// that call gives within its hysteresis of the reading.
+///
 /// ```
 /// use microhmm::{Latch, quantiser};
 ///

@@ -1,11 +1,16 @@
 //! The number types that sensors give, and the little arithmetic that is done on them.
 
-use core::fmt::Debug;
+use core::{fmt::Debug, ops::Add};
 
-use crate::kernel;
+use crate::{kernel, number::power_of_two};
 
 /// The largest f32 coordinate in a codebook. Sums of squares then stay finite.
 pub const LARGEST_COORDINATE: f32 = 1e12;
+
+/// Under this f32 distance, the squares of single axes may have underflowed.
+const TINY_DISTANCE: f32 = power_of_two(-50);
+/// Makes the square of the least f32 a normal number, and leaves that of a tiny distance far from overflow.
+const MAGNIFICATION: f32 = power_of_two(90);
 
 /// The type of a sensor's readings: `u8`, `i8`, `u16`, `i16`, `u32`, `i32` or `f32`.
 pub trait Measurement: Arithmetic {}
@@ -16,6 +21,15 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     /// The type's number in an image.
     const TAG: u8;
     const ZERO: Self;
+    /// The least finite value.
+    const LEAST: Self;
+    /// The greatest finite value.
+    const GREATEST: Self;
+
+    /// A squared distance, as an integer that starts from 0 and is ordered as the true distances are.
+    type Square: Copy + Ord + From<u8> + Add<Output = Self::Square>;
+    /// More than any squared distance.
+    const FAR: Self::Square;
 
     /// The bits that an image stores; signed integers are sign-extended.
     fn to_word(self) -> u32;
@@ -53,27 +67,44 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     /// self - margin, stopping at the end of the type's range.
     fn lowered(self, margin: Self) -> Self;
 
+    /// The next value up, stopping at the end of the type's range.
+    fn above(self) -> Self;
+
+    /// The next value down, stopping at the end of the type's range.
+    fn below(self) -> Self;
+
     /// self - origin
     fn offset_from(self, origin: Self) -> f32;
 
     /// The value nearest to self + offset; of two, the one nearer to self.
     fn moved(self, offset: f32) -> Self;
 
-    /// total + (a - b)², in a form that starts from 0 and is ordered as the true sums are.
-    fn add_square(total: u64, a: Self, b: Self) -> u64;
+    /// total + (a - b)². If `magnified`, tiny distances are told apart, and larger ones are not.
+    fn add_square(total: Self::Square, a: Self, b: Self, magnified: bool) -> Self::Square;
+
+    /// Whether a squared distance is so small that it has to be measured again, magnified.
+    #[inline(always)]
+    fn is_tiny(_: Self::Square) -> bool {
+        false
+    }
 
     /// What a result of `add_square` stands for.
-    fn square_weight(total: u64) -> f32;
+    fn square_weight(total: Self::Square) -> f32;
 }
 
 macro_rules! integer_measurements {
-    ($($tag:literal: $integer:ident squares in $square:ty,)*) => {$(
+    ($($tag:literal: $integer:ident squares in $square:ident and sums in $sum:ident,)*) => {$(
         impl Measurement for $integer {}
 
         impl Arithmetic for $integer {
             const NAME: &'static str = stringify!($integer);
             const TAG: u8 = $tag;
             const ZERO: Self = 0;
+            const LEAST: Self = Self::MIN;
+            const GREATEST: Self = Self::MAX;
+
+            type Square = $sum;
+            const FAR: $sum = $sum::MAX;
 
             fn to_word(self) -> u32 {
                 self as u32
@@ -99,6 +130,14 @@ macro_rules! integer_measurements {
                 self.saturating_sub(margin)
             }
 
+            fn above(self) -> Self {
+                self.saturating_add(1)
+            }
+
+            fn below(self) -> Self {
+                self.saturating_sub(1)
+            }
+
             fn offset_from(self, origin: Self) -> f32 {
                 let distance = self.abs_diff(origin) as f32;
                 if self < origin { -distance } else { distance }
@@ -111,26 +150,27 @@ macro_rules! integer_measurements {
             }
 
             #[inline(always)]
-            fn add_square(total: u64, a: Self, b: Self) -> u64 {
+            fn add_square(total: $sum, a: Self, b: Self, _: bool) -> $sum {
                 // A negative difference wraps round, and its square wraps back.
                 let difference = (a as $square).wrapping_sub(b as $square);
-                let square = u64::from(difference.wrapping_mul(difference));
-                if Self::BITS < 32 { total + square } else { total.saturating_add(square) }
+                total + $sum::from(difference.wrapping_mul(difference))
             }
 
-            fn square_weight(total: u64) -> f32 {
-                total as f32
+            fn square_weight(total: $sum) -> f32 {
+                // In halves, since converting a u128 would link a routine of its own.
+                let (high, low) = ((u128::from(total) >> 64) as u64, total as u64);
+                if high == 0 { low as f32 } else { high as f32 * power_of_two(64) + low as f32 }
             }
         }
     )*};
 }
 integer_measurements! {
-    1: u8 squares in u32,
-    2: i8 squares in u32,
-    3: u16 squares in u32,
-    4: i16 squares in u32,
-    5: u32 squares in u64,
-    6: i32 squares in u64,
+    1: u8 squares in u32 and sums in u64,
+    2: i8 squares in u32 and sums in u64,
+    3: u16 squares in u32 and sums in u64,
+    4: i16 squares in u32 and sums in u64,
+    5: u32 squares in u64 and sums in u128,
+    6: i32 squares in u64 and sums in u128,
 }
 
 impl Measurement for f32 {}
@@ -139,6 +179,12 @@ impl Arithmetic for f32 {
     const NAME: &'static str = "f32";
     const TAG: u8 = 7;
     const ZERO: Self = 0.0;
+    const LEAST: Self = Self::MIN;
+    const GREATEST: Self = Self::MAX;
+
+    /// The bits of an f32.
+    type Square = u32;
+    const FAR: u32 = u32::MAX;
 
     fn to_word(self) -> u32 {
         self.to_bits()
@@ -188,6 +234,14 @@ impl Arithmetic for f32 {
         self - margin
     }
 
+    fn above(self) -> Self {
+        Some(self.next_up()).filter(|next| next.is_bounded()).unwrap_or(Self::MAX)
+    }
+
+    fn below(self) -> Self {
+        -(-self).above()
+    }
+
     fn offset_from(self, origin: Self) -> f32 {
         self - origin
     }
@@ -197,12 +251,23 @@ impl Arithmetic for f32 {
     }
 
     #[inline(always)]
-    fn add_square(total: u64, a: Self, b: Self) -> u64 {
-        let distance = (a - b).abs();
-        kernel::add(Self::from_bits(total as u32), kernel::mul(distance, distance)).to_bits().into()
+    fn add_square(total: u32, a: Self, b: Self, magnified: bool) -> u32 {
+        let mut distance = (a - b).abs();
+        if magnified {
+            // The cap keeps the sum finite. Two points that are each a tiny way from a third stay under it.
+            let capped = distance.to_bits().min((4.0 * TINY_DISTANCE).to_bits());
+            // The kernel for chips without an FPU would take a subnormal distance for zero.
+            distance = Self::from_bits(capped) * MAGNIFICATION;
+        }
+        kernel::add(Self::from_bits(total), kernel::mul(distance, distance)).to_bits()
     }
 
-    fn square_weight(total: u64) -> f32 {
-        Self::from_bits(total as u32)
+    #[inline(always)]
+    fn is_tiny(square: u32) -> bool {
+        square < (TINY_DISTANCE * TINY_DISTANCE).to_bits()
+    }
+
+    fn square_weight(total: u32) -> f32 {
+        Self::from_bits(total)
     }
 }

@@ -34,6 +34,8 @@ impl<const N: usize> Filter<N> {
 
     /// Takes the next reading. The model may differ from one call to the next.
     ///
+    /// A missing reading moves the belief by the transitions alone.
+    ///
     /// # Errors
     /// An invalid observation, or [`Error::Impossible`]. The filter goes on as if it had not come.
     #[inline]
@@ -45,7 +47,10 @@ impl<const N: usize> Filter<N> {
         self.step(hmm, &observation).map(drop)
     }
 
-    /// The probability of each state, given the readings so far. Uniform before the first.
+    /// The probability of each state, given the readings so far.
+    ///
+    /// Before the first there is no state yet, and this is uniform. `predict_state(hmm, 1)` then gives the
+    /// model's initial probabilities.
     pub fn belief(&self) -> [f32; N] {
         self.alpha.scaled()
     }
@@ -72,6 +77,9 @@ impl<const N: usize> Filter<N> {
 
     /// -ln P(`observation` | the readings so far), in nats, or ∞ if it is impossible. Ask before
     /// [`update`](Self::update); the filter does not change.
+    ///
+    /// A missing reading is no surprise, beyond that of the sequence not having ended. An alarm has to
+    /// count missing readings itself, or a dead sensor will look healthy.
     ///
     /// # Errors
     /// An invalid observation.

@@ -100,16 +100,17 @@ pub fn check_online_viterbi<const DELAY: usize, R: Reading<N>, const N: usize, c
 
     let (best, best_score) = decoded(trial.hmm, trial.readings).unwrap();
     let path: Vec<_> = decisions.iter().map(|decision| decision.state).collect();
-    let unforced = decisions.iter().take_while(|decision| !decision.forced).count();
-    assert_eq!(path[..unforced], best[..unforced], "{name:?}");
-    if unforced == path.len() {
+    for (decision, &best) in decisions.iter().zip(&best) {
+        assert!(decision.forced || decision.state == best, "{name:?}");
+    }
+    if decisions.iter().all(|decision| !decision.forced) {
         assert_eq!((outcome, path.len()), (Ok(best_score), best.len()), "{name:?}");
     }
-    // A forbidden step would make the score -∞.
-    let so_far = Oracle::new(trial.hmm).unended().score(&path, &trial.readings[..path.len()]);
-    assert!(so_far.is_finite(), "{name:?}: {path:?}");
-    let (reported, score) = (outcome.ok()?.ln_f64(), trial.truth.oracle.score(&path, trial.readings));
-    trial.contract.near(&"the score of the emitted path", reported, score, trial.contract.path_nats);
+    // With every reading missing, only a forbidden move can make the score -∞.
+    let blind = vec![None::<u8>; path.len()];
+    assert!(Oracle::new(trial.hmm).unended().score(&path, &blind).is_finite(), "{name:?}: {path:?}");
+    assert_eq!((outcome.ok()?, path.len()), (best_score, best.len()), "{name:?}");
+    assert!(trial.truth.oracle.score(&path, &blind).is_finite(), "{name:?}: {path:?} cannot end");
     Some(decisions.iter().filter(|decision| decision.forced).count())
 }
 

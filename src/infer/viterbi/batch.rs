@@ -18,14 +18,15 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
     /// and the observations together.
     ///
     /// # Errors
-    /// An invalid observation, [`Error::Impossible`], [`Error::CannotEnd`], [`Error::Buffer`] or
-    /// [`Error::Workspace`].
+    /// An invalid observation, [`Error::Impossible`], [`Error::CannotEnd`], [`Error::Buffer`],
+    /// [`Error::Workspace`] or [`Error::NoModel`].
     pub fn decode<const BYTES: usize>(
         &self,
         observations: &[impl Observation<N>],
         path: &mut [u8],
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
+        self.check_model()?;
         let path = fitted(path, observations.len())?;
         let memory = workspace.claim(N, observations.len())?;
         let is_plain = |observation: &_| {

@@ -25,13 +25,6 @@ impl<const N: usize> Broad<N> {
     /// The scores are taken down once the least is this far from zero.
     const DRIFT_BITS: u32 = 44;
 
-    /// Rules a state out.
-    pub fn forbid(&mut self, state: usize) {
-        if let Some(score) = self.0.get_mut(state) {
-            *score = Self::IMPOSSIBLE;
-        }
-    }
-
     /// Sets each score in turn to what `reach` gives for its state and old score, plus the observation's cost.
     #[inline(always)]
     fn fill(

@@ -4,7 +4,7 @@
 //! sum names its own predecessor, the lowest one if several tie.
 
 use crate::{
-    Hmm, Probability,
+    Error, Hmm, Probability,
     kernel::{CostMatrix, TAG_BITS, TAG_MASK},
     model::{Evidence, SHARED_LEAST, Span},
     number::{LOG_PLACES, log2_of_mantissa, mantissa_of_log2, split},
@@ -50,11 +50,12 @@ pub struct Viterbi<const N: usize, const M: usize> {
     pub(super) is_narrow: bool,
     /// Whether every state can stay, and moves only to the next two.
     pub(super) is_banded: bool,
+    has_model: bool,
 }
 
 impl<const N: usize, const M: usize> Viterbi<N, M> {
-    /// All zero bytes, for a `static` that [`set`](Self::set) fills. Until then it finds any
-    /// second observation impossible.
+    /// All zero bytes, for a `static` that [`set`](Self::set) fills. Until then, decoding with it
+    /// gives [`Error::NoModel`].
     pub const BLANK: Self = Self {
         initial: [0; N],
         arrivals: [[0; N]; N],
@@ -64,6 +65,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         sources: [Span::NONE; N],
         is_narrow: false,
         is_banded: false,
+        has_model: false,
     };
 
     /// A decoder for `hmm`.
@@ -90,6 +92,27 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
         self.is_narrow = N <= 1 << TAG_BITS
             && hmm.shares_scale()
             && table.emission.as_flattened().iter().all(|entry| entry.to_bits() >= SHARED_LEAST.to_bits());
+        self.has_model = true;
+    }
+
+    /// Refuses a decoder that is still [`BLANK`](Self::BLANK).
+    #[inline(always)]
+    pub(super) fn check_model(&self) -> Result<(), Error> {
+        if self.has_model { Ok(()) } else { Err(Error::NoModel) }
+    }
+
+    /// Whether the transition is above zero.
+    #[inline(always)]
+    pub(super) fn may_move(&self, from: u8, to: u8) -> bool {
+        let entry = self.arrivals.get(usize::from(to)).and_then(|column| column.get(usize::from(from)));
+        entry.is_some_and(|&entry| !is_forbidden(entry))
+    }
+
+    /// The states that may move to `to`.
+    #[inline(always)]
+    pub(super) fn predecessors(&self, to: usize) -> impl Iterator<Item = usize> {
+        let span = self.sources.get(to).map_or(0..0, |span| span.within::<N>());
+        span.filter(move |&from| self.may_move(from as u8, to as u8))
     }
 
     /// The table entry of each state for an observation, or `None` if that is invalid.

@@ -5,6 +5,7 @@ mod broad;
 mod costs;
 mod narrow;
 mod online;
+mod routes;
 mod scores;
 
 pub use costs::Viterbi;

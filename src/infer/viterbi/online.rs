@@ -5,7 +5,8 @@ use heapless::Deque;
 
 use super::{
     broad::Broad,
-    costs::{Viterbi, probability},
+    costs::{FORBIDDEN, PLACES, Viterbi, probability},
+    routes::{RULED_OUT, UNREACHABLE, origin},
     scores::Scores,
 };
 use crate::{Error, Location, Observation, Probability};
@@ -16,16 +17,24 @@ use crate::{Error, Location, Observation, Probability};
 pub struct Decision {
     /// The state.
     pub state: u8,
-    /// Whether a full buffer forced the choice while the surviving paths still disagreed.
+    /// Whether the state may differ from that of [`Viterbi::decode`]: the buffer filled while the
+    /// surviving paths still disagreed, or this is the way back from such a choice.
     pub forced: bool,
 }
 
 /// Decodes a stream with a delay of at most `DELAY` readings, which is at least 1.
 ///
-/// A state is emitted as soon as all surviving paths agree on it, so until one is
-/// [`forced`](Decision::forced) the path is that of [`Viterbi::decode`]. A forced state is the one
-/// on the best path so far. Paths that disagree with it are dropped, so that no forbidden
-/// transition is ever emitted; a reading that only they could explain is then impossible.
+/// A state is emitted as soon as all surviving paths agree on it, and is then that of
+/// [`Viterbi::decode`]. If the buffer fills first, a state is [`forced`](Decision::forced): as a rule
+/// the one on the best path so far. The other paths stay alive, so later readings can overrule it.
+///
+/// No forbidden transition is ever emitted. So in a model with zeros, a wrong state takes several
+/// moves to put right, or in a left-right model cannot be taken back at all. The decoder waits for more
+/// evidence before such a move, and afterwards heads for the best path that it can still reach. Give
+/// such a model a delay in which its states can be told apart; with less, a [`Filter`](crate::Filter)
+/// is right more often.
+///
+/// The model may differ from one call to the next. Each reading is scored by the model that came with it.
 ///
 /// ```
 /// use microhmm::{OnlineViterbi, Viterbi, hmm};
@@ -48,66 +57,79 @@ pub struct OnlineViterbi<const N: usize, const DELAY: usize> {
     position: u64,
     /// For each reading that is not emitted yet, the state before each state.
     origins: Deque<[u8; N], DELAY>,
+    /// The state that was emitted last.
+    last: Option<u8>,
 }
 
 impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// A decoder at the start of a sequence.
     pub const fn new() -> Self {
-        Self { scores: bytemuck::zeroed(), base: 0, position: 0, origins: Deque::new() }
+        Self { scores: bytemuck::zeroed(), base: 0, position: 0, origins: Deque::new(), last: None }
     }
 
     /// Takes the next reading, and hands the states that are now decided to `emit`, oldest first.
     ///
     /// # Errors
-    /// An invalid observation, or [`Error::Impossible`]. The decoder goes on as if it had not come.
+    /// An invalid observation, [`Error::Impossible`] or [`Error::NoModel`]. The decoder goes on as if the
+    /// reading had not come. A reading is also impossible if the states already emitted must end before it.
     pub fn push<const M: usize>(
         &mut self,
         viterbi: &Viterbi<N, M>,
         observation: impl Observation<N>,
         mut emit: impl FnMut(Decision),
     ) -> Result<(), Error> {
+        viterbi.check_model()?;
         let evidence = observation.evidence();
-        let (mut scores, mut scratch) = (self.scores, [0; N]);
+        let (mut scores, mut base, mut scratch) = (self.scores, self.base, [0; N]);
         let stepped = viterbi.emission(evidence, &mut scratch).and_then(|costs| match self.position {
-            0 => Broad::first(&viterbi.initial, costs, &mut self.base),
-            _ => scores.advance(viterbi, costs, &mut self.base).map(|()| scores),
+            0 => Broad::first(&viterbi.initial, costs, &mut base).map(|first| scores = first),
+            _ => scores.advance(viterbi, costs, &mut base),
         });
-        self.scores = stepped.ok_or_else(|| evidence.fault(M, self.position))?;
-        self.position = self.position.saturating_add(1);
-        let origins = core::array::from_fn(|state| self.scores.origin(state as u8));
+        stepped.ok_or_else(|| evidence.fault(M, self.position))?;
+        let origins = core::array::from_fn(|state| {
+            scores.cost(state).map_or(RULED_OUT, |_| scores.origin(state as u8))
+        });
         if self.origins.is_full() {
-            emit(self.decide_oldest(&origins));
+            let decision = self.decide_oldest(viterbi, &scores, &origins);
+            emit(self.take_oldest(decision.ok_or(Error::Impossible { at: Location::at(self.position) })?));
         }
+        (self.scores, self.base, self.position) = (scores, base, self.position.saturating_add(1));
         // There is room now.
         let _ = self.origins.push_back(origins);
-        if let Some((count, state)) = self.agreed() {
-            self.emit_path(count, state, emit);
+        if let Some((count, state)) = self.agreed()
+            && self.joins(viterbi, self.oldest_on_path(count, state))
+        {
+            self.emit_path(count, state, false, emit);
         }
         Ok(())
     }
 
-    /// Ends the sequence, hands the states that are left to `emit`, and starts the next. Returns the
-    /// probability of the whole emitted path and the readings together.
+    /// Ends the sequence, hands the states that are left to `emit`, and starts the next.
+    ///
+    /// Returns what [`Viterbi::decode`] does: the probability of the best path and the readings together.
+    /// The emitted path is that path wherever it is not [`forced`](Decision::forced).
     ///
     /// # Errors
-    /// [`Error::CannotEnd`]
+    /// [`Error::CannotEnd`] if no path can end here, or none that goes on from the states already emitted;
+    /// or [`Error::NoModel`]. Nothing more is emitted, and the next sequence starts all the same.
     pub fn finish<const M: usize>(
         &mut self,
         viterbi: &Viterbi<N, M>,
         emit: impl FnMut(Decision),
     ) -> Result<Probability, Error> {
-        let Some(last) = self.position.checked_sub(1) else { return Ok(Probability::ONE) };
-        let (state, cost) =
-            self.scores.best(&viterbi.end).ok_or(Error::CannotEnd { at: Location::at(last) })?;
-        self.emit_path(self.origins.len(), state, emit);
-        let path = probability(self.base.saturating_add(cost));
+        let outcome = viterbi.check_model().and_then(|()| match self.position.checked_sub(1) {
+            Some(newest) => {
+                self.emit_rest(viterbi, emit).ok_or(Error::CannotEnd { at: Location::at(newest) })
+            }
+            None => Ok(Probability::ONE),
+        });
         self.reset();
-        Ok(path)
+        outcome
     }
 
     /// Drops the readings that are not emitted yet, and starts a new sequence.
     pub fn reset(&mut self) {
-        (self.scores, self.base, self.position) = (Broad::zeroed(), 0, 0);
+        (self.scores, self.base, self.position, self.last) = (Broad::zeroed(), 0, 0, None);
         self.origins.clear();
     }
 
@@ -127,26 +149,128 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         None
     }
 
-    /// Takes the oldest reading off a full buffer, as the newest one's `origins` have it.
-    fn decide_oldest(&mut self, origins: &[u8; N]) -> Decision {
-        self.origins.pop_front();
-        let mut oldest = *origins;
-        for origins in self.origins.iter().rev() {
-            step_back(&mut oldest, origins);
+    /// The state of the oldest reading, on the path that has the last of the `count` oldest in `state`.
+    fn oldest_on_path(&self, count: usize, state: u8) -> u8 {
+        let newer = self.origins.len().saturating_sub(count);
+        let rows = self.origins.iter().rev().skip(newer).take(count.saturating_sub(1));
+        rows.fold(state, |state, origins| origin(origins, state))
+    }
+
+    /// Whether `state` may be emitted for the oldest reading.
+    fn joins<const M: usize>(&self, viterbi: &Viterbi<N, M>, state: u8) -> bool {
+        // A move on a surviving path was allowed when its reading came, even if the model has changed since.
+        let before = self.origins.front().map(|origins| origin(origins, state));
+        self.last
+            .is_none_or(|last| before == Some(last) && last != RULED_OUT || viterbi.may_move(last, state))
+    }
+
+    /// The state for the oldest reading of a full buffer, given the `scores` and `origins` of the reading
+    /// that needs its place. `None` if no move is allowed.
+    fn decide_oldest<const M: usize>(
+        &self,
+        viterbi: &Viterbi<N, M>,
+        scores: &Broad<N>,
+        origins: &[u8; N],
+    ) -> Option<Decision> {
+        let mut ancestors = *origins;
+        for origins in self.origins.iter().rev().take(DELAY.saturating_sub(1)) {
+            step_back(&mut ancestors, origins);
         }
-        let best = self.scores.best(&[0; N]).and_then(|(best, _)| oldest.get(usize::from(best)));
-        let mut decision = Decision { state: best.map_or(0, |&state| state), forced: false };
-        for (state, &ancestor) in oldest.iter().enumerate() {
-            if ancestor != decision.state && self.scores.cost(state).is_some() {
-                self.scores.forbid(state);
-                decision.forced = true;
+        let (best, least) = scores.best(&[0; N])?;
+        let favourite = origin(&ancestors, best);
+        let survivors = || {
+            ancestors.iter().enumerate().filter_map(|(newest, &state)| Some((state, scores.cost(newest)?)))
+        };
+        // A quick test that no state has less risk than the favourite, which always holds in a dense model.
+        let too_unlikely = least + log2(N as u16)?;
+        let is_safe = survivors().all(|(state, cost)| {
+            cost >= too_unlikely || state == favourite || viterbi.may_move(favourite, state)
+        });
+        let state = match self.last {
+            Some(last) if !(is_safe && self.joins(viterbi, favourite)) => {
+                self.least_risky(viterbi, scores, &ancestors, last, favourite)?
             }
+            _ => favourite,
+        };
+        Some(Decision { state, forced: survivors().any(|(other, _)| other != state) })
+    }
+
+    /// The allowed state after `last` that has the least risk, given each newest state's `ancestors` at the
+    /// oldest reading, of which `favourite` is on the best path.
+    ///
+    /// A state's risk is the largest, over the surviving paths, of a path's probability times the moves from
+    /// that state to the path. A move that cuts a path off for good counts as N moves.
+    #[inline(never)]
+    fn least_risky<const M: usize>(
+        &self,
+        viterbi: &Viterbi<N, M>,
+        scores: &Broad<N>,
+        ancestors: &[u8; N],
+        last: u8,
+        favourite: u8,
+    ) -> Option<u8> {
+        let moves_to =
+            |moves: &[u16; N], state: u8| moves.get(usize::from(state)).map_or(UNREACHABLE, |&moves| moves);
+        let from_last = viterbi.moves_from(last);
+        // A path that is out of reach at the oldest reading may come into reach by the newest.
+        let meeting_point = |newest: u8| {
+            [origin(ancestors, newest), newest]
+                .into_iter()
+                .find(|&state| moves_to(&from_last, state) != UNREACHABLE)
+        };
+        let log_risk = |state: u8| {
+            let moves = viterbi.moves_from(state);
+            let of_path = |newest: usize| {
+                let count = moves_to(&moves, meeting_point(newest as u8)?).min(N as u16);
+                Some(log2(count)? - scores.cost(newest)?)
+            };
+            (0..N).filter_map(of_path).max()
+        };
+
+        let states = || (0..N).map(|state| state as u8);
+        let is_ruled_out =
+            |state| self.origins.front().is_some_and(|origins| origin(origins, state) == RULED_OUT);
+        let is_dead_end = |state| !states().any(|to| viterbi.may_move(state, to));
+        // A state that the readings rule out is emitted only on the way to a favourite that is not a move away.
+        let is_on_track = self.joins(viterbi, favourite);
+        let is_choice = |&state: &u8| {
+            self.joins(viterbi, state) && (state == favourite || !(is_on_track && is_ruled_out(state)))
+        };
+        states().filter(is_choice).min_by_key(|&state| (is_dead_end(state), log_risk(state), state != last))
+    }
+
+    /// Emits every reading that is left, and returns the best path's probability. `None`, before anything
+    /// is emitted, if the path cannot end.
+    fn emit_rest<const M: usize>(
+        &mut self,
+        viterbi: &Viterbi<N, M>,
+        mut emit: impl FnMut(Decision),
+    ) -> Option<Probability> {
+        let (best, cost) = self.scores.best(&viterbi.end)?;
+        let is_joined = |decoder: &Self, goal| match decoder.origins.len() {
+            0 => true,
+            left => decoder.joins(viterbi, decoder.oldest_on_path(left, goal)),
+        };
+        let mut goal = best;
+        if !is_joined(self, best) {
+            let (mut end, moves) = (viterbi.end, viterbi.moves_from(self.last?));
+            end.iter_mut()
+                .zip(moves)
+                .filter(|&(_, moves)| moves == UNREACHABLE)
+                .for_each(|(end, _)| *end = FORBIDDEN);
+            goal = self.scores.best(&end).map_or(best, |(in_reach, _)| in_reach);
         }
-        decision
+        while !is_joined(self, goal) {
+            // Only the first of these can fail, since each leaves a way to an end.
+            let state = viterbi.towards_an_end(self.last?, goal, self.origins.iter().rev())?;
+            emit(self.take_oldest(Decision { state, forced: true }));
+        }
+        self.emit_path(self.origins.len(), goal, goal != best, emit);
+        Some(probability(self.base.saturating_add(cost)))
     }
 
     /// Emits the `count` oldest readings, of which the last is in `state`.
-    fn emit_path(&mut self, count: usize, mut state: u8, mut emit: impl FnMut(Decision)) {
+    fn emit_path(&mut self, count: usize, mut state: u8, forced: bool, mut emit: impl FnMut(Decision)) {
         // The path is found last first, so each row keeps its own state until its turn comes.
         let undecided = self.origins.len().saturating_sub(count);
         for origins in self.origins.iter_mut().rev().skip(undecided) {
@@ -154,15 +278,24 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
             (*origins, state) = ([state; N], before);
         }
         for _ in 0..count {
-            let state = self.origins.pop_front().map_or(0, |row| origin(&row, 0));
-            emit(Decision { state, forced: false });
+            let state = self.origins.front().map_or(0, |row| origin(row, 0));
+            emit(self.take_oldest(Decision { state, forced }));
         }
+    }
+
+    /// Takes the oldest reading off the buffer, as decided.
+    #[inline(always)]
+    fn take_oldest(&mut self, decision: Decision) -> Decision {
+        self.origins.pop_front();
+        self.last = Some(decision.state);
+        decision
     }
 }
 
-#[inline(always)]
-fn origin(origins: &[u8], state: u8) -> u8 {
-    origins.get(usize::from(state)).map_or(0, |&origin| origin)
+/// log₂ `count` in the units of a cost, on straight lines between the powers of two. `None` for zero.
+fn log2(count: u16) -> Option<i64> {
+    let whole = count.checked_ilog2()?;
+    Some(i64::from((whole << PLACES) + (u32::from(count) << PLACES >> whole) - (1 << PLACES)))
 }
 
 fn step_back<const N: usize>(states: &mut [u8; N], origins: &[u8; N]) {

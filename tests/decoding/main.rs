@@ -1,0 +1,12 @@
+//! The streaming decoders as firmware uses them: on sources that are not the model, with models that
+//! change, and with calls in any order.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod alarms;
+mod call_orders;
+mod forced;
+mod model_changes;
+mod recordings;
+mod scoring;

@@ -18,7 +18,8 @@ pub struct Decision {
     /// The state.
     pub state: u8,
     /// Whether the state may differ from that of [`Viterbi::decode`]: the buffer filled while the
-    /// surviving paths still disagreed, or this is the way back from such a choice.
+    /// surviving paths still disagreed, or this is the way back from such a choice. The way back may
+    /// have to pass through a state that the reading rules out.
     pub forced: bool,
 }
 

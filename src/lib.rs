@@ -22,22 +22,32 @@ mod infer;
 
 mod learn;
 
+mod recognise;
+
 mod signal;
 
-mod image;
-#[cfg(feature = "serde")]
-mod interchange;
+mod storage;
+
+mod names;
 
 pub use error::{Error, Group, ImageFault, Location, Setting, SignalFault};
-pub use infer::{Bank, Classifier, Decision, Filter, FixedLag, OnlineViterbi, Verdict, Viterbi};
+pub use infer::{Decision, Filter, FixedLag, OnlineViterbi};
 pub use learn::{
-    Accelerated, Accumulator, Adaptation, Adapter, Counts, Pace, Prior, Report, Restarts, Starts, Status,
-    Trainer, Training,
+    Accelerated, Acceleration, Adaptation, Learnable, Prior, Report, Restarts, Starts, Status, Trainer,
+};
+pub use model::{
+    Categorical, Chains, Dense, Emissions, Hmm, Labelled, Likelihoods, LogLikelihoods, Model, Observation,
+    Reading, Sample, StreamObservation, Symbol, SymbolIndex, Transitions,
 };
 #[doc(hidden)]
-pub use model::expect_valid;
-pub use model::{Hmm, Labelled, Observation, Sample, Symbol};
+pub use model::{expect_valid, with_chains};
+pub use names::{
+    chains,
+    dense::{Accumulator, Adapter, Bank, Counts, Training, Viterbi},
+    generic,
+};
 pub use number::Probability;
+pub use recognise::{Classifier, Verdict};
 pub use signal::{Codebook, Latch, Measurement, Quantiser};
 pub use trellis::{ScaledRow, Workspace};
 

@@ -31,6 +31,13 @@ pub enum ImageFault {
         /// N and M of the type that was to be loaded.
         expected: [u16; 2],
     },
+    /// The image was saved from chains of another width, or from another number of them.
+    Chains {
+        /// `WIDTH` and `K` in the image.
+        found: [u16; 2],
+        /// `WIDTH` and `K` of the type that was to be loaded.
+        expected: [u16; 2],
+    },
     /// The quantiser or codebook in the image is for another type of reading.
     ReadingType {
         /// The code of its type, which `Display` turns into a name.
@@ -83,6 +90,12 @@ impl fmt::Display for ImageFault {
             Self::Shape { found: [n, m], expected: [own_n, own_m] } => {
                 write!(f, "the image has the shape ({n}, {m}), not ({own_n}, {own_m})")
             }
+            Self::Chains { found: [width, count], expected: [own_width, own_count] } => {
+                write!(
+                    f,
+                    "the image has {count} chains of width {width}, not {own_count} of width {own_width}"
+                )
+            }
             Self::ReadingType { found, expected } => {
                 write!(f, "the image is for {} readings, not {}", type_name(found), type_name(expected))
             }
@@ -107,6 +120,9 @@ fn kind_name(code: u16) -> &'static str {
         3 => "an adaptation",
         4 => "a quantiser",
         5 => "a codebook",
+        6 => "a model of chains",
+        7 => "counts of chains",
+        8 => "an adaptation of chains",
         _ => "an unknown kind of thing",
     }
 }

@@ -33,6 +33,20 @@ pub enum Error {
         /// What it sums to.
         sum: f32,
     },
+    /// The lengths of a model's chains do not sum to its number of states.
+    Lengths {
+        /// What they sum to.
+        sum: usize,
+        /// N, the number of states that the model has.
+        states: usize,
+    },
+    /// A move is neither within the width of a chain nor a link from the end of one to the start of one.
+    NoSuchMove {
+        /// The state that it leaves.
+        from: usize,
+        /// The state that it leads to.
+        to: usize,
+    },
     /// A symbol is outside `0..M`.
     Symbol {
         /// The symbol.
@@ -51,7 +65,7 @@ pub enum Error {
         /// Where it stands.
         at: Location,
     },
-    /// One of the caller's own likelihoods is negative, NaN or infinite.
+    /// A likelihood is negative, NaN or infinite; or its logarithm is NaN or +∞.
     Likelihood {
         /// The likelihood.
         value: f32,
@@ -247,6 +261,12 @@ impl fmt::Display for Error {
                 )
             }
             Self::RowSum { group, row, sum } => write!(f, "{group} row {row} sums to {sum}, not 1"),
+            Self::Lengths { sum, states } => {
+                write!(f, "the lengths of the chains sum to {sum}, and the model has {states} states")
+            }
+            Self::NoSuchMove { from, to } => {
+                write!(f, "the chains have no room for the move from state {from} to state {to}")
+            }
             Self::Symbol { value, symbols, at } => {
                 write!(f, "symbol {value} at {at} is outside 0..{symbols}")
             }

@@ -1,7 +1,9 @@
 //! The forward algorithm, one reading at a time, and what it predicts.
 
 use crate::{
-    Error, Hmm, Location, Observation, Probability, ScaledRow, kernel, model::Reading, trellis::Vector,
+    Categorical, Emissions, Error, Location, Model, Observation, Probability, ScaledRow, Transitions, kernel,
+    model::Stored,
+    trellis::{Accuracy, Row, forward},
 };
 
 /// Tracks the state of one stream. It does not borrow the model, so one model serves many.
@@ -39,12 +41,12 @@ impl<const N: usize> Filter<N> {
     /// # Errors
     /// An invalid observation, or [`Error::Impossible`]. The filter goes on as if it had not come.
     #[inline]
-    pub fn update<const M: usize>(
+    pub fn update<E: Emissions<N>>(
         &mut self,
-        hmm: &Hmm<N, M>,
-        observation: impl Observation<N>,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: impl Observation<N, E::Reading>,
     ) -> Result<(), Error> {
-        self.step(hmm, &observation).map(drop)
+        self.step(hmm, &observation, Accuracy::EveryState)
     }
 
     /// The probability of each state, given the readings so far.
@@ -65,12 +67,15 @@ impl<const N: usize> Filter<N> {
         self.position
     }
 
-    /// Ends the sequence, returns what [`Hmm::likelihood`] gives for it, and starts the next.
+    /// Ends the sequence, returns what [`Model::likelihood`] gives for it, and starts the next.
     ///
     /// # Errors
     /// None: a sequence that cannot end here has likelihood zero.
-    pub fn finish<const M: usize>(&mut self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
-        let likelihood = self.alpha.finish(hmm.ending());
+    pub fn finish(
+        &mut self,
+        hmm: &Model<N, impl Transitions<N>, impl Emissions<N>>,
+    ) -> Result<Probability, Error> {
+        let likelihood = self.alpha.0.total(hmm.transitions().ending());
         *self = Self::new();
         Ok(likelihood)
     }
@@ -83,10 +88,10 @@ impl<const N: usize> Filter<N> {
     ///
     /// # Errors
     /// An invalid observation.
-    pub fn surprise<const M: usize>(
+    pub fn surprise<E: Emissions<N>>(
         &self,
-        hmm: &Hmm<N, M>,
-        observation: impl Observation<N>,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: impl Observation<N, E::Reading>,
     ) -> Result<f32, Error> {
         let mut next = self.clone();
         match next.update(hmm, observation) {
@@ -102,7 +107,11 @@ impl<const N: usize> Filter<N> {
     ///
     /// # Errors
     /// [`Error::Impossible`] if the model must end sooner.
-    pub fn predict_state<const M: usize>(&self, hmm: &Hmm<N, M>, steps: u32) -> Result<[f32; N], Error> {
+    pub fn predict_state(
+        &self,
+        hmm: &Model<N, impl Transitions<N>, impl Emissions<N>>,
+        steps: u32,
+    ) -> Result<[f32; N], Error> {
         let mut ahead = self.clone();
         for _ in 0..steps {
             ahead.skip(hmm)?;
@@ -114,45 +123,53 @@ impl<const N: usize> Filter<N> {
     ///
     /// # Errors
     /// As [`predict_state`](Self::predict_state).
-    pub fn predict_symbol<const M: usize>(&self, hmm: &Hmm<N, M>, steps: u32) -> Result<[f32; M], Error> {
+    pub fn predict_symbol<const M: usize>(
+        &self,
+        hmm: &Model<N, impl Transitions<N>, Categorical<N, M>>,
+        steps: u32,
+    ) -> Result<[f32; M], Error> {
         let states = self.predict_state(hmm, steps)?;
         let mut symbols = [0.0; M];
-        for (symbol, likelihoods) in symbols.iter_mut().zip(&hmm.table().emission) {
+        for (symbol, likelihoods) in symbols.iter_mut().zip(hmm.emissions().parameters()) {
             *symbol = kernel::sum(&kernel::times(&states, likelihoods));
         }
         Ok(kernel::capped(symbols))
     }
 
-    /// [`update`](Self::update), returning the shift that α took.
+    /// [`update`](Self::update), to the `accuracy` that the caller needs.
     #[inline(always)]
-    pub(crate) fn step<const M: usize>(
+    pub(crate) fn step<E: Emissions<N>>(
         &mut self,
-        hmm: &Hmm<N, M>,
-        observation: &impl Observation<N>,
-    ) -> Result<i32, Error> {
-        // The step for left-right models gives the same bits sooner. For a few states it saves too
-        // little to be worth a quarter more flash.
-        let chain = |hmm| if N > 4 { Hmm::forwards(hmm) } else { Hmm::forwards(hmm).without_band() };
-        let Some(shift) = self.alpha.step(hmm, chain, observation) else {
-            return Err(observation.evidence().fault(M, self.position));
-        };
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: &impl Observation<N, E::Reading>,
+        accuracy: Accuracy,
+    ) -> Result<(), Error> {
+        let (transitions, emissions) = (hmm.transitions(), hmm.emissions());
+        forward::step::<false, _, E, N>(
+            transitions,
+            emissions,
+            transitions.starts(),
+            &mut self.alpha.0,
+            observation,
+            accuracy,
+        )
+        .ok_or_else(|| observation.evidence().fault(emissions, self.position))?;
         self.position = self.position.wrapping_add(1);
-        Ok(shift)
+        Ok(())
     }
 
     #[inline(never)]
-    fn skip<const M: usize>(&mut self, hmm: &Hmm<N, M>) -> Result<(), Error> {
-        self.update(hmm, Reading::MISSING)
+    fn skip<E: Emissions<N>>(&mut self, hmm: &Model<N, impl Transitions<N>, E>) -> Result<(), Error> {
+        self.update(hmm, Stored::<E::Reading>::MISSING)
     }
 
-    pub(crate) const fn alpha(&self) -> &Vector<N> {
-        &self.alpha.vector
+    pub(crate) const fn alpha(&self) -> &Row<N> {
+        &self.alpha.0.row
     }
 
     /// The likelihood of the sequence if it ends here, which it must be able to.
-    #[inline(never)]
-    pub(crate) fn ended<const M: usize>(&self, hmm: &Hmm<N, M>) -> Result<Probability, Error> {
-        let likelihood = self.alpha.finish(hmm.ending());
+    pub(crate) fn ended(&self, transitions: &impl Transitions<N>) -> Result<Probability, Error> {
+        let likelihood = self.alpha.0.total(transitions.ending());
         if likelihood.is_zero() {
             return Err(Error::CannotEnd { at: Location::at(self.position.wrapping_sub(1)) });
         }

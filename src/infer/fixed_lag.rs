@@ -3,14 +3,14 @@
 use heapless::Deque;
 
 use crate::{
-    Error, Filter, Hmm, Observation, ScaledRow,
-    model::Chain,
-    trellis::{Gamma, Vector},
+    Emissions, Error, Filter, Likelihoods, LogLikelihoods, Model, Observation, Transitions,
+    model::Given,
+    trellis::{Accuracy, Alpha, Row, RowRef, backward, forward},
 };
 
 /// The probability of each state `LAG` readings ago, given everything up to now.
 ///
-/// That is what [`Hmm::posteriors`] gives for the stream so far, leaving ends aside until
+/// That is what [`Model::posteriors`] gives for the stream so far, leaving ends aside until
 /// [`finish`](Self::finish). A push costs `LAG` + 3 filter steps, and `LAG` is at least 1.
 ///
 /// The model may differ from one call to the next. Readings that are waiting for a result keep their
@@ -32,16 +32,18 @@ use crate::{
 /// assert_eq!(rest, 2);
 /// # Ok::<(), microhmm::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct FixedLag<const N: usize, const LAG: usize> {
     /// Runs ahead, so that a bad reading is refused when it comes.
     newest: Filter<N>,
     /// α of the reading before the window.
-    settled: ScaledRow<N>,
+    oldest: Alpha<N>,
     /// The likelihoods of the readings that have no result yet.
     window: Deque<[f32; N], LAG>,
     /// It is of no use between calls, and here only to spare the stack.
-    beta: ScaledRow<N>,
+    beta: Alpha<N>,
+    /// Whether the window holds logarithms.
+    in_logarithms: bool,
     /// The fingerprint of the model that came with the newest reading.
     model: u32,
     /// For the first and the latest change of model within the window. The first is kept so that a
@@ -51,11 +53,11 @@ pub struct FixedLag<const N: usize, const LAG: usize> {
 
 /// α of the last reading before a change of model.
 ///
-/// `settled` reaches that reading under the new model, and so may lose a state that it would never
+/// `oldest` reaches that reading under the new model, and so may lose a state that it would never
 /// regain. It takes this α in place of its own.
 #[derive(Clone, Debug)]
 struct Checkpoint<const N: usize> {
-    alpha: Vector<N>,
+    alpha: Row<N>,
     /// The filter's position then. The low bits are enough to find it in the window.
     position: u32,
 }
@@ -65,9 +67,10 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     pub const fn new() -> Self {
         Self {
             newest: Filter::new(),
-            settled: ScaledRow::new(),
+            oldest: Alpha::EMPTY,
             window: Deque::new(),
-            beta: ScaledRow::new(),
+            beta: Alpha::EMPTY,
+            in_logarithms: false,
             model: 0,
             checkpoints: Deque::new(),
         }
@@ -76,37 +79,51 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     /// Takes the next reading, and returns γ for the one `LAG` before it, once there is one.
     ///
     /// # Errors
-    /// As [`Filter::update`].
-    pub fn push<const M: usize>(
+    /// As [`Filter::update`]. Or [`Error::Disturbed`], and the sequence is dropped, if the model's
+    /// likelihoods are logarithms and those of the waiting readings are not, or the reverse.
+    pub fn push<E: Emissions<N>>(
         &mut self,
-        hmm: &Hmm<N, M>,
-        observation: impl Observation<N>,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: impl Observation<N, E::Reading>,
     ) -> Result<Option<[f32; N]>, Error> {
-        let mut scratch = None;
+        self.check_kind::<E>()?;
         let evidence = observation.evidence();
-        let emission = evidence.emission(&hmm.table().emission, &mut scratch);
-        let likelihoods = *emission.ok_or_else(|| evidence.fault(M, self.newest.position()))?.likelihoods;
-        self.follow(hmm, observation)?;
+        self.follow(hmm, &observation)?;
+        let (certain, impossible) = if E::IN_LOGARITHMS { (0.0, f32::NEG_INFINITY) } else { (1.0, 0.0) };
+        let mut numbers = match evidence.given(hmm.emissions()) {
+            Some(Given::Table(&row)) if !E::IN_LOGARITHMS => row,
+            Some(Given::Plain(numbers) | Given::Logarithms(numbers)) => numbers,
+            _ => [certain; N],
+        };
+        if let Some(label) = evidence.label() {
+            numbers
+                .iter_mut()
+                .zip(0..)
+                .filter(|&(_, state)| state != label)
+                .for_each(|(number, _)| *number = impossible);
+        }
         let oldest = if self.window.is_full() { self.window.pop_front() } else { None };
         // There is room now.
-        let _ = self.window.push_back(likelihoods);
-        Ok(oldest.map(|oldest| self.settle(hmm, &oldest, &[1.0; N])))
+        let _ = self.window.push_back(numbers);
+        self.in_logarithms = E::IN_LOGARITHMS;
+        Ok(oldest.map(|oldest| self.smooth(hmm, &oldest, &[1.0; N])))
     }
 
     /// Ends the sequence, hands γ of each reading that is left to `emit`, and starts the next.
     ///
     /// # Errors
     /// [`Error::CannotEnd`]. Nothing is emitted, and the next sequence starts all the same.
-    pub fn finish<const M: usize>(
+    pub fn finish<E: Emissions<N>>(
         &mut self,
-        hmm: &Hmm<N, M>,
+        hmm: &Model<N, impl Transitions<N>, E>,
         mut emit: impl FnMut([f32; N]),
     ) -> Result<(), Error> {
-        let outcome = self.newest.ended(hmm).map(drop);
+        self.check_kind::<E>()?;
+        let outcome = self.newest.ended(hmm.transitions()).map(drop);
         if outcome.is_ok() {
-            self.note_change(hmm, self.checkpoint(hmm));
+            self.note_change(hmm.fingerprint(), self.checkpoint(hmm.fingerprint()));
             while let Some(oldest) = self.window.pop_front() {
-                emit(self.settle(hmm, &oldest, hmm.ending()));
+                emit(self.smooth(hmm, &oldest, hmm.transitions().ending()));
             }
         }
         self.reset();
@@ -115,37 +132,43 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
 
     /// Drops the readings that have no result yet, and starts a new sequence.
     pub fn reset(&mut self) {
-        (self.newest, self.settled, self.beta) = (Filter::new(), ScaledRow::new(), ScaledRow::new());
-        self.model = 0;
+        (self.newest, self.oldest, self.beta) = (Filter::new(), Alpha::EMPTY, Alpha::EMPTY);
+        (self.in_logarithms, self.model) = (false, 0);
         self.window.clear();
         self.checkpoints.clear();
     }
 
-    #[inline(never)]
-    fn follow<const M: usize>(
-        &mut self,
-        hmm: &Hmm<N, M>,
-        observation: impl Observation<N>,
-    ) -> Result<(), Error> {
-        let checkpoint = self.checkpoint(hmm);
-        self.newest.update(hmm, observation)?;
-        self.note_change(hmm, checkpoint);
+    /// Drops a sequence whose waiting readings are logarithms if the model's are not, or the reverse.
+    fn check_kind<E: Emissions<N>>(&mut self) -> Result<(), Error> {
+        if self.in_logarithms != E::IN_LOGARITHMS && !self.window.is_empty() {
+            self.reset();
+            return Err(Error::Disturbed);
+        }
         Ok(())
     }
 
-    /// A checkpoint at the newest reading, if that came with another model than `hmm`.
-    #[inline(always)]
-    fn checkpoint<const M: usize>(&self, hmm: &Hmm<N, M>) -> Option<Checkpoint<N>> {
-        let has_changed = hmm.fingerprint() != self.model && !self.window.is_empty();
-        has_changed.then(|| Checkpoint {
-            alpha: self.newest.alpha().copy(),
-            position: self.newest.position() as u32,
-        })
+    #[inline(never)]
+    fn follow<E: Emissions<N>>(
+        &mut self,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: &impl Observation<N, E::Reading>,
+    ) -> Result<(), Error> {
+        let checkpoint = self.checkpoint(hmm.fingerprint());
+        self.newest.step(hmm, observation, Accuracy::EveryState)?;
+        self.note_change(hmm.fingerprint(), checkpoint);
+        Ok(())
+    }
+
+    /// A checkpoint at the newest reading, if that came with a model of another `fingerprint`.
+    fn checkpoint(&self, fingerprint: u32) -> Option<Checkpoint<N>> {
+        let has_changed = fingerprint != self.model && !self.window.is_empty();
+        has_changed
+            .then(|| Checkpoint { alpha: *self.newest.alpha(), position: self.newest.position() as u32 })
     }
 
     #[inline(always)]
-    fn note_change<const M: usize>(&mut self, hmm: &Hmm<N, M>, checkpoint: Option<Checkpoint<N>>) {
-        self.model = hmm.fingerprint();
+    fn note_change(&mut self, fingerprint: u32, checkpoint: Option<Checkpoint<N>>) {
+        self.model = fingerprint;
         if let Some(checkpoint) = checkpoint {
             if self.checkpoints.is_full() {
                 self.checkpoints.pop_back();
@@ -155,50 +178,78 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         }
     }
 
-    /// γ of `oldest`, which has just left the window, with `finish` for β of the newest reading.
-    fn settle<const M: usize>(&mut self, hmm: &Hmm<N, M>, oldest: &[f32; N], finish: &[f32; N]) -> [f32; N] {
+    /// γ of `oldest`, which has just left the window, with `ending` for β of the newest reading.
+    fn smooth<E: Emissions<N>>(
+        &mut self,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        oldest: &[f32; N],
+        ending: &[f32; N],
+    ) -> [f32; N] {
+        if E::IN_LOGARITHMS {
+            self.step_to_oldest(hmm.transitions(), &LogLikelihoods, [0.0; N], oldest, ending);
+        } else {
+            self.step_to_oldest(hmm.transitions(), &Likelihoods, [1.0; N], oldest, ending);
+        }
+        // If the model has changed to one that cannot join this reading to the next, α alone counts.
+        let alpha = self.oldest.row.as_ref();
+        alpha
+            .shares_with(self.beta.row.as_ref())
+            .or_else(|| alpha.shares_with(RowRef::plain(&[1.0; N])))
+            .unwrap_or([0.0; N])
+    }
+
+    /// Takes α forward to `oldest`, and β back to it. `missing` is a missing reading in the `given` kind of numbers.
+    fn step_to_oldest(
+        &mut self,
+        transitions: &impl Transitions<N>,
+        given: &impl Emissions<N, Reading = [f32; N]>,
+        missing: [f32; N],
+        oldest: &[f32; N],
+        ending: &[f32; N],
+    ) {
         let position = (self.newest.position() as u32).wrapping_sub(self.window.len() as u32);
         if let Some(checkpoint) = self.checkpoints.front().filter(|first| first.position == position) {
-            self.settled.vector = checkpoint.alpha.copy();
+            self.oldest.row = checkpoint.alpha;
             self.checkpoints.pop_front();
         } else {
-            pass(&mut self.settled, hmm, Hmm::forwards, &hmm.table().initial, oldest);
+            pass::<false, N>(transitions, given, transitions.starts(), &mut self.oldest, oldest);
         }
-        let beta = &mut self.beta;
-        *beta = ScaledRow::new();
-        for likelihoods in self.window.iter().rev().chain([&[1.0; N]]) {
-            pass(beta, hmm, Hmm::backwards, finish, likelihoods);
+        // β is what w would be after a missing reading.
+        self.beta = Alpha::EMPTY;
+        for numbers in self.window.iter().rev().chain([&missing]) {
+            pass::<true, N>(transitions, given, ending, &mut self.beta, numbers);
         }
-        let (alpha, beta) = (self.settled.vector.view(), &mut beta.vector);
-        beta.separate();
-        let joint = alpha.dot(beta.view());
-        if joint.is_zero() {
-            // The model has changed to one that cannot join this reading to the next, so α alone counts.
-            beta.set_ending(&[1.0; N], alpha);
-        } else {
-            beta.anchor(joint);
-        }
-        Gamma { alpha, beta: beta.view(), is_plain: false }.values()
     }
 }
 
-/// One step along `chain`, from `start` if the row is new.
+/// One step with the `numbers` of a waiting reading: backward if `REVERSED`, and from `start` if the row is new.
 ///
 /// It fails only if the model has changed to one that rules the reading out. The row then starts again
 /// from that reading, with every state allowed.
 #[inline(never)]
-fn pass<'a, const N: usize, const M: usize>(
-    row: &mut ScaledRow<N>,
-    hmm: &'a Hmm<N, M>,
-    chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
-    start: &'a [f32; N],
-    likelihoods: &[f32; N],
+fn pass<const REVERSED: bool, const N: usize>(
+    transitions: &impl Transitions<N>,
+    given: &impl Emissions<N, Reading = [f32; N]>,
+    start: &[f32; N],
+    row: &mut Alpha<N>,
+    numbers: &[f32; N],
 ) {
     for start in [start, const { &[1.0; N] }] {
-        if row.step(hmm, |hmm| Chain { start, ..chain(hmm) }, likelihoods).is_some() {
+        let stepped = if REVERSED {
+            backward::step(transitions, given, start, row, numbers)
+        } else {
+            forward::step::<false, _, _, N>(transitions, given, start, row, numbers, Accuracy::EveryState)
+        };
+        if stepped.is_some() {
             return;
         }
-        *row = ScaledRow::new();
+        *row = Alpha::EMPTY;
+    }
+}
+
+impl<const N: usize, const LAG: usize> Default for FixedLag<N, LAG> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 

@@ -1,13 +1,13 @@
 //! The likelihood of a sequence, and the α and β rows behind it.
 
 use crate::{
-    Error, Hmm, Observation, Probability, ScaledRow,
+    Emissions, Error, Model, Observation, Probability, ScaledRow, Transitions,
     error::fitted,
-    model::{Chain, Reading, check_from},
-    trellis::{Course, Form, Rows, forward},
+    model::{Stored, check_from},
+    trellis::{Accuracy, Alpha, Segment, StoredRows, backward, forward},
 };
 
-impl<const N: usize, const M: usize> Hmm<N, M> {
+impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// The probability that the model produces `observations`, and ends there if it has ends.
     ///
     /// It is one for an empty sequence, and zero for one that the model cannot produce.
@@ -23,20 +23,16 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// # Errors
     /// [`Error::Symbol`], [`Error::Label`] or [`Error::Likelihood`] for an invalid observation.
     #[inline(never)]
-    pub fn likelihood(&self, observations: &[impl Observation<N>]) -> Result<Probability, Error> {
-        let (mut alpha, course) =
-            (ScaledRow::new(), Course::whole(self, observations, Form::of(self, observations)));
-        let steps = 0..observations.len();
-        match forward::run::<false, N, M>(
-            &course,
-            steps,
-            &mut alpha.vector,
-            &mut alpha.exponent,
-            &mut Rows::none(),
-            0..0,
+    pub fn likelihood(&self, observations: &[impl Observation<N, E::Reading>]) -> Result<Probability, Error> {
+        let (mut alpha, segment) = (Alpha::EMPTY, Segment::whole(self, observations));
+        match forward::run::<false, true, T, E, N>(
+            &segment,
+            0..observations.len(),
+            &mut alpha,
+            &mut StoredRows::none(),
         ) {
-            Ok(()) => Ok(alpha.finish(self.ending())),
-            Err(failed) => check_from::<N>(observations, M, failed).map(|()| Probability::ZERO),
+            Ok(()) => Ok(alpha.total(segment.ending)),
+            Err(failed) => check_from(&self.emissions, observations, failed).map(|()| Probability::ZERO),
         }
     }
 
@@ -60,17 +56,29 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// An invalid observation, or [`Error::Buffer`].
     pub fn forward(
         &self,
-        observations: &[impl Observation<N>],
+        observations: &[impl Observation<N, E::Reading>],
         alpha: &mut [ScaledRow<N>],
     ) -> Result<Probability, Error> {
         let alpha = fitted(alpha, observations.len())?;
-        check_from::<N>(observations, M, 0)?;
-        let mut row = ScaledRow::new();
+        let Self { transitions, emissions } = self;
+        check_from(emissions, observations, 0)?;
+        let (mut row, start) = (Alpha::EMPTY, transitions.starts());
         for (observation, out) in observations.iter().zip(alpha) {
-            step_or_zero(&mut row, self, Self::forwards, observation);
-            *out = row;
+            if forward::step::<false, _, E, N>(
+                transitions,
+                emissions,
+                start,
+                &mut row,
+                observation,
+                Accuracy::EveryState,
+            )
+            .is_none()
+            {
+                row.row.set_impossible();
+            }
+            out.0 = row;
         }
-        Ok(row.finish(self.ending()))
+        Ok(row.total(transitions.ending()))
     }
 
     /// Writes βₜ(i) = P(observations after t | state i at t) to `beta[t]`, and returns the likelihood.
@@ -79,30 +87,23 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// An invalid observation, or [`Error::Buffer`].
     pub fn backward(
         &self,
-        observations: &[impl Observation<N>],
+        observations: &[impl Observation<N, E::Reading>],
         beta: &mut [ScaledRow<N>],
     ) -> Result<Probability, Error> {
         let beta = fitted(beta, observations.len())?;
-        check_from::<N>(observations, M, 0)?;
-        let mut ahead = ScaledRow::new();
-        for (observation, out) in observations.iter().zip(beta).rev() {
+        let Self { transitions, emissions } = self;
+        check_from(emissions, observations, 0)?;
+        let (mut weighted, ending) = (Alpha::EMPTY, transitions.ending());
+        for (observation, ScaledRow(out)) in observations.iter().zip(beta).rev() {
             // β is what w would be after a missing reading.
-            *out = ahead;
-            step_or_zero(out, self, Self::backwards, &Reading::MISSING);
-            step_or_zero(&mut ahead, self, Self::backwards, observation);
+            *out = weighted;
+            if backward::step(transitions, emissions, ending, out, &Stored::<E::Reading>::MISSING).is_none() {
+                out.row.set_impossible();
+            }
+            if backward::step(transitions, emissions, ending, &mut weighted, observation).is_none() {
+                weighted.row.set_impossible();
+            }
         }
-        Ok(ahead.finish(&self.table().initial))
-    }
-}
-
-#[inline(never)]
-fn step_or_zero<'a, const N: usize, const M: usize>(
-    row: &mut ScaledRow<N>,
-    hmm: &'a Hmm<N, M>,
-    chain: impl Fn(&'a Hmm<N, M>) -> Chain<'a, N>,
-    observation: &impl Observation<N>,
-) {
-    if row.step(hmm, chain, observation).is_none() {
-        row.vector.set(&[0.0; N]);
+        Ok(weighted.total(transitions.starts()))
     }
 }

@@ -1,14 +1,13 @@
 //! The probability of each state and each move, given a whole sequence.
 
 use crate::{
-    Error, Hmm, Observation, Probability, Workspace,
+    Emissions, Error, Model, Observation, Probability, Transitions, Workspace,
     error::fitted,
-    kernel,
-    model::{Evidence, Links},
-    trellis::{Gamma, Sink, Sweep, Xi},
+    model::{Entry, Evidence},
+    trellis::{ForwardBackward, Gamma, Moves, Sink, unanchored},
 };
 
-impl<const N: usize, const M: usize> Hmm<N, M> {
+impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// Writes γₜ(i) = P(state i at t | all observations) to `gamma[t]`, and returns the likelihood.
     ///
     /// ```
@@ -26,16 +25,16 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// [`Error::Workspace`].
     pub fn posteriors<const BYTES: usize>(
         &self,
-        observations: &[impl Observation<N>],
+        observations: &[impl Observation<N, E::Reading>],
         gamma: &mut [[f32; N]],
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(gamma, observations.len())?;
-        Sweep::complete(
+        ForwardBackward::complete(
             self,
             observations,
             workspace.claim(N, observations.len())?,
-            &mut States { out, convert: |gamma| gamma },
+            &mut EachState { out, convert: |gamma| gamma },
         )
     }
 
@@ -49,16 +48,16 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// As [`posteriors`](Self::posteriors).
     pub fn most_likely_states<const BYTES: usize>(
         &self,
-        observations: &[impl Observation<N>],
+        observations: &[impl Observation<N, E::Reading>],
         states: &mut [u8],
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(states, observations.len())?;
-        Sweep::complete(
+        ForwardBackward::complete(
             self,
             observations,
             workspace.claim(N, observations.len())?,
-            &mut States { out, convert: most_likely },
+            &mut EachState { out, convert: most_likely },
         )
     }
 
@@ -69,13 +68,17 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// As [`posteriors`](Self::posteriors).
     pub fn transition_posteriors<const BYTES: usize>(
         &self,
-        observations: &[impl Observation<N>],
+        observations: &[impl Observation<N, E::Reading>],
         xi: &mut [[[f32; N]; N]],
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(xi, observations.len().saturating_sub(1))?;
-        let mut moves = Moves { out, links: self.backwards().links };
-        Sweep::complete(self, observations, workspace.claim(N, observations.len())?, &mut moves)
+        ForwardBackward::complete(
+            self,
+            observations,
+            workspace.claim(N, observations.len())?,
+            &mut EachMove(out),
+        )
     }
 }
 
@@ -85,14 +88,14 @@ fn most_likely<const N: usize>(gamma: [f32; N]) -> u8 {
 }
 
 /// Keeps something of each γ.
-struct States<'a, T, F> {
-    out: &'a mut [T],
+struct EachState<'a, V, F> {
+    out: &'a mut [V],
     convert: F,
 }
 
-impl<T, F: Fn([f32; N]) -> T, const N: usize> Sink<N> for States<'_, T, F> {
+impl<T: Transitions<N>, R, V, F: Fn([f32; N]) -> V, const N: usize> Sink<T, R, N> for EachState<'_, V, F> {
     #[inline(always)]
-    fn state(&mut self, t: usize, _: Evidence<'_, N>, gamma: Gamma<'_, N>) {
+    fn state(&mut self, t: usize, _: Evidence<'_, R, N>, gamma: Gamma<'_, N>) {
         if let Some(out) = self.out.get_mut(t) {
             *out = (self.convert)(gamma.values());
         }
@@ -100,20 +103,20 @@ impl<T, F: Fn([f32; N]) -> T, const N: usize> Sink<N> for States<'_, T, F> {
 }
 
 /// Keeps each ξ.
-struct Moves<'a, const N: usize> {
-    out: &'a mut [[[f32; N]; N]],
-    links: Links<'a, N>,
-}
+struct EachMove<'a, const N: usize>(&'a mut [[[f32; N]; N]]);
 
-impl<const N: usize> Sink<N> for Moves<'_, N> {
-    const TAKES_MOVES: bool = true;
+impl<T: Transitions<N>, R, const N: usize> Sink<T, R, N> for EachMove<'_, N> {
+    const MOVES: Moves = Moves::EachStep;
 
-    #[inline(never)]
-    fn one_move(&mut self, t: usize, xi: &Xi<'_, N>) {
-        if let Some(out) = self.out.get_mut(t) {
-            out.as_flattened_mut().fill(0.0);
-            xi.add_to(out, self.links, 1.0);
-            out.iter_mut().for_each(|row| *row = kernel::capped(*row));
+    /// Each run is one step here, and only the moves that are possible get written.
+    fn begin_run(&mut self, end: usize) -> usize {
+        self.0.get_mut(end - 1).into_iter().for_each(|xi| xi.as_flattened_mut().fill(0.0));
+        1
+    }
+
+    fn one_move(&mut self, t: usize, from: usize, entry: Entry, xi: f32) {
+        if let Some(out) = self.0.get_mut(t).and_then(|xi| xi.get_mut(from)?.get_mut(entry.to)) {
+            *out = f32::from_bits(unanchored(xi).to_bits().min(1f32.to_bits()));
         }
     }
 }

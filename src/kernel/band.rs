@@ -5,7 +5,12 @@
 
 /// next(j) = weights(j) Σ vector(j - d) band(d, j - d)
 #[inline(always)]
-pub fn forward_step<const N: usize>(vector: &[f32; N], next: &mut [f32; N], band: &[[f32; N]], weights: &[f32; N]) {
+pub fn forward_step<const N: usize>(
+    vector: &[f32; N],
+    next: &mut [f32; N],
+    band: &[[f32; N]],
+    weights: &[f32; N],
+) {
     // With zeros before the vector, every diagonal is N long.
     let (padded, mut sums) = ([[0.0; N], *vector], [0.0; N]);
     for distance in 0..band.len().min(N) {

@@ -26,7 +26,9 @@ fn relax_narrow<const N: usize, const WIDTH: usize>(
     let mut recent = [0; WIDTH];
     relax(to, band, costs, |state, distance| {
         if distance == 0 {
-            recent = core::array::from_fn(|back| if back == 0 { untagged(&from[state]) } else { recent[back - 1] });
+            recent = core::array::from_fn(
+                |back| if back == 0 { untagged(&from[state]) } else { recent[back - 1] },
+            );
         }
         recent[distance]
     });

@@ -30,7 +30,7 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    CostMatrix, add, add_outer, add_products, backward_step,
+    add, add_outer, add_products, arrange_costs, backward_step,
     band::{backward_step as band_backward_step, forward_step as band_forward_step},
     forward_step, mul, relax, scale, weigh,
 };

@@ -145,28 +145,26 @@ pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], ri
 /// much is added to every cost, so that none looks subnormal.
 const NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
 
-/// A square matrix of integer costs, laid out for [`relax`].
-#[derive(Clone, Debug)]
-pub struct CostMatrix<const N: usize>([[u32; N]; N]);
-
-impl<const N: usize> CostMatrix<N> {
-    pub const ZERO: Self = Self([[0; N]; N]);
-
-    /// Takes the matrix with these columns.
-    pub fn set(&mut self, columns: &[[u32; N]; N]) {
-        for (i, row) in self.0.iter_mut().enumerate() {
-            *row = core::array::from_fn(|j| columns[j][i].wrapping_add(NORMAL));
+/// Lays out a matrix of integer costs, given as its columns, for [`relax`].
+pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
+    let mut cell = 0;
+    while cell < N * N {
+        let (i, j) = (cell / N, cell % N);
+        if i <= j {
+            (matrix[i][j], matrix[j][i]) =
+                (matrix[j][i].wrapping_add(NORMAL), matrix[i][j].wrapping_add(NORMAL));
         }
+        cell += 1;
     }
 }
 
 /// scores(j) = costs(j) + minᵢ (scores(i) without its tag) + matrix(i, j), where every sum is below 0x7f00_0000.
 #[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
     let previous = *scores;
     if N < LANES {
         // Each step waits for the last, and plain integers have the shorter wait.
-        let term = |i: usize, j: usize| (previous[i] & !TAG_MASK).wrapping_add(matrix.0[i][j]);
+        let term = |i: usize, j: usize| (previous[i] & !TAG_MASK).wrapping_add(matrix[i][j]);
         let least = |j| (0..N).fold(u32::MAX, |least, i| least.min(term(i, j)));
         return lanes!(j in N => scores[j] = least(j).wrapping_add(costs[j].wrapping_sub(NORMAL)));
     }
@@ -175,7 +173,7 @@ pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, cost
         |i, group| {
             cast(
                 (u32x4::splat(previous[i]) & u32x4::splat(!TAG_MASK))
-                    + load::<_, u32x4, N>(&matrix.0[i], group),
+                    + load::<_, u32x4, N>(&matrix[i], group),
             )
         },
         f32x4::fast_min,

@@ -1,11 +1,14 @@
 //! Expected counts: what the E step gathers and the M step reads.
 
-use super::tally::Tally;
+use core::fmt;
+
+use super::{Learnable, e_step::EStep};
 use crate::{
-    Error, Hmm, Observation, Probability, Setting, Workspace, kernel,
-    model::{Row, Table, transposed},
+    Categorical, Chains, Dense, Error, Model, Observation, Probability, Setting, Transitions, Workspace,
+    kernel::{self, Floats, Pair, cells, cells_mut},
+    model::{Distribution, StoredRow, Table},
     number::Sum,
-    trellis::{Pending, Sweep},
+    trellis::ForwardBackward,
 };
 
 /// No row of counts may sum to more than this.
@@ -31,20 +34,26 @@ const CARRY_PERIOD: u32 = 512;
 /// assert_eq!(hmm.emission(), [[0.75, 0.25]]);
 /// # Ok::<(), microhmm::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Counts<const N: usize, const M: usize> {
-    // A count is its cell in `total` plus its cell in `recent`. Neither is negative.
-    pub(crate) total: Table<N, M>,
-    pub(crate) recent: Table<N, M>,
+#[derive(Clone)]
+pub struct Counts<const N: usize, T: Transitions<N>, E: Learnable<N>> {
+    // A count is its cell in `total` plus its cell in `recent`. Only the statistics of emissions that
+    // are not a table can be negative.
+    pub(crate) total: Sums<N, T, E>,
+    pub(crate) recent: Sums<N, T, E>,
     /// The steps added to `recent` since the last carry.
     pub(crate) uncarried: u32,
 }
 
-impl<const N: usize, const M: usize> Counts<N, M> {
+/// One number for each parameter of the transitions, and then the statistics of the emissions.
+pub type Sums<const N: usize, T, E> = Pair<Table<T, N>, <E as Learnable<N>>::Statistics>;
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
+    /// Where the statistics of the emissions begin among the cells.
+    pub(crate) const EMISSIONS: usize = Table::<T, N>::CELLS;
+
     /// No counts.
     pub const fn new() -> Self {
-        Self { total: Table::ZERO, recent: Table::ZERO, uncarried: 0 }
+        Self { total: bytemuck::zeroed(), recent: bytemuck::zeroed(), uncarried: 0 }
     }
 
     /// The E step: adds the counts that `hmm` expects for one sequence, and returns its likelihood.
@@ -54,8 +63,8 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     #[inline]
     pub fn add<const BYTES: usize>(
         &mut self,
-        hmm: &Hmm<N, M>,
-        observations: &[impl Observation<N>],
+        hmm: &Model<N, T, E>,
+        observations: &[impl Observation<N, E::Reading>],
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         self.add_weighted(hmm, observations, 1.0, workspace)
@@ -67,27 +76,34 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     /// As [`add`](Self::add), and [`Error::Setting`] or [`Error::CountsOverflow`] for the weight.
     pub fn add_weighted<const BYTES: usize>(
         &mut self,
-        hmm: &Hmm<N, M>,
-        observations: &[impl Observation<N>],
+        hmm: &Model<N, T, E>,
+        observations: &[impl Observation<N, E::Reading>],
         weight: f32,
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let weight = Setting::Weight.check(weight, f32::MAX)?;
         let added = kernel::mul(weight, observations.len() as f32);
         if added > NEGLIGIBLE_AT_THE_LIMIT
-            && Row::all(N).any(|row| self.row_total(row) + added > MOST_IN_A_ROW)
+            && Self::rows().any(|row| self.size_of(row) + added > MOST_IN_A_ROW)
         {
             return Err(Error::CountsOverflow);
         }
         let mut memory = workspace.claim(N, observations.len())?;
         // The pending sums go in the workspace where they leave it most of its rows, and else on the stack.
-        let on_stack = &mut { Pending::ZERO };
-        let pending = if const { 8 * size_of::<Pending<N>>() <= BYTES && BYTES >= 1024 } {
-            Pending::carve(&mut memory).ok_or(Error::Disturbed)?
+        let mut on_stack = None;
+        let pending = if const { 8 * size_of::<T::Moves>() <= BYTES && BYTES >= 1024 } {
+            let words = memory.split_off_mut(..T::Moves::CELLS).unwrap_or_default();
+            words.fill(0);
+            bytemuck::try_cast_slice_mut(words).unwrap_or_default().first_mut().ok_or(Error::Disturbed)?
         } else {
-            on_stack
+            on_stack.insert(const { bytemuck::zeroed() })
         };
-        Sweep::complete(hmm, observations, memory, &mut Tally { hmm, counts: self, pending, weight })
+        ForwardBackward::complete(
+            hmm,
+            observations,
+            memory,
+            &mut EStep { weight, ..EStep::new(hmm, self, pending) },
+        )
     }
 
     /// Adds counts that were gathered elsewhere, such as on another device.
@@ -95,7 +111,7 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     /// # Errors
     /// [`Error::CountsOverflow`]
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
-        if Row::all(N).any(|row| self.row_total(row) + other.row_total(row) > MOST_IN_A_ROW) {
+        if Self::rows().any(|row| self.size_of(row.clone()) + other.size_of(row) > MOST_IN_A_ROW) {
             return Err(Error::CountsOverflow);
         }
         self.absorb(other);
@@ -108,97 +124,157 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     /// [`Error::Setting`] unless `share` is from 0 to 1.
     pub fn decay(&mut self, share: f32) -> Result<(), Error> {
         let share = Setting::Share.check(share, 1.0)?;
-        Row::all(N).for_each(|row| self.decay_row(row, share));
+        self.decay_cells(0..Sums::<N, T, E>::CELLS, share);
         Ok(())
     }
 
     /// Sets every count to zero, in place.
     pub fn clear(&mut self) {
-        self.total.clear();
-        self.recent.clear();
+        cells_mut(&mut self.total).fill(0.0);
+        cells_mut(&mut self.recent).fill(0.0);
         self.uncarried = 0;
     }
 
     /// The sequences that started in each state.
     pub fn initial(&self) -> [f32; N] {
-        summed(&[self.total.initial], &[self.recent.initial])[0]
-    }
-
-    /// The moves, as `[from][to]`.
-    pub fn transition(&self) -> [[f32; N]; N] {
-        summed(&self.total.transition, &self.recent.transition)
-    }
-
-    /// The symbols, as `[state][symbol]`. Missing readings add nothing here.
-    pub fn emission(&self) -> [[f32; M]; N] {
-        let mut counts = transposed(&self.total.emission);
-        for (state, row) in counts.iter_mut().enumerate() {
-            let recent = self.recent.row(Row::Emission { state });
-            row.iter_mut().zip(recent).for_each(|(count, recent)| *count = kernel::add(*count, recent));
-        }
-        counts
+        core::array::from_fn(|state| self.cell(T::INITIAL + state))
     }
 
     /// The sequences that ended in each state; zeros under a model without ends.
     pub fn end(&self) -> [f32; N] {
-        summed(&[self.total.end], &[self.recent.end])[0]
+        core::array::from_fn(|state| self.cell(T::END + state))
+    }
+
+    /// Whether `cell` is never negative, as the kernel's arithmetic needs.
+    #[inline(always)]
+    fn is_count(cell: usize) -> bool {
+        E::IS_TABLE || cell < Self::EMISSIONS
     }
 
     #[inline(always)]
     pub(crate) fn cell(&self, index: usize) -> f32 {
-        kernel::add(self.total.cell(index), self.recent.cell(index))
+        let (Some(&total), Some(&recent)) = (cells(&self.total).get(index), cells(&self.recent).get(index))
+        else {
+            return 0.0;
+        };
+        if Self::is_count(index) { kernel::add(total, recent) } else { total + recent }
+    }
+
+    pub(crate) fn rows() -> impl Iterator<Item = StoredRow> + Clone {
+        StoredRow::all::<T, N>(E::Statistics::CELLS / N)
+    }
+
+    /// The sum of the sizes of some cells.
+    #[inline(never)]
+    pub(super) fn size_of(&self, cells: impl Iterator<Item = usize>) -> f32 {
+        kernel::long_sum(cells.map(|index| self.cell(index).abs()))
+    }
+
+    /// The counts of one distribution of `transitions`, in all.
+    pub(super) fn total_of(&self, transitions: &T, of: Distribution) -> f32 {
+        self.size_of(transitions.entries(of).map(|entry| entry.cell))
+    }
+
+    /// The cells of the statistics of one state's emissions.
+    pub(super) fn emission_cells(state: usize) -> impl Iterator<Item = usize> {
+        (0..E::Statistics::CELLS / N).map(move |row| Self::EMISSIONS + row * N + state)
     }
 
     #[inline(never)]
-    pub(crate) fn row_total(&self, row: Row) -> f32 {
-        kernel::long_sum(row.cells::<N, M>().map(|index| self.cell(index)))
-    }
-
-    #[inline(never)]
-    pub(super) fn decay_row(&mut self, row: Row, share: f32) {
-        row.cells::<N, M>().for_each(|index| {
+    pub(super) fn decay_cells(&mut self, cells: impl Iterator<Item = usize>, share: f32) {
+        for index in cells {
+            let faded = |sum: f32| {
+                if Self::is_count(index) { faded(sum, share) } else { faded(sum.abs(), share).copysign(sum) }
+            };
             if let Some((total, recent)) = self.halves(index) {
-                (*total, *recent) = (faded(*total, share), faded(*recent, share));
+                (*total, *recent) = (faded(*total), faded(*recent));
             }
-        });
+        }
     }
 
+    /// Copies `source` in place; `clone_from` may go through the stack.
     pub(super) fn copy_from(&mut self, source: &Self) {
-        self.total.copy_from(&source.total);
-        self.recent.copy_from(&source.recent);
+        self.total = source.total;
+        self.recent = source.recent;
         self.uncarried = source.uncarried;
     }
 
     /// [`merge`](Self::merge), for counts that cannot be near the limit.
     pub(super) fn absorb(&mut self, other: &Self) {
-        for (index, (total, recent)) in self.all_halves().enumerate() {
-            let mut sum = Sum { high: *total, low: *recent + other.recent.cell(index) };
-            sum.add(other.total.cell(index));
-            Sum { high: *total, low: *recent } = sum.carried();
+        for (index, (&total, &recent)) in cells(&other.total).iter().zip(cells(&other.recent)).enumerate() {
+            let mut sum = self.sum(index);
+            sum.low += recent;
+            sum.add(total);
+            self.set(index, sum);
         }
         self.uncarried = 0;
     }
 
     /// Moves `recent` into `total` before its plain sums grow long enough to lose accuracy.
-    #[inline(always)]
     pub(super) fn carry_if_due(&mut self) {
         if self.uncarried >= CARRY_PERIOD {
-            for (total, recent) in self.all_halves() {
-                Sum { high: *total, low: *recent } = Sum { high: *total, low: *recent }.carried();
-            }
+            (0..Sums::<N, T, E>::CELLS).for_each(|index| self.set(index, self.sum(index)));
             self.uncarried = 0;
         }
     }
 
     /// The two halves of one count.
     #[inline(always)]
-    pub(super) fn halves(&mut self, index: usize) -> Option<(&mut f32, &mut f32)> {
-        self.total.cells_mut().get_mut(index).zip(self.recent.cells_mut().get_mut(index))
+    pub(super) fn sum(&self, index: usize) -> Sum {
+        let half = |sums| cells(sums).get(index).map_or(0.0, |&half| half);
+        Sum { high: half(&self.total), low: half(&self.recent) }
+    }
+
+    /// Sets one count, with as much of it as can be in `total`.
+    #[inline(always)]
+    pub(super) fn set(&mut self, index: usize, sum: Sum) {
+        if let Some((total, recent)) = self.halves(index) {
+            Sum { high: *total, low: *recent } =
+                if Self::is_count(index) { sum.carried() } else { Sum::of(sum.high, sum.low) };
+        }
     }
 
     #[inline(always)]
-    fn all_halves(&mut self) -> impl Iterator<Item = (&mut f32, &mut f32)> {
-        self.total.cells_mut().iter_mut().zip(self.recent.cells_mut())
+    fn halves(&mut self, index: usize) -> Option<(&mut f32, &mut f32)> {
+        cells_mut(&mut self.total).get_mut(index).zip(cells_mut(&mut self.recent).get_mut(index))
+    }
+
+    /// A matrix of counts, from the `cell` of each row and column.
+    fn matrix<const ROWS: usize, const COLUMNS: usize>(
+        &self,
+        cell: impl Fn(usize, usize) -> usize,
+    ) -> [[f32; COLUMNS]; ROWS] {
+        let mut matrix = [[0.0; COLUMNS]; ROWS];
+        for (row, counts) in matrix.iter_mut().enumerate() {
+            counts.iter_mut().enumerate().for_each(|(column, count)| *count = self.cell(cell(row, column)));
+        }
+        matrix
+    }
+}
+
+impl<const N: usize, E: Learnable<N>> Counts<N, Dense<N>, E> {
+    /// The moves, as `[from][to]`.
+    pub fn transition(&self) -> [[f32; N]; N] {
+        self.links()
+    }
+}
+
+impl<const N: usize, const WIDTH: usize, const K: usize, E: Learnable<N>> Counts<N, Chains<N, WIDTH, K>, E> {
+    /// The moves within chains, as `[from][distance]`.
+    pub fn moves(&self) -> [[f32; WIDTH]; N] {
+        self.matrix(|from, distance| K * K + distance * N + from)
+    }
+
+    /// The moves between chains, as `[from][to]`.
+    pub fn links(&self) -> [[f32; K]; K] {
+        self.matrix(|from, to| from * K + to)
+    }
+}
+
+impl<const N: usize, const M: usize, T: Transitions<N>> Counts<N, T, Categorical<N, M>> {
+    /// The symbols, as `[state][symbol]`. Missing readings add nothing here.
+    pub fn emission(&self) -> [[f32; M]; N] {
+        self.matrix(|state, symbol| Self::EMISSIONS + symbol * N + state)
     }
 }
 
@@ -209,17 +285,37 @@ pub(super) fn faded(count: f32, share: f32) -> f32 {
     if left.to_bits() < f32::MIN_POSITIVE.to_bits() { 0.0 } else { left }
 }
 
-#[inline(always)]
-fn summed<const K: usize, const N: usize>(total: &[[f32; N]; K], recent: &[[f32; N]; K]) -> [[f32; N]; K] {
-    let mut counts = *total;
-    for (count, &recent) in counts.as_flattened_mut().iter_mut().zip(recent.as_flattened()) {
-        *count = kernel::add(*count, recent);
-    }
-    counts
-}
-
-impl<const N: usize, const M: usize> Default for Counts<N, M> {
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Default for Counts<N, T, E> {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> PartialEq for Counts<N, T, E> {
+    fn eq(&self, other: &Self) -> bool {
+        self.total == other.total && self.recent == other.recent && self.uncarried == other.uncarried
+    }
+}
+
+/// Each row of counts, in the order of an image.
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> fmt::Debug for Counts<N, T, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = f.debug_map();
+        for row in Self::rows() {
+            let counts = crate::model::Listed(row.clone().map(|cell| self.cell(cell)));
+            rows.entry(&format_args!("{} {}", row.group, row.index), &counts);
+        }
+        rows.finish()
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> defmt::Format for Counts<N, T, E> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        for row in Self::rows() {
+            defmt::write!(f, "{} {=usize}:", row.group, row.index);
+            row.for_each(|cell| defmt::write!(f, " {=f32}", self.cell(cell)));
+            defmt::write!(f, "; ");
+        }
     }
 }

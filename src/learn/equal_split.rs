@@ -1,15 +1,12 @@
 //! A left-right start from an equal split of the training sequences.
 
 use super::{Counts, Trainer};
-use crate::{
-    Error, Hmm, Observation, Symbol,
-    model::{Table, check_from},
-};
+use crate::{Categorical, Error, Model, StreamObservation, Symbol, Transitions, kernel::cells_mut};
 
 /// So that training can still find what the split does not show.
 const PSEUDO_COUNT: f32 = 0.1;
 
-impl<const N: usize, const M: usize> Hmm<N, M> {
+impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<N, M>> {
     /// A model of the shape of [`left_right`](Self::left_right), learnt as if each sequence spent
     /// equal time in each state. It is usually a far better start than a random one.
     ///
@@ -36,20 +33,21 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
             counts.add_equal_split(sequence.as_ref()).map_err(|error| error.in_sequence(index))?;
         }
         let mut symbols = sequences.iter().flat_map(AsRef::as_ref);
-        if symbols.all(|symbol| Observation::<N>::evidence(symbol).says_nothing()) {
+        if symbols.all(|symbol| symbol.index().is_none() && symbol.state().is_none()) {
             return Err(Error::NoData);
         }
         let mut hmm = Self::BLANK;
-        hmm.edit(ends, |table| table.shape_left_right(skips, ends));
+        hmm.shape_left_right(skips, ends);
         Trainer::new().pseudo_count(PSEUDO_COUNT)?.reestimate(&mut hmm, &counts);
         Ok(hmm)
     }
 }
 
-impl<const N: usize, const M: usize> Counts<N, M> {
+impl<const N: usize, const M: usize, T: Transitions<N>> Counts<N, T, Categorical<N, M>> {
     /// Adds a sequence as if it spent equal time in each state: at t of T it is in state ⌊tN / T⌋.
     /// A labelled reading is in the state of its label, and the others stay between the labels on
-    /// either side. The M step passes over the moves and ends that a model lacks.
+    /// either side. The M step passes over the moves and ends that a model lacks. In [`Chains`](crate::Chains),
+    /// the states are taken as one chain.
     ///
     /// ```
     /// use microhmm::{Counts, Trainer, hmm};
@@ -66,7 +64,7 @@ impl<const N: usize, const M: usize> Counts<N, M> {
     /// # Errors
     /// [`Error::Symbol`] or [`Error::Label`].
     pub fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
-        check_from::<N>(symbols, M, 0)?;
+        symbols.iter().zip(0..).try_for_each(|(symbol, position)| symbol.parts().check::<N>(M, position))?;
         let count = |cell: Option<&mut f32>| cell.into_iter().for_each(|cell| *cell += 1.0);
         let mut labels = symbols.iter().filter_map(Symbol::state);
         let (mut next_label, mut previous) = (labels.next(), None);
@@ -80,11 +78,9 @@ impl<const N: usize, const M: usize> Counts<N, M> {
                 }
                 None => next_label.unwrap_or(even).min(even).max(previous.unwrap_or(0)),
             };
-            let Table { initial, transition, emission, .. } = &mut self.recent;
-            let entered = previous.map_or(Some(initial), |from| transition.get_mut(from));
-            count(entered.and_then(|row| row.get_mut(state)));
-            let shown = Observation::<N>::evidence(symbol).symbol();
-            count(shown.and_then(|symbol| emission.get_mut(symbol)?.get_mut(state)));
+            let entered = previous.map_or(Some(T::INITIAL + state), |from| T::cell_in_one_chain(from, state));
+            count(entered.and_then(|cell| cells_mut(&mut self.recent.0).get_mut(cell)));
+            count(symbol.index().and_then(|symbol| self.recent.1.get_mut(symbol as usize)?.get_mut(state)));
 
             (previous, remainder) = (Some(state), remainder + N);
             while remainder >= symbols.len() {
@@ -93,7 +89,7 @@ impl<const N: usize, const M: usize> Counts<N, M> {
             self.uncarried += 1;
             self.carry_if_due();
         }
-        count(previous.and_then(|last| self.recent.end.get_mut(last)));
+        count(previous.and_then(|last| self.recent.0.1[0].get_mut(last)));
         Ok(())
     }
 }

@@ -1,31 +1,33 @@
 //! Learning a model from observations.
+//!
+//! `e_step` gathers `counts`, and `m_step` turns them into a model. `baum_welch` repeats the two over
+//! stored sequences, `one_pass` gathers the same counts from a stream, and `online` learns as it goes.
 
 mod acceleration;
-mod accumulator;
-mod adaptation;
-mod adapter;
-mod ageing;
 mod alike;
-mod block;
-mod capture;
-mod conditional;
+mod baum_welch;
 mod counts;
+mod data_pass;
+mod e_step;
 mod equal_split;
-mod pass;
-mod reestimate;
+mod learnable;
+mod m_step;
+mod one_pass;
+mod online;
+mod pseudo_counts;
+mod report;
 mod restarts;
-mod score;
-mod tally;
+mod snapshot;
 mod trainer;
 mod training;
-mod window;
 
-pub use acceleration::{Accelerated, Pace};
-pub use accumulator::Accumulator;
-pub use adaptation::Adaptation;
-pub use adapter::Adapter;
+pub use acceleration::{Accelerated, Acceleration};
 pub use counts::Counts;
+pub use learnable::Learnable;
+pub use one_pass::Accumulator;
+pub use online::{Adaptation, Adapter};
+pub use report::{Report, Status};
 pub use restarts::{Restarts, Starts};
 pub use trainer::{Prior, Trainer};
-pub use training::{Report, Status, Training};
-pub(crate) use {adapter::Experience, ageing::Ageing, counts::MOST_IN_A_ROW};
+pub use training::Training;
+pub(crate) use {counts::MOST_IN_A_ROW, online::Ageing, snapshot::Snapshot};

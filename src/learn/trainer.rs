@@ -2,8 +2,11 @@
 
 use core::ops::ControlFlow;
 
-use super::{Counts, Pace, Report, Starts, Status, pass::Unguarded, reestimate::Rules, training::Run};
-use crate::{Error, Group, Hmm, Observation, Setting, Workspace, model::Table};
+use super::{
+    Acceleration, Counts, Learnable, Report, Starts, Status, baum_welch::BaumWelch, data_pass::Unguarded,
+    m_step::MStep, snapshot::Parameters,
+};
+use crate::{Error, Group, Model, Observation, Setting, Transitions, Workspace};
 
 /// Baum-Welch training. Zeros in the model stay zero, and nothing else ever becomes zero.
 ///
@@ -25,7 +28,7 @@ pub struct Trainer<P = (), A = (), R = ()> {
     pub(super) settings: Settings,
     // Each of these is `()` unless asked for, and then costs neither flash nor RAM.
     pub(super) prior: P,
-    pub(super) pace: A,
+    pub(super) acceleration: A,
     pub(super) starts: R,
 }
 
@@ -33,7 +36,7 @@ pub struct Trainer<P = (), A = (), R = ()> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) struct Settings {
-    pub rules: Rules,
+    pub m_step: MStep,
     pub max_iterations: u32,
     pub tolerance: f32,
 }
@@ -46,29 +49,29 @@ impl Settings {
 }
 
 /// What a [`Trainer`] pulls towards: `()` for nothing, or a reference to a model.
-pub trait Prior<const N: usize, const M: usize> {
-    // `Table` cannot be named outside the crate, which seals the trait.
+pub trait Prior<const N: usize, T: Transitions<N>, E> {
+    // Other crates cannot name `Parameters`, which seals the trait.
     #[doc(hidden)]
-    fn table(&self) -> Option<&Table<N, M>>;
+    fn parameters(&self) -> Option<Parameters<'_, N, T, E>>;
 }
 
-impl<const N: usize, const M: usize> Prior<N, M> for () {
-    fn table(&self) -> Option<&Table<N, M>> {
+impl<const N: usize, T: Transitions<N>, E> Prior<N, T, E> for () {
+    fn parameters(&self) -> Option<Parameters<'_, N, T, E>> {
         None
     }
 }
 
-impl<const N: usize, const M: usize> Prior<N, M> for &Hmm<N, M> {
-    fn table(&self) -> Option<&Table<N, M>> {
-        Some(Hmm::table(self))
+impl<const N: usize, T: Transitions<N>, E> Prior<N, T, E> for &Model<N, T, E> {
+    fn parameters(&self) -> Option<Parameters<'_, N, T, E>> {
+        Some(Parameters::of(self))
     }
 }
 
 impl Trainer {
     /// At most 200 iterations, a tolerance of 1e-6, a floor of 1e-10, no pseudo-counts, nothing frozen.
     pub const fn new() -> Self {
-        let settings = Settings { rules: Rules::DEFAULT, max_iterations: 200, tolerance: 1e-6 };
-        Self { settings, prior: (), pace: (), starts: () }
+        let settings = Settings { m_step: MStep::DEFAULT, max_iterations: 200, tolerance: 1e-6 };
+        Self { settings, prior: (), acceleration: (), starts: () }
     }
 }
 
@@ -96,7 +99,7 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
 
     /// Leaves a group as it is. Freezing the transitions freezes the ends, which complete their rows.
     pub const fn freeze(mut self, group: Group) -> Self {
-        self.settings.rules = self.settings.rules.with_frozen(group);
+        self.settings.m_step = self.settings.m_step.with_frozen(group);
         self
     }
 
@@ -110,7 +113,7 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     /// # Errors
     /// [`Error::Setting`] unless it is from 0 to 1e25.
     pub fn pseudo_count(mut self, count: f32) -> Result<Self, Error> {
-        self.settings.rules = self.settings.rules.with_pseudo_count(count)?;
+        self.settings.m_step = self.settings.m_step.with_pseudo_count(count)?;
         Ok(self)
     }
 
@@ -119,13 +122,18 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     ///
     /// # Errors
     /// [`Error::Setting`] unless `strength` is from 0 to 1e25.
-    pub fn prior<const N: usize, const M: usize>(
+    pub fn prior<const N: usize, T: Transitions<N>, E: Learnable<N>>(
         mut self,
-        model: &Hmm<N, M>,
+        model: &Model<N, T, E>,
         strength: f32,
-    ) -> Result<Trainer<&Hmm<N, M>, A, R>, Error> {
-        self.settings.rules = self.settings.rules.with_prior_strength(strength)?;
-        Ok(Trainer { settings: self.settings, prior: model, pace: self.pace, starts: self.starts })
+    ) -> Result<Trainer<&Model<N, T, E>, A, R>, Error> {
+        self.settings.m_step = self.settings.m_step.with_prior_strength(strength)?;
+        Ok(Trainer {
+            settings: self.settings,
+            prior: model,
+            acceleration: self.acceleration,
+            starts: self.starts,
+        })
     }
 
     /// The least value of a learnt probability. A row too long to give each entry that much becomes uniform.
@@ -136,16 +144,19 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     /// # Errors
     /// [`Error::Setting`] unless it is from 0 to 1.
     pub fn floor(mut self, floor: f32) -> Result<Self, Error> {
-        self.settings.rules = self.settings.rules.with_floor(floor)?;
+        self.settings.m_step = self.settings.m_step.with_floor(floor)?;
         Ok(self)
     }
 
     /// The M step: sets each row of `hmm` in proportion to its counts. A row with none keeps its values.
-    pub fn reestimate<const N: usize, const M: usize>(&self, hmm: &mut Hmm<N, M>, counts: &Counts<N, M>)
-    where
-        P: Prior<N, M>,
+    pub fn reestimate<const N: usize, T: Transitions<N>, E: Learnable<N>>(
+        &self,
+        hmm: &mut Model<N, T, E>,
+        counts: &Counts<N, T, E>,
+    ) where
+        P: Prior<N, T, E>,
     {
-        self.settings.rules.reestimate(hmm, counts, self.prior.table());
+        self.settings.m_step.reestimate(hmm, counts, self.prior.parameters());
     }
 
     /// Trains `hmm` on all `sequences`, which may have any lengths.
@@ -156,16 +167,22 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     /// # Errors
     /// [`Error::NoData`], [`Error::Setting`] for the tolerance, or what [`Counts::add`] gives, with
     /// the index of the sequence.
-    pub fn fit<O: Observation<N>, const N: usize, const M: usize, const BYTES: usize>(
+    pub fn fit<
+        O: Observation<N, E::Reading>,
+        const N: usize,
+        T: Transitions<N>,
+        E: Learnable<N>,
+        const BYTES: usize,
+    >(
         &self,
-        hmm: &mut Hmm<N, M>,
+        hmm: &mut Model<N, T, E>,
         sequences: &[impl AsRef<[O]>],
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Report, Error>
     where
-        P: Prior<N, M>,
-        A: Pace<N, M>,
-        R: Starts<N, M>,
+        P: Prior<N, T, E>,
+        A: Acceleration<N, T, E>,
+        R: Starts<N, T, E>,
     {
         self.fit_with(hmm, sequences, workspace, |_| ControlFlow::Continue(()))
     }
@@ -175,26 +192,32 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     ///
     /// # Errors
     /// As [`fit`](Self::fit).
-    pub fn fit_with<O: Observation<N>, const N: usize, const M: usize, const BYTES: usize>(
+    pub fn fit_with<
+        O: Observation<N, E::Reading>,
+        const N: usize,
+        T: Transitions<N>,
+        E: Learnable<N>,
+        const BYTES: usize,
+    >(
         &self,
-        hmm: &mut Hmm<N, M>,
+        hmm: &mut Model<N, T, E>,
         sequences: &[impl AsRef<[O]>],
         workspace: &mut Workspace<BYTES>,
         mut progress: impl FnMut(&Report) -> ControlFlow<()>,
     ) -> Result<Report, Error>
     where
-        P: Prior<N, M>,
-        A: Pace<N, M>,
-        R: Starts<N, M>,
+        P: Prior<N, T, E>,
+        A: Acceleration<N, T, E>,
+        R: Starts<N, T, E>,
     {
         self.settings.check()?;
         // As a constant it is zeroed where it stands, and not built and then copied.
-        let mut run = const { Run::new() };
+        let mut run = const { BaumWelch::new() };
         loop {
             if run.pass.advance(hmm, sequences, workspace, usize::MAX, &mut Unguarded)? {
                 let report = run.conclude(self, hmm);
                 match (progress(&report), report.status) {
-                    (ControlFlow::Continue(()), Status::Running) => {}
+                    (ControlFlow::Continue(()), Status::Running) => run.prepare(&report),
                     (ControlFlow::Break(()), Status::Running) => return Ok(run.stop(hmm)),
                     _ => return Ok(report),
                 }

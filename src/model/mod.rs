@@ -1,31 +1,37 @@
-//! The model, and the observations that it explains.
+//! A model, which is its transitions and its emissions, and the observations that it explains.
 
 mod analysis;
-mod chain;
-mod evidence;
+mod emissions;
 mod hmm;
 mod literal;
 mod observation;
+mod pair;
 mod reading;
-mod row;
+mod rows;
 mod sample;
 mod start;
+mod symbol;
+mod transitions;
 mod transpose;
 mod validate;
+mod weights;
 
-pub(crate) use chain::{Band, Chain, Links, Span};
-pub(crate) use evidence::Evidence;
+pub use emissions::{Categorical, Emissions, Likelihoods, LogLikelihoods, SymbolIndex};
 pub use hmm::Hmm;
-pub(crate) use hmm::SHARED_LEAST;
+pub(crate) use literal::Listed;
 #[doc(hidden)]
-pub use literal::expect_valid;
-pub(crate) use observation::check_from;
-pub use observation::{Labelled, Observation, Symbol};
-pub(crate) use reading::Reading;
-pub(crate) use row::Row;
+pub use literal::{expect_valid, with_chains};
+pub(crate) use observation::{Evidence, Parts, Stored, check_from};
+pub use observation::{Observation, StreamObservation};
+pub use pair::Model;
+pub(crate) use reading::Numeric;
+pub use reading::Reading;
+pub(crate) use rows::StoredRow;
 pub use sample::Sample;
 pub(crate) use start::StartKind;
+pub use symbol::{Labelled, Symbol};
+pub use transitions::{Chains, Dense, Transitions};
+pub(crate) use transitions::{Distribution, Entry, LEAST_MIXING, Layout, Shape, Table};
 pub(crate) use transpose::transposed;
-
-pub(crate) use crate::kernel::Table;
 pub(crate) use validate::RowCheck;
+pub(crate) use weights::{ExtendedWeights, Given, rules_out};

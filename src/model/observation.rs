@@ -1,7 +1,7 @@
 //! What callers pass for one step: a reading, which may be missing, and may have a label.
 
-use super::{Emissions, Labelled, Numeric, Reading, Symbol, SymbolIndex};
-use crate::Error;
+use super::{Emissions, Labelled, Likelihoods, Numeric, Reading, Symbol, SymbolIndex};
+use crate::{Error, Location};
 
 /// What the algorithms take for one step of a model with `N` states, whose readings have the type `R`.
 ///
@@ -44,6 +44,15 @@ pub trait StreamObservation<R = SymbolIndex> {
 pub struct Parts<R> {
     pub reading: Option<R>,
     pub label: Option<usize>,
+}
+
+impl Parts<SymbolIndex> {
+    /// Refuses a symbol or a label that is out of range, for a caller that has no model.
+    #[inline(always)]
+    pub fn check<const N: usize>(self, symbols: usize, position: u64) -> Result<(), Error> {
+        self.reading.map_or(Ok(()), |symbol| symbol.check(symbols, Location::at(position)))?;
+        Evidence::<_, N>::Parts(Parts { reading: None, label: self.label }).check(&Likelihoods, position)
+    }
 }
 
 /// Every kind of observation in one form. Once inlined, only the caller's kind is left.
@@ -140,5 +149,7 @@ pub fn check_from<E: Emissions<N>, const N: usize>(
     start: usize,
 ) -> Result<(), Error> {
     let rest = observations.get(start..).unwrap_or_default();
-    rest.iter().zip(start..).try_for_each(|(observation, t)| observation.evidence().check(emissions, t as u64))
+    rest.iter()
+        .zip(start..)
+        .try_for_each(|(observation, t)| observation.evidence().check(emissions, t as u64))
 }

@@ -26,7 +26,7 @@ mod sealed {
         fn add_to_hash(&self, hash: u32) -> u32;
     }
 }
-pub use sealed::Compact;
+use sealed::Compact;
 
 impl Reading for SymbolIndex {}
 

@@ -2,9 +2,9 @@
 
 use rand_core::Rng;
 
-use super::{Hmm, Row};
+use super::{Categorical, Distribution, Model, Transitions};
 
-/// One step of a sequence that [`Hmm::sample`] draws.
+/// One step of a sequence that [`Model::sample`] draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Sample {
@@ -14,7 +14,7 @@ pub struct Sample {
     pub symbol: u16,
 }
 
-impl<const N: usize, const M: usize> Hmm<N, M> {
+impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<N, M>> {
     /// Draws one sequence. It is endless unless the model has end probabilities.
     ///
     /// ```
@@ -27,13 +27,14 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// assert_eq!(symbols, [0, 2, 0, 2]);
     /// ```
     pub fn sample(&self, mut rng: impl Rng) -> impl Iterator<Item = Sample> {
-        let mut row = Some(Row::Initial);
+        let mut next = Some(Distribution::Initial);
         core::iter::from_fn(move || {
-            let state = draw(self.table().row(row.take()?), &mut rng);
+            let entries = self.transitions.entries(next.take()?);
+            let state = draw(entries.map(|entry| (entry.to, self.transitions.cell(entry.cell))), &mut rng);
             // The entry after the last state is the end.
             (state < N).then(|| {
-                row = Some(Row::Transition { state, with_end: true });
-                let symbol = draw(self.table().row(Row::Emission { state }), &mut rng);
+                next = Some(Distribution::Moves { from: state, with_end: true });
+                let symbol = draw(self.emissions.row(state).enumerate(), &mut rng);
                 Sample { state: state as u8, symbol: symbol as u16 }
             })
         })
@@ -41,10 +42,10 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 }
 
 /// An index drawn with these probabilities, to 2⁻³². It is never that of a zero.
-fn draw(probabilities: impl Iterator<Item = f32>, rng: &mut impl Rng) -> usize {
+fn draw(probabilities: impl Iterator<Item = (usize, f32)>, rng: &mut impl Rng) -> usize {
     // A row may sum to a little under one; a draw that falls past its end goes to the likeliest entry.
     let (mut left, mut likeliest) = (rng.next_u32(), (0, 0));
-    for (index, probability) in probabilities.enumerate() {
+    for (index, probability) in probabilities {
         let width = (probability * 4_294_967_296.0) as u32;
         let Some(rest) = left.checked_sub(width) else { return index };
         (left, likeliest) = (rest, likeliest.max((width, index)));

@@ -2,8 +2,8 @@
 
 use rand_core::Rng;
 
-use super::{Hmm, Row, Table};
-use crate::kernel;
+use super::{Categorical, Distribution, Entry, Hmm, Model, Transitions};
+use crate::kernel::{self, cells_mut};
 
 /// The kinds of random start. Baum-Welch seldom turns states that last into states that take turns,
 /// or the reverse, so no one kind suits every source.
@@ -45,19 +45,29 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
             _ => StartKind::Levels,
         };
         let mut hmm = Self::BLANK;
-        hmm.edit(false, |table| {
-            table.initial.fill(1.0);
-            table.transition.as_flattened_mut().fill(1.0);
-            table.emission.as_flattened_mut().fill(1.0);
-            table.draw(Row::all(N), kind, rng);
+        hmm.transitions.rebuild(false, |table| {
+            cells_mut(&mut table.0).fill(1.0);
+            table.1[1].fill(1.0);
         });
+        for of in Distribution::all(N) {
+            let entries = hmm.transitions.entries(of).filter(|entry| entry.to < N);
+            let weight = kind.transition_weights(&hmm.transitions, of);
+            fill_row(cells_mut(&mut hmm.transitions.table), entries, |entry| {
+                weight(entry.to, rng.next_u32())
+            });
+        }
+        hmm.transitions.refresh();
+        hmm.draw_emissions(kind, rng);
         hmm
     }
+}
 
+impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<N, M>> {
     /// A random model that starts in state 0, and from each state stays, moves to the next, or jumps
     /// over up to `skips` states.
     ///
-    /// With `ends`, a sequence may end in any state, and most likely does in the last.
+    /// With `ends`, a sequence may end in any state, and most likely does in the last. In
+    /// [`Chains`](crate::Chains), the first chain has every state, and skips no further than its width allows.
     ///
     /// ```
     /// use microhmm::Hmm;
@@ -68,81 +78,102 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// ```
     pub fn left_right(skips: usize, ends: bool, rng: impl Rng) -> Self {
         let mut hmm = Self::BLANK;
-        hmm.edit(ends, |table| {
-            table.shape_left_right(skips, ends);
-            table.draw((0..N).map(|state| Row::Emission { state }), StartKind::Sticky, rng);
-        });
+        hmm.shape_left_right(skips, ends);
+        hmm.draw_emissions(StartKind::Sticky, rng);
         hmm
+    }
+
+    /// Makes a blank model into a left-right one whose emissions are uniform.
+    pub(crate) fn shape_left_right(&mut self, skips: usize, ends: bool) {
+        self.transitions.set_lengths((0..T::CHAINS).map(|chain| if chain == 0 { N } else { 0 }));
+        self.transitions.rebuild(ends, |table| {
+            table.1[1][0] = 1.0;
+            for from in 0..N {
+                let jumps = (0..skips.saturating_add(2)).map_while(|jump| {
+                    T::cell_in_one_chain(from, from + jump).map(|cell| Entry { to: from + jump, cell })
+                });
+                let end = ends.then_some(Entry { to: N, cell: T::END + from });
+                fill_row(cells_mut(table), jumps.chain(end), |entry| match entry.to - from {
+                    _ if entry.to == N => end_weight::<N>(from),
+                    0 => 0.6,
+                    1 => 0.3,
+                    jump => 0.1 / (jump - 1) as f32,
+                });
+            }
+        });
+        self.emissions.edit(|table| table.as_flattened_mut().fill(1.0 / M as f32));
+    }
+
+    fn draw_emissions(&mut self, kind: StartKind, mut rng: impl Rng) {
+        self.emissions.edit(|table| {
+            for state in 0..N {
+                let (entries, weight) =
+                    (Categorical::<N, M>::entries(state), kind.emission_weights::<N>(state, M));
+                fill_row(table.as_flattened_mut(), entries, |entry| weight(entry.to, rng.next_u32()));
+            }
+        });
     }
 }
 
-impl<const N: usize, const M: usize> Table<N, M> {
-    /// How to draw a row afresh: the weight of a column, given a random word.
-    pub(crate) fn random_weights(&self, row: Row, kind: StartKind) -> impl Fn(usize, u32) -> f32 + use<N, M> {
-        use StartKind::{Cyclic, Flat, Levels, Sticky};
-
-        let columns = if let Row::Emission { .. } = row { M } else { N };
-        let entries = self.row(row).take(columns).filter(|entry| entry.to_bits() != 0).count();
-        move |column, word| {
-            let favour = match (row, kind) {
-                (Row::Initial, _) => return 1.0,
-                (Row::Transition { state, .. }, _) if column == N => return end_weight::<N>(state),
-                (Row::Transition { state, .. }, Sticky) if column == state => entries as f32 / 2.0,
-                (Row::Transition { state, .. }, Levels) if column == state => 2.0 * entries as f32,
-                (Row::Transition { state, .. }, Cyclic) if column == (state + 1) % N => 2.0 * entries as f32,
-                (Row::Transition { .. }, Flat) => 1.0,
-                // The emissions alone must part the states, so each has a few strong favourites.
-                (Row::Emission { .. }, Flat) if entries > 2 => {
-                    return 0.01 + weight(word) * weight(word) * weight(word);
-                }
-                // The symbols whose share of the row overlaps this state's share of the states.
-                (Row::Emission { state }, Levels)
-                    if column * N < (state + 1) * entries && state * entries < (column + 1) * N =>
-                {
-                    2.0
-                }
-                // However few the symbols, two states then lean opposite ways.
-                (Row::Emission { state: state @ (0 | 1) }, Sticky | Flat | Cyclic) if column == state => 1.1,
+impl StartKind {
+    /// How to draw a distribution afresh: the weight of the entry for each state, given a random word.
+    pub(crate) fn transition_weights<T: Transitions<N>, const N: usize>(
+        self,
+        transitions: &T,
+        of: Distribution,
+    ) -> impl Fn(usize, u32) -> f32 + use<T, N> {
+        let is_move = |entry: &Entry| entry.to < N && transitions.cell(entry.cell).to_bits() != 0;
+        let moves = transitions.entries(of).filter(is_move).count() as f32;
+        move |to, word| {
+            let Distribution::Moves { from, .. } = of else { return 1.0 };
+            let favour = match self {
+                _ if to == N => return end_weight::<N>(from),
+                Self::Sticky if to == from => moves / 2.0,
+                Self::Levels if to == from => 2.0 * moves,
+                Self::Cyclic if to == (from + 1) % N => 2.0 * moves,
+                Self::Flat => 1.0,
                 _ => 0.0,
             };
             weight(word) + favour
         }
     }
 
-    /// Draws the entries of `rows` that are not zero.
-    fn draw(&mut self, rows: impl Iterator<Item = Row>, kind: StartKind, mut rng: impl Rng) {
-        for row in rows {
-            let weight = self.random_weights(row, kind);
-            for (column, entry) in self.row_mut(row).enumerate().filter(|(_, entry)| entry.to_bits() != 0) {
-                *entry = weight(column, rng.next_u32());
-            }
-            self.normalise(row);
+    /// The same for each symbol of `state`, in which this many `symbols` are possible.
+    pub(crate) fn emission_weights<const N: usize>(
+        self,
+        state: usize,
+        symbols: usize,
+    ) -> impl Fn(usize, u32) -> f32 {
+        move |symbol, word| {
+            let favour = match self {
+                // The emissions alone must part the states, so each has a few strong favourites.
+                Self::Flat if symbols > 2 => return 0.01 + weight(word) * weight(word) * weight(word),
+                // The symbols whose share of the row overlaps this state's share of the states.
+                Self::Levels if symbol * N < (state + 1) * symbols && state * symbols < (symbol + 1) * N => {
+                    2.0
+                }
+                // However few the symbols, two states then lean opposite ways.
+                Self::Sticky | Self::Flat | Self::Cyclic if state < 2 && symbol == state => 1.1,
+                _ => 0.0,
+            };
+            weight(word) + favour
         }
     }
+}
 
-    /// Makes a blank table into a left-right model whose emissions are uniform.
-    pub(crate) fn shape_left_right(&mut self, skips: usize, ends: bool) {
-        self.initial[0] = 1.0;
-        self.emission.as_flattened_mut().fill(1.0);
-        for (from, (row, end)) in self.transition.iter_mut().zip(&mut self.end).enumerate() {
-            for (jump, entry) in row.iter_mut().skip(from).take(skips.saturating_add(2)).enumerate() {
-                *entry = match jump {
-                    0 => 0.6,
-                    1 => 0.3,
-                    _ => 0.1 / (jump - 1) as f32,
-                };
-            }
-            if ends {
-                *end = end_weight::<N>(from);
-            }
-        }
-        Row::all(N).for_each(|row| self.normalise(row));
-    }
-
-    #[inline(never)]
-    fn normalise(&mut self, row: Row) {
-        let total = kernel::long_sum(self.row(row));
-        self.row_mut(row).for_each(|entry| *entry /= total);
+/// Sets the `entries` of one distribution in proportion to their weights.
+fn fill_row(
+    cells: &mut [f32],
+    entries: impl Iterator<Item = Entry> + Clone,
+    mut weight: impl FnMut(Entry) -> f32,
+) {
+    let total = kernel::long_sum(entries.clone().filter_map(|entry| {
+        let cell = cells.get_mut(entry.cell)?;
+        *cell = weight(entry);
+        Some(*cell)
+    }));
+    for entry in entries {
+        cells.get_mut(entry.cell).into_iter().for_each(|cell| *cell /= total);
     }
 }
 

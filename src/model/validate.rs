@@ -60,15 +60,18 @@ macro_rules! check {
         }
     };
 }
-pub(super) use check;
+pub(crate) use check;
 
-/// Checks a row as a person typed it, and scales it and its `end` to sum to one.
-pub const fn normalise(group: Group, row: usize, entries: &mut [f32], end: &mut f32) -> Result<(), Error> {
-    let mut row = RowCheck::new(group, row);
-    let mut column = 0;
-    while column < entries.len() {
-        check!(row.entry(entries[column]));
-        column += 1;
+/// Checks a row as a person typed it, in one or more `parts`, and scales it and its `end` to sum to one.
+pub const fn normalise(mut row: RowCheck, parts: &mut [&mut [f32]], end: &mut f32) -> Result<(), Error> {
+    let mut unchecked = &*parts;
+    while let [part, later @ ..] = unchecked {
+        let mut entries = &**part;
+        while let [entry, rest @ ..] = entries {
+            check!(row.entry(*entry));
+            entries = rest;
+        }
+        unchecked = later;
     }
     check!(row.end(*end));
     // The extra slack admits a decimal row that is off by exactly the limit.
@@ -76,10 +79,13 @@ pub const fn normalise(group: Group, row: usize, entries: &mut [f32], end: &mut 
 
     let sum = if row.exact().is_ok() { 1.0 } else { row.sum.value() };
     *end = divided(*end, sum);
-    let mut column = 0;
-    while column < entries.len() {
-        entries[column] = divided(entries[column], sum);
-        column += 1;
+    let mut unscaled = parts;
+    while let [part, later @ ..] = unscaled {
+        let mut entries = &mut **part;
+        while let [entry, rest @ ..] = entries {
+            (*entry, entries) = (divided(*entry, sum), rest);
+        }
+        unscaled = later;
     }
     Ok(())
 }

@@ -119,7 +119,11 @@ impl<R: Reading, const N: usize> Evidence<'_, R, N> {
 
     /// The row of a `table`, or else what is in `scratch`, with zeros for the states that a label rules out.
     #[inline(always)]
-    fn labelled<'a>(self, table: Option<&'a [f32; N]>, scratch: &'a mut Option<[f32; N]>) -> Option<&'a [f32; N]> {
+    fn labelled<'a>(
+        self,
+        table: Option<&'a [f32; N]>,
+        scratch: &'a mut Option<[f32; N]>,
+    ) -> Option<&'a [f32; N]> {
         let Some(label) = self.label() else { return table.or(scratch.as_ref()) };
         rarely();
         let weight = *table.or(scratch.as_ref())?.get(label)?;
@@ -151,7 +155,7 @@ impl<R: Reading, const N: usize> Evidence<'_, R, N> {
     pub fn is_missing<E: Emissions<N, Reading = R>>(self) -> bool {
         match self {
             Self::Parts(_) => self.reading::<E>().is_none(),
-            Self::Likelihoods(own) => crate::Likelihoods::is_missing(own),
+            Self::Likelihoods(own) => <crate::Likelihoods as Emissions<N>>::is_missing(own),
         }
     }
 

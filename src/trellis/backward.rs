@@ -7,7 +7,7 @@
 use core::ops::Range;
 
 use super::{
-    Gamma, Moves, Row, RowRef, Scaling, Segment, Sink, StoredRows,
+    Accuracy, Alpha, Gamma, Moves, Row, RowRef, Scaling, Segment, Sink, StoredRows, forward,
     posteriors::ANCHOR,
     row::{Step, Tag},
     scaling::folded::FoldedMoves,
@@ -32,6 +32,27 @@ pub struct Beta<const N: usize> {
     is_plain: bool,
 }
 
+/// w of the step before `weighted`, or `ending` times the weights if that is empty, for a caller that has
+/// no α to scale by. That is the forward step against the moves. `None` if the observation is invalid or
+/// impossible, and nothing has changed.
+#[inline(never)]
+pub fn step<E: Emissions<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    emissions: &E,
+    ending: &[f32; N],
+    weighted: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+) -> Option<()> {
+    forward::step::<true, _, E, N>(
+        transitions,
+        emissions,
+        ending,
+        weighted,
+        observation,
+        Accuracy::EveryState,
+    )
+}
+
 /// Goes back through the `steps` of `segment`, whose rows end just before slot `slots_end`.
 ///
 /// `None` only if the rows or the observations are not all there.
@@ -46,7 +67,8 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize
 ) -> Option<()> {
     if FOLDS {
         let transitions = segment.model.transitions();
-        transitions.with_scratch(|scratch| run_with(segment, steps, rows, slots_end, beta, sink, Some(scratch)))
+        transitions
+            .with_scratch(|scratch| run_with(segment, steps, rows, slots_end, beta, sink, Some(scratch)))
     } else {
         run_with(segment, steps, rows, slots_end, beta, sink, None)
     }
@@ -109,13 +131,15 @@ fn shared_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, con
 ) -> Option<usize> {
     let mut one_row = [beta.weighted.values];
     let aheads = if rows.spare.is_empty() { &mut one_row[..] } else { &mut *rows.spare };
-    let count = if S::MOVES == Moves::Summed { rows.values.len().min(aheads.len()) } else { rows.values.len() };
+    let count =
+        if S::MOVES == Moves::Summed { rows.values.len().min(aheads.len()) } else { rows.values.len() };
     let (first, skipped) = (end - count, rows.values.len() - count);
     let (alphas, tags) = (rows.values.get(skipped..)?.get(..count)?, rows.tags.get(skipped..)?.get(..count)?);
     let observations = segment.observations.get(first..)?.get(..count)?;
     let aheads = aheads.get_mut(..if S::MOVES == Moves::Summed { count } else { 0 })?;
     let emissions = segment.model.emissions();
-    let stop = shared_steps(emissions, matrix.transposed(), first, observations, alphas, tags, aheads, beta, sink);
+    let stop =
+        shared_steps(emissions, matrix.transposed(), first, observations, alphas, tags, aheads, beta, sink);
     if let Some(pending) = sink.pending() {
         let sums = cells_mut(pending).as_chunks_mut().0.first_chunk_mut()?;
         kernel::add_outer(sums, alphas.get(stop..)?, aheads.get(stop..)?);
@@ -146,7 +170,8 @@ fn shared_steps<T: Transitions<N>, E: Emissions<N>, const N: usize>(
         }
         let (evidence, mut scratch) = (observations[index].evidence(), None);
         // Without plain weights this step was an extended one, and its w is worked out afterwards.
-        let weights = evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
+        let weights =
+            evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
         kernel::backward_step(&mut weighted, &mut values, reversed, weights);
         sink.state(first + index, evidence, Gamma { alpha: &alphas[index], beta: &values });
         if tags[index] != Tag::SHARED_PLAIN {
@@ -181,7 +206,8 @@ fn folded_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, con
     while index > 0 {
         index -= 1;
         let (alpha, evidence, mut scratch) = (&rows.values[index], observations[index].evidence(), None);
-        let weights = evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
+        let weights =
+            evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
         moves.backward_step(transitions, weighted, values, weights, alpha, sink.pending());
         sink.state(first + index, evidence, Gamma { alpha, beta: values });
         if !tags[index].continues_stretch() {
@@ -205,10 +231,8 @@ fn extended_step<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, 
     if is_last {
         beta.set_ending(alpha, segment.ending);
     } else {
-        beta.step_back(segment.model.transitions(), alpha, |from, entry, onward| {
-            if S::MOVES != Moves::Ignored {
-                sink.one_move(t, from, entry, kernel::mul(alpha.get(from).value, onward));
-            }
+        beta.step_back(segment.model.transitions(), alpha, |from, entry, xi| {
+            sink.one_move(t, from, entry, xi)
         });
     }
     let gamma = Gamma { alpha: alpha.values, beta: &beta.values };
@@ -243,7 +267,11 @@ impl<const N: usize> Beta<N> {
     pub fn set_ending(&mut self, alpha: RowRef<'_, N>, ending: &[f32; N]) {
         let factor = anchoring(alpha.dot(ending));
         for (state, (value, &end)) in self.values.iter_mut().zip(ending).enumerate() {
-            *value = if alpha.values[state].to_bits() == 0 { 0.0 } else { alpha.times_unit(state, factor.times(end)) };
+            *value = if alpha.values[state].to_bits() == 0 {
+                0.0
+            } else {
+                alpha.times_unit(state, factor.times(end))
+            };
         }
     }
 
@@ -254,7 +282,7 @@ impl<const N: usize> Beta<N> {
         self.is_plain = matches!(next.step(), Step::Plain { .. });
     }
 
-    /// β(i) = Σⱼ aᵢⱼ w(j) for the step of `alpha`, on extended numbers. Each term goes to `each_move`.
+    /// β(i) = Σⱼ aᵢⱼ w(j) for the step of `alpha`, on extended numbers. `each_move` is given α(i) times each term.
     #[inline(always)]
     pub fn step_back(
         &mut self,
@@ -275,7 +303,7 @@ impl<const N: usize> Beta<N> {
                 if !alpha.vanishes_with(from, ahead) {
                     let onward = alpha.times_unit(from, ahead.times(probability));
                     *value = kernel::add(*value, onward);
-                    each_move(from, entry, onward);
+                    each_move(from, entry, kernel::mul(alpha.values[from], onward));
                 }
             });
         }
@@ -298,7 +326,8 @@ impl<const N: usize> Beta<N> {
         };
         match (step, alpha.tag.scaling()) {
             (Step::Plain { shift }, Scaling::Shared) => {
-                (self.weighted.values, self.weighted.tag) = (kernel::times(&self.values, weights.values), Tag::SHARED_PLAIN);
+                (self.weighted.values, self.weighted.tag) =
+                    (kernel::times(&self.values, weights.values), Tag::SHARED_PLAIN);
                 if shift != 0 {
                     kernel::scale(&mut self.weighted.values, power_of_two(shift));
                 }
@@ -330,7 +359,11 @@ impl<const N: usize> Beta<N> {
             let (levels, bits) = alpha.unit(state);
             let mut weighted = ExtendedF32::ZERO;
             if alpha.values[state].to_bits() != 0 && value.to_bits() != 0 {
-                let beta = if bits == 0 { ExtendedF32::new(value) } else { ExtendedF32::with_exponent(value, -bits) };
+                let beta = if bits == 0 {
+                    ExtendedF32::new(value)
+                } else {
+                    ExtendedF32::with_exponent(value, -bits)
+                };
                 weighted = weights.weigh(state, beta).raised(shift.saturating_sub(levels));
             }
             self.weighted.put(state, weighted);

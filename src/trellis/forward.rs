@@ -34,7 +34,11 @@ impl<const N: usize> Alpha<N> {
     /// Σᵢ α(i) weights(i), or one before the first step.
     #[inline]
     pub fn total(&self, weights: &[f32; N]) -> Probability {
-        if self.row.is_empty() { Probability::ONE } else { self.row.as_ref().dot(weights).to_probability(self.exponent) }
+        if self.row.is_empty() {
+            Probability::ONE
+        } else {
+            self.row.as_ref().dot(weights).to_probability(self.exponent)
+        }
     }
 
     #[inline(always)]
@@ -50,7 +54,8 @@ impl<const N: usize> Alpha<N> {
 /// nothing has changed.
 #[inline(always)]
 pub fn step<const REVERSED: bool, O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
+    transitions: &impl Transitions<N>,
+    emissions: &E,
     start: &[f32; N],
     alpha: &mut Alpha<N>,
     observation: &O,
@@ -58,14 +63,15 @@ pub fn step<const REVERSED: bool, O: Observation<N, E::Reading>, E: Emissions<N>
 ) -> Option<()> {
     let mut scratch = None;
     if alpha.row.tag.scaling() == Scaling::Shared
-        && let Some(matrix) = model.transitions().matrix()
-        && let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch)
+        && let Some(matrix) = transitions.matrix()
+        && let Some(weights) = observation.evidence().weights(emissions, &mut scratch)
     {
         let matrix = if REVERSED { matrix.transposed() } else { matrix };
-        let check = Check::for_steps::<O, E, N>(model, accuracy);
+        let check = Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
         // A short row is stepped as a copy in registers. A long one is stepped in place, and the copy undoes a failure.
         let (mut copy, in_place) = (alpha.row.values, N > 5);
-        let (row, old) = if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
+        let (row, old) =
+            if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
         let shift = shared::step(row, old, matrix, weights.values, check);
         if shift.is_some() != in_place {
             alpha.row.values = copy;
@@ -77,7 +83,7 @@ pub fn step<const REVERSED: bool, O: Observation<N, E::Reading>, E: Emissions<N>
         }
     }
     kernel::rarely();
-    extended_step::<REVERSED, E, N>(model, start, alpha, observation, accuracy)
+    extended_step::<REVERSED, E, N>(transitions, emissions, start, alpha, observation, accuracy)
 }
 
 /// Takes `alpha` through the `steps` of `segment`. If it `KEEPS` rows, the last ones are left in `kept`.
@@ -93,7 +99,8 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
 ) -> Result<(), usize> {
     let transitions = segment.model.transitions();
     if FOLDS {
-        transitions.with_scratch(|scratch| run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, Some(scratch)))
+        transitions
+            .with_scratch(|scratch| run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, Some(scratch)))
     } else {
         run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, None)
     }
@@ -115,7 +122,9 @@ fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usiz
         let slot = |rest: &[_], kept: &StoredRows<'_, N>| kept.slots().wrapping_sub(rest.len() + 1);
         let (left, mut least_weight) = (rest.len(), None);
         match (alpha.row.tag.scaling(), transitions.matrix(), &mut moves) {
-            (Scaling::Shared, Some(matrix), _) => shared_stretch::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept),
+            (Scaling::Shared, Some(matrix), _) => {
+                shared_stretch::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept)
+            }
             (Scaling::Folded, _, Some(moves)) => {
                 least_weight = folded_stretch::<KEEPS, T, E, N>(model, moves, &mut rest, alpha, kept);
                 if KEEPS && rest.len() < left {
@@ -126,8 +135,15 @@ fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usiz
         }
         if rest.len() == left {
             let observation = rest.split_off_first().ok_or(steps.end)?;
-            extended_step::<false, E, N>(model, transitions.starts(), alpha, observation, Accuracy::SameModel)
-                .ok_or(steps.end - left)?;
+            extended_step::<false, E, N>(
+                transitions,
+                model.emissions(),
+                transitions.starts(),
+                alpha,
+                observation,
+                Accuracy::SameModel,
+            )
+            .ok_or(steps.end - left)?;
             least_weight = moves.as_ref().and_then(|_| least_weight_of(model, observation, &mut None));
         }
         if let (Some(moves), Some(least_weight)) = (&mut moves, least_weight)
@@ -145,14 +161,15 @@ fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usiz
 /// A step on extended numbers. The new row takes a shared scale if it can.
 #[inline(never)]
 fn extended_step<const REVERSED: bool, E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
+    transitions: &impl Transitions<N>,
+    emissions: &E,
     start: &[f32; N],
     alpha: &mut Alpha<N>,
     observation: &impl Observation<N, E::Reading>,
     accuracy: Accuracy,
 ) -> Option<()> {
-    let (transitions, mut scratch, mut next) = (model.transitions(), (None, None), Row::EMPTY);
-    let weights = observation.evidence().extended_weights(model.emissions(), &mut scratch)?;
+    let (mut scratch, mut next) = ((None, None), Row::EMPTY);
+    let weights = observation.evidence().extended_weights(emissions, &mut scratch)?;
     let shift = extended::step::<REVERSED, N>(transitions, &alpha.row, start, weights, &mut next)?;
     if transitions.matrix().is_some() {
         shared::share(&mut next, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
@@ -171,7 +188,7 @@ fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
 ) {
-    let check = Check::for_steps::<O, E, N>(model, Accuracy::SameModel);
+    let check = Check::for_steps::<O, E, N>(model.transitions(), model.emissions(), Accuracy::SameModel);
     let (mut row, mut tag, mut observations) = (alpha.row.values, alpha.row.tag, *rest);
     while let [observation, later @ ..] = observations {
         let mut scratch = None;
@@ -250,7 +267,11 @@ fn least_of<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
 ) -> f32 {
     match model.emissions().least_in_table() {
         // The least of the whole table will do, and saves a search, unless it is tiny.
-        Some(least) if least.all_reach(LEAST_MIXING) && !O::IS_LIKELIHOODS && observation.evidence().label().is_none() => {
+        Some(least)
+            if least.all_reach(LEAST_MIXING)
+                && !O::IS_LIKELIHOODS
+                && observation.evidence().label().is_none() =>
+        {
             least.value()
         }
         _ => kernel::least(weights),

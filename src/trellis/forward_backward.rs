@@ -20,8 +20,12 @@ pub struct ForwardBackward<const N: usize> {
 }
 
 impl<const N: usize> ForwardBackward<N> {
-    pub const IDLE: Self =
-        Self { schedule: Schedule::new(0), alpha: Alpha::EMPTY, beta: Beta::EMPTY, likelihood: Probability::ONE };
+    pub const IDLE: Self = Self {
+        schedule: Schedule::new(0),
+        alpha: Alpha::EMPTY,
+        beta: Beta::EMPTY,
+        likelihood: Probability::ONE,
+    };
 
     /// Runs a whole sequence in the `memory` that a workspace gave for it, and returns its likelihood.
     #[inline(always)]
@@ -72,8 +76,10 @@ impl<const N: usize> ForwardBackward<N> {
         mut budget: usize,
         sink: &mut S,
     ) -> Result<usize, usize> {
-        let (length, is_mixing) = (segment.observations.len(), segment.model.transitions().shape().is_mixing);
-        let (mut rows, gaps) = StoredRows::carve(memory, is_mixing, length).ok_or(0usize)?;
+        let (length, shape) = (segment.observations.len(), segment.model.transitions().shape());
+        let Some((mut rows, gaps)) = StoredRows::carve(memory, shape, length) else {
+            return if length == 0 { Ok(budget) } else { Err(0) };
+        };
         while let Some(task) = self.schedule.next(rows.slots(), gaps, &mut budget) {
             match task {
                 Task::Forward(Leg { steps, from, kept }) => {
@@ -94,8 +100,15 @@ impl<const N: usize> ForwardBackward<N> {
                     }
                 }
                 Task::Backward { steps, slots } => {
-                    backward::run::<true, T, E, N>(segment, steps.clone(), &mut rows, slots.end, &mut self.beta, sink)
-                        .ok_or(steps.start)?;
+                    backward::run::<true, T, E, N>(
+                        segment,
+                        steps.clone(),
+                        &mut rows,
+                        slots.end,
+                        &mut self.beta,
+                        sink,
+                    )
+                    .ok_or(steps.start)?;
                 }
             }
         }

@@ -113,7 +113,10 @@ pub fn flush_moves<T: Transitions<N>, const N: usize>(
     } else {
         let diagonals = pending.as_chunks_mut::<N>().0.iter_mut().take(transitions.band().len());
         for (distance, diagonal) in diagonals.enumerate() {
-            diagonal.iter_mut().zip(0..).for_each(|(pending, from)| flush(pending, from * (N + 1) + distance));
+            diagonal
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(pending, from)| flush(pending, from * (N + 1) + distance));
         }
     }
 }

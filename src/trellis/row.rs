@@ -57,7 +57,7 @@ impl Tag {
     /// Before the first step.
     pub const EMPTY: Self = Self(0);
     /// A plain step within a stretch, with nothing else to note.
-    pub const SHARED_PLAIN: Self = Self::shared(Step::Plain { shift: 0 });
+    pub const SHARED_PLAIN: Self = Self::shifted(Self::SHARED_AFTER_PLAIN, 0);
     pub const FOLDED_PLAIN: Self = Self(Self::FOLDED);
 
     const fn shifted(kind: u32, shift: i32) -> Self {
@@ -216,7 +216,9 @@ impl<'a, const N: usize> RowRef<'a, N> {
         match self.tag.scaling() {
             Scaling::Extended => (exponent, 0),
             Scaling::Shared => (0, 0),
-            Scaling::Folded => (exponent.div_euclid(ExtendedF32::LEVEL_BITS), exponent.rem_euclid(ExtendedF32::LEVEL_BITS)),
+            Scaling::Folded => {
+                (exponent.div_euclid(ExtendedF32::LEVEL_BITS), exponent.rem_euclid(ExtendedF32::LEVEL_BITS))
+            }
         }
     }
 
@@ -232,6 +234,21 @@ impl<'a, const N: usize> RowRef<'a, N> {
     #[inline(always)]
     pub fn vanishes_with(self, state: usize, number: ExtendedF32) -> bool {
         number.is_zero() || number.level.wrapping_add(self.unit(state).0) < -3
+    }
+
+    /// self(i) other(i), scaled to sum to one. `None` if all are zero.
+    #[inline(never)]
+    pub fn shares_with(self, other: Self) -> Option<[f32; N]> {
+        let (mut products, mut top) = (Row::EMPTY, ExtendedF32::ZERO.level);
+        for state in 0..N {
+            let product = self.number(state).times_extended(other.number(state)).normalised();
+            products.put(state, product);
+            top = top.max(product.level);
+        }
+        for state in 0..N {
+            products.values[state] = products.as_ref().get(state).raised(-top).to_f32();
+        }
+        (top != ExtendedF32::ZERO.level).then(|| kernel::normalised::<N>(&products.values))
     }
 
     /// Σᵢ self(i) weights(i), normalised.

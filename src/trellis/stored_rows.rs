@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::{RowRef, row::Tag};
+use crate::model::Shape;
 
 /// Slots for rows.
 pub struct StoredRows<'a, const N: usize> {
@@ -33,9 +34,11 @@ impl<'a, const N: usize> StoredRows<'a, N> {
 
     /// Divides `words` into slots for up to `length` rows, and room for the gaps between checkpoints.
     #[inline(always)]
-    pub fn carve(mut words: &'a mut [u32], is_mixing: bool, length: usize) -> Option<(Self, &'a mut [u32])> {
+    pub fn carve(mut words: &'a mut [u32], shape: &Shape, length: usize) -> Option<(Self, &'a mut [u32])> {
         // Even the least workspace leaves a mixing model three slots beside one spare row.
-        let spare = (words.len() / (8 * (N + 2))).clamp(is_mixing.into(), 32) * N;
+        let is_mixing = shape.is_mixing;
+        let spare =
+            if shape.is_dense { (words.len() / (8 * (N + 2))).clamp(is_mixing.into(), 32) * N } else { 0 };
         let spare = chunks(words.split_off_mut(..spare)?);
         let (slots, gaps) = carve_slots(&mut words, if is_mixing { N + 1 } else { 2 * N + 1 }, length);
         let (values, tags) = (chunks(words.split_off_mut(..slots * N)?), words.split_off_mut(..slots)?);
@@ -63,7 +66,11 @@ impl<'a, const N: usize> StoredRows<'a, N> {
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Option<RowRef<'_, N>> {
         let plain = RowRef::plain(self.values.get(slot)?);
-        Some(RowRef { exponents: self.exponents.get(slot).unwrap_or(plain.exponents), tag: *self.tags.get(slot)?, ..plain })
+        Some(RowRef {
+            exponents: self.exponents.get(slot).unwrap_or(plain.exponents),
+            tag: *self.tags.get(slot)?,
+            ..plain
+        })
     }
 
     /// Keeps a row, if there is such a slot.
@@ -111,12 +118,13 @@ pub struct RowBuffer<const N: usize, const SLOTS: usize> {
 }
 
 impl<const N: usize, const SLOTS: usize> RowBuffer<N, SLOTS> {
-    pub const EMPTY: Self = Self { values: [[0.0; N]; SLOTS], exponents: [[0; N]; SLOTS], tags: [Tag::EMPTY; SLOTS] };
+    pub const EMPTY: Self =
+        Self { values: [[0.0; N]; SLOTS], exponents: [[0; N]; SLOTS], tags: [Tag::EMPTY; SLOTS] };
 
     #[inline(always)]
-    pub fn rows(&mut self, is_mixing: bool) -> StoredRows<'_, N> {
+    pub fn rows(&mut self, shape: &Shape) -> StoredRows<'_, N> {
         let Self { values, exponents, tags } = self;
-        if is_mixing {
+        if shape.is_mixing {
             StoredRows { values, exponents: &mut [], tags, spare: bytemuck::must_cast_slice_mut(exponents) }
         } else {
             StoredRows { values, exponents, tags, spare: &mut [] }

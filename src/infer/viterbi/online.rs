@@ -4,12 +4,15 @@ use bytemuck::Zeroable;
 use heapless::Deque;
 
 use super::{
-    broad::Broad,
-    costs::{FORBIDDEN, PLACES, Viterbi, probability},
+    Decoder,
+    cost::{FORBIDDEN, PLACES, probability},
+    decode::Scores,
+    emission_costs::EmissionCosts,
     routes::{RULED_OUT, UNREACHABLE, origin},
-    scores::Scores,
+    scores64::Scores64,
+    transition_costs::TransitionCosts,
 };
-use crate::{Error, Location, Observation, Probability};
+use crate::{Chains, Error, Location, Observation, Probability};
 
 /// The state of one reading, as [`OnlineViterbi`] emits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +20,7 @@ use crate::{Error, Location, Observation, Probability};
 pub struct Decision {
     /// The state.
     pub state: u8,
-    /// Whether the state may differ from that of [`Viterbi::decode`]: the buffer filled while the
+    /// Whether the state may differ from that of [`Decoder::decode`]: the buffer filled while the
     /// surviving paths still disagreed, or this is the way back from such a choice. The way back may
     /// have to pass through a state that the reading rules out.
     pub forced: bool,
@@ -26,7 +29,7 @@ pub struct Decision {
 /// Decodes a stream with a delay of at most `DELAY` readings, which is at least 1.
 ///
 /// A state is emitted as soon as all surviving paths agree on it, and is then that of
-/// [`Viterbi::decode`]. If the buffer fills first, a state is [`forced`](Decision::forced): as a rule
+/// [`Decoder::decode`]. If the buffer fills first, a state is [`forced`](Decision::forced): as a rule
 /// the one on the best path so far. The other paths stay alive, so later readings can overrule it.
 ///
 /// No forbidden transition is ever emitted. So in a model with zeros, a wrong state takes several
@@ -53,7 +56,7 @@ pub struct Decision {
 /// ```
 #[derive(Clone, Debug)]
 pub struct OnlineViterbi<const N: usize, const DELAY: usize> {
-    scores: Broad<N>,
+    scores: Scores64<N>,
     base: i64,
     position: u64,
     /// For each reading that is not emitted yet, the state before each state.
@@ -73,32 +76,30 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// # Errors
     /// An invalid observation, [`Error::Impossible`] or [`Error::NoModel`]. The decoder goes on as if the
     /// reading had not come. A reading is also impossible if the states already emitted must end before it.
-    pub fn push<const M: usize>(
+    pub fn push<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         &mut self,
-        viterbi: &Viterbi<N, M>,
-        observation: impl Observation<N>,
+        viterbi: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        observation: impl Observation<N, C::Reading>,
         mut emit: impl FnMut(Decision),
     ) -> Result<(), Error> {
-        viterbi.check_model()?;
-        let evidence = observation.evidence();
-        let (mut scores, mut base, mut scratch) = (self.scores, self.base, [0; N]);
-        let stepped = viterbi.emission(evidence, &mut scratch).and_then(|costs| match self.position {
-            0 => Broad::first(&viterbi.initial, costs, &mut base).map(|first| scores = first),
-            _ => scores.advance(viterbi, costs, &mut base),
-        });
-        stepped.ok_or_else(|| evidence.fault(M, self.position))?;
+        let (transitions, evidence) = (&viterbi.transitions, observation.evidence());
+        transitions.check_model()?;
+        let (mut scores, mut base) = (self.scores, self.base);
+        scores
+            .step(viterbi, evidence, self.position == 0, &mut base)
+            .ok_or_else(|| viterbi.emissions.fault(evidence, self.position))?;
         let origins = core::array::from_fn(|state| {
             scores.cost(state).map_or(RULED_OUT, |_| scores.origin(state as u8))
         });
         if self.origins.is_full() {
-            let decision = self.decide_oldest(viterbi, &scores, &origins);
+            let decision = self.decide_oldest(transitions, &scores, &origins);
             emit(self.take_oldest(decision.ok_or(Error::Impossible { at: Location::at(self.position) })?));
         }
         (self.scores, self.base, self.position) = (scores, base, self.position.saturating_add(1));
         // There is room now.
         let _ = self.origins.push_back(origins);
         if let Some((count, state)) = self.agreed()
-            && self.joins(viterbi, self.oldest_on_path(count, state))
+            && self.joins(transitions, self.oldest_on_path(count, state))
         {
             self.emit_path(count, state, false, emit);
         }
@@ -107,20 +108,21 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
 
     /// Ends the sequence, hands the states that are left to `emit`, and starts the next.
     ///
-    /// Returns what [`Viterbi::decode`] does: the probability of the best path and the readings together.
+    /// Returns what [`Decoder::decode`] does: the probability of the best path and the readings together.
     /// The emitted path is that path wherever it is not [`forced`](Decision::forced).
     ///
     /// # Errors
     /// [`Error::CannotEnd`] if no path can end here, or none that goes on from the states already emitted;
     /// or [`Error::NoModel`]. Nothing more is emitted, and the next sequence starts all the same.
-    pub fn finish<const M: usize>(
+    pub fn finish<const WIDTH: usize, const K: usize, C>(
         &mut self,
-        viterbi: &Viterbi<N, M>,
+        viterbi: &Decoder<N, Chains<N, WIDTH, K>, C>,
         emit: impl FnMut(Decision),
     ) -> Result<Probability, Error> {
-        let outcome = viterbi.check_model().and_then(|()| match self.position.checked_sub(1) {
+        let transitions = &viterbi.transitions;
+        let outcome = transitions.check_model().and_then(|()| match self.position.checked_sub(1) {
             Some(newest) => {
-                self.emit_rest(viterbi, emit).ok_or(Error::CannotEnd { at: Location::at(newest) })
+                self.emit_rest(transitions, emit).ok_or(Error::CannotEnd { at: Location::at(newest) })
             }
             None => Ok(Probability::ONE),
         });
@@ -130,7 +132,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
 
     /// Drops the readings that are not emitted yet, and starts a new sequence.
     pub fn reset(&mut self) {
-        (self.scores, self.base, self.position, self.last) = (Broad::zeroed(), 0, 0, None);
+        (self.scores, self.base, self.position, self.last) = (Scores64::zeroed(), 0, 0, None);
         self.origins.clear();
     }
 
@@ -158,19 +160,23 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     }
 
     /// Whether `state` may be emitted for the oldest reading.
-    fn joins<const M: usize>(&self, viterbi: &Viterbi<N, M>, state: u8) -> bool {
+    fn joins<const WIDTH: usize, const K: usize>(
+        &self,
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        state: u8,
+    ) -> bool {
         // A move on a surviving path was allowed when its reading came, even if the model has changed since.
         let before = self.origins.front().map(|origins| origin(origins, state));
         self.last
-            .is_none_or(|last| before == Some(last) && last != RULED_OUT || viterbi.may_move(last, state))
+            .is_none_or(|last| before == Some(last) && last != RULED_OUT || transitions.may_move(last, state))
     }
 
     /// The state for the oldest reading of a full buffer, given the `scores` and `origins` of the reading
     /// that needs its place. `None` if no move is allowed.
-    fn decide_oldest<const M: usize>(
+    fn decide_oldest<const WIDTH: usize, const K: usize>(
         &self,
-        viterbi: &Viterbi<N, M>,
-        scores: &Broad<N>,
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        scores: &Scores64<N>,
         origins: &[u8; N],
     ) -> Option<Decision> {
         let mut ancestors = *origins;
@@ -185,11 +191,11 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         // A quick test that no state has less risk than the favourite, which always holds in a dense model.
         let too_unlikely = least + log2(N as u16)?;
         let is_safe = survivors().all(|(state, cost)| {
-            cost >= too_unlikely || state == favourite || viterbi.may_move(favourite, state)
+            cost >= too_unlikely || state == favourite || transitions.may_move(favourite, state)
         });
         let state = match self.last {
-            Some(last) if !(is_safe && self.joins(viterbi, favourite)) => {
-                self.least_risky(viterbi, scores, &ancestors, last, favourite)?
+            Some(last) if !(is_safe && self.joins(transitions, favourite)) => {
+                self.least_risky(transitions, scores, &ancestors, last, favourite)?
             }
             _ => favourite,
         };
@@ -202,17 +208,17 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// A state's risk is the largest, over the surviving paths, of a path's probability times the moves from
     /// that state to the path. A move that cuts a path off for good counts as N moves.
     #[inline(never)]
-    fn least_risky<const M: usize>(
+    fn least_risky<const WIDTH: usize, const K: usize>(
         &self,
-        viterbi: &Viterbi<N, M>,
-        scores: &Broad<N>,
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        scores: &Scores64<N>,
         ancestors: &[u8; N],
         last: u8,
         favourite: u8,
     ) -> Option<u8> {
         let moves_to =
             |moves: &[u16; N], state: u8| moves.get(usize::from(state)).map_or(UNREACHABLE, |&moves| moves);
-        let from_last = viterbi.moves_from(last);
+        let from_last = transitions.moves_from(last);
         // A path that is out of reach at the oldest reading may come into reach by the newest.
         let meeting_point = |newest: u8| {
             [origin(ancestors, newest), newest]
@@ -220,7 +226,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
                 .find(|&state| moves_to(&from_last, state) != UNREACHABLE)
         };
         let log_risk = |state: u8| {
-            let moves = viterbi.moves_from(state);
+            let moves = transitions.moves_from(state);
             let of_path = |newest: usize| {
                 let count = moves_to(&moves, meeting_point(newest as u8)?).min(N as u16);
                 Some(log2(count)? - scores.cost(newest)?)
@@ -231,30 +237,30 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         let states = || (0..N).map(|state| state as u8);
         let is_ruled_out =
             |state| self.origins.front().is_some_and(|origins| origin(origins, state) == RULED_OUT);
-        let is_dead_end = |state| !states().any(|to| viterbi.may_move(state, to));
+        let is_dead_end = |state| !states().any(|to| transitions.may_move(state, to));
         // A state that the readings rule out is emitted only on the way to a favourite that is not a move away.
-        let is_on_track = self.joins(viterbi, favourite);
+        let is_on_track = self.joins(transitions, favourite);
         let is_choice = |&state: &u8| {
-            self.joins(viterbi, state) && (state == favourite || !(is_on_track && is_ruled_out(state)))
+            self.joins(transitions, state) && (state == favourite || !(is_on_track && is_ruled_out(state)))
         };
         states().filter(is_choice).min_by_key(|&state| (is_dead_end(state), log_risk(state), state != last))
     }
 
     /// Emits every reading that is left, and returns the best path's probability. `None`, before anything
     /// is emitted, if the path cannot end.
-    fn emit_rest<const M: usize>(
+    fn emit_rest<const WIDTH: usize, const K: usize>(
         &mut self,
-        viterbi: &Viterbi<N, M>,
+        transitions: &TransitionCosts<N, WIDTH, K>,
         mut emit: impl FnMut(Decision),
     ) -> Option<Probability> {
-        let (best, cost) = self.scores.best(&viterbi.end)?;
+        let (best, cost) = self.scores.best(&transitions.end)?;
         let is_joined = |decoder: &Self, goal| match decoder.origins.len() {
             0 => true,
-            left => decoder.joins(viterbi, decoder.oldest_on_path(left, goal)),
+            left => decoder.joins(transitions, decoder.oldest_on_path(left, goal)),
         };
         let mut goal = best;
         if !is_joined(self, best) {
-            let (mut end, moves) = (viterbi.end, viterbi.moves_from(self.last?));
+            let (mut end, moves) = (transitions.end, transitions.moves_from(self.last?));
             end.iter_mut()
                 .zip(moves)
                 .filter(|&(_, moves)| moves == UNREACHABLE)
@@ -263,7 +269,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         }
         while !is_joined(self, goal) {
             // Only the first of these can fail, since each leaves a way to an end.
-            let state = viterbi.towards_an_end(self.last?, goal, self.origins.iter().rev())?;
+            let state = transitions.towards_an_end(self.last?, goal, self.origins.iter().rev())?;
             emit(self.take_oldest(Decision { state, forced: true }));
         }
         self.emit_path(self.origins.len(), goal, goal != best, emit);

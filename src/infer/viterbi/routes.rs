@@ -1,6 +1,6 @@
 //! Routes through the allowed transitions, for a stream whose forced decisions may leave the best path.
 
-use super::costs::{Viterbi, is_forbidden};
+use super::{cost::is_forbidden, transition_costs::TransitionCosts};
 
 /// Stands for the origin of a state that the readings rule out. With 256 states it is also a real
 /// origin, so it may only ever decide between allowed moves.
@@ -19,17 +19,17 @@ pub fn origin(origins: &[u8], state: u8) -> u8 {
     origins.get(usize::from(state)).map_or(0, |&origin| origin)
 }
 
-impl<const N: usize, const M: usize> Viterbi<N, M> {
+impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDTH, K> {
     /// The fewest moves from `start` to each state.
     #[inline(never)]
     pub(super) fn moves_from(&self, start: u8) -> [u16; N] {
-        let mut moves =
+        let mut moves: [u16; N] =
             core::array::from_fn(|state| if state == usize::from(start) { 0 } else { UNREACHABLE });
         let mut has_shrunk = true;
         while core::mem::take(&mut has_shrunk) {
             for to in 0..N {
-                let nearest = self.predecessors(to).filter_map(|from| moves.get(from).copied()).min();
-                let through = nearest.unwrap_or(UNREACHABLE).saturating_add(1);
+                let mut through = UNREACHABLE;
+                self.for_each_predecessor(to, |from| through = through.min(moves[from].saturating_add(1)));
                 if let Some(moves) = moves.get_mut(to).filter(|moves| through < **moves) {
                     (*moves, has_shrunk) = (through, true);
                 }
@@ -68,11 +68,7 @@ impl<const N: usize, const M: usize> Viterbi<N, M> {
     fn least_after_a_move(&self, misses: &[u32; N]) -> [u32; N] {
         let mut least = [NO_ROUTE; N];
         for (to, &misses) in misses.iter().enumerate() {
-            for from in self.predecessors(to) {
-                if let Some(least) = least.get_mut(from) {
-                    *least = misses.min(*least);
-                }
-            }
+            self.for_each_predecessor(to, |from| least[from] = misses.min(least[from]));
         }
         least
     }

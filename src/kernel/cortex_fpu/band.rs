@@ -21,7 +21,12 @@ const fn left_over(states: usize, (full, most): (usize, usize)) -> usize {
 }
 
 #[inline(always)]
-pub fn forward_step<const N: usize>(vector: &[f32; N], next: &mut [f32; N], band: &[[f32; N]], weights: &[f32; N]) {
+pub fn forward_step<const N: usize>(
+    vector: &[f32; N],
+    next: &mut [f32; N],
+    band: &[[f32; N]],
+    weights: &[f32; N],
+) {
     // SAFETY: these are the first states.
     unsafe { forward_tile::<N, false>(0, vector, next, band, weights) };
     let mut first = const { left_over(N, FORWARD_TILES) };
@@ -37,10 +42,16 @@ pub fn forward_step<const N: usize>(vector: &[f32; N], next: &mut [f32; N], band
 
 #[cold]
 #[inline(never)]
-fn add_far_arrivals<const N: usize>(vector: &[f32; N], next: &mut [f32; N], band: &[[f32; N]], weights: &[f32; N]) {
+fn add_far_arrivals<const N: usize>(
+    vector: &[f32; N],
+    next: &mut [f32; N],
+    band: &[[f32; N]],
+    weights: &[f32; N],
+) {
     for (to, (next, weight)) in next.iter_mut().zip(weights).enumerate() {
         let far = band.iter().enumerate().skip(REACH + 1);
-        let terms = far.map_while(|(distance, moves)| to.checked_sub(distance).map(|from| vector[from] * moves[from]));
+        let terms = far
+            .map_while(|(distance, moves)| to.checked_sub(distance).map(|from| vector[from] * moves[from]));
         *next += weight * terms.fold(0.0, |sum, term| sum + term);
     }
 }
@@ -131,7 +142,8 @@ pub fn backward_step<const N: usize, const SUMS: bool>(
     if band.is_empty() || SUMS && sums.len() < band.len() {
         return;
     }
-    let far = (N > REACH + 1 && band.len() > REACH + 1).then(|| far_departures::<N, SUMS>(vector, band, alpha, sums));
+    let far = (N > REACH + 1 && band.len() > REACH + 1)
+        .then(|| far_departures::<N, SUMS>(vector, band, alpha, sums));
     // From the first state up, so that each tile still finds the old values after it.
     let mut first = 0;
     while first < const { N - left_over(N, BACKWARD_TILES) } {

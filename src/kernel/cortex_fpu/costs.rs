@@ -6,17 +6,15 @@
 
 use crate::kernel::{TAG_MASK, lanes};
 
-/// Each column as the differences down it, with its last entry in the place of the first.
-#[derive(Clone, Debug)]
-pub struct CostMatrix<const N: usize>([[i32; N]; N]);
-
-impl<const N: usize> CostMatrix<N> {
-    pub const ZERO: Self = Self([[0; N]; N]);
-
-    pub fn set(&mut self, columns: &[[u32; N]; N]) {
-        for (out, column) in self.0.iter_mut().zip(columns) {
-            *out = differences(column);
+/// Makes each column the differences down it, with its last entry in the place of the first.
+pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
+    let mut columns = matrix.as_mut_slice();
+    while let [column, rest @ ..] = columns {
+        let (mut above, mut i) = (0, 0);
+        while i < N {
+            (column[i], above, i) = (column[i].wrapping_sub(above), column[i], i + 1);
         }
+        (column[0], columns) = (above, rest);
     }
 }
 
@@ -28,12 +26,12 @@ fn differences<const N: usize>(terms: &[u32; N]) -> [i32; N] {
 }
 
 #[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
     lanes!(i in N => scores[i] &= !TAG_MASK);
     let steps = differences(scores);
     lanes!(j in N => {
-        let (column, mut above) = (&matrix.0[j], 0i32);
-        lanes!(i in N => if i > 0 { above = above.wrapping_add(steps[i]).wrapping_add(column[i]).max(0) });
-        scores[j] = costs[j].wrapping_add_signed(steps[0].wrapping_add(column[0]).wrapping_sub(above));
+        let (column, mut above) = (&matrix[j], 0i32);
+        lanes!(i in N => if i > 0 { above = above.wrapping_add(steps[i]).wrapping_add(column[i] as i32).max(0) });
+        scores[j] = costs[j].wrapping_add_signed(steps[0].wrapping_add(column[0] as i32).wrapping_sub(above));
     });
 }

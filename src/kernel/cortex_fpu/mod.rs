@@ -7,8 +7,8 @@ pub mod band;
 mod costs;
 mod dense;
 
+pub use costs::{arrange_costs, relax};
 pub use dense::add_outer;
-pub use costs::{CostMatrix, relax};
 
 pub use super::float::{add, mul, scale, weigh};
 use super::{Matrix, lanes};

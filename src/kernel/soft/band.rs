@@ -6,7 +6,12 @@ use super::{
 };
 
 #[inline(never)]
-pub fn forward_step<const N: usize>(vector: &[f32; N], next: &mut [f32; N], band: &[[f32; N]], weights: &[f32; N]) {
+pub fn forward_step<const N: usize>(
+    vector: &[f32; N],
+    next: &mut [f32; N],
+    band: &[[f32; N]],
+    weights: &[f32; N],
+) {
     let mut factors = [Unpacked::new(0.0); N];
     for to in 0..N {
         factors[to] = Unpacked::exact(vector[to]);

@@ -119,26 +119,17 @@ fn add_multiples<const N: usize>(sums: &mut [f32; N], terms: &[Unpacked; N], fac
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct CostMatrix<const N: usize>([[u32; N]; N]);
-
-impl<const N: usize> CostMatrix<N> {
-    pub const ZERO: Self = Self([[0; N]; N]);
-
-    pub fn set(&mut self, columns: &[[u32; N]; N]) {
-        self.0 = *columns;
-    }
-}
+pub const fn arrange_costs<const N: usize>(_: &mut [[u32; N]; N]) {}
 
 #[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &CostMatrix<N>, costs: &[u32; N]) {
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
     let mut untagged = *scores;
     lanes!(i in N => untagged[i] &= !TAG_MASK);
     let reach = core::convert::identity(
         #[inline(always)]
         |j: usize| {
             let mut least = u32::MAX;
-            lanes!(i in N => least = untagged[i].wrapping_add(matrix.0[j][i]).min(least));
+            lanes!(i in N => least = untagged[i].wrapping_add(matrix[j][i]).min(least));
             least.wrapping_add(costs[j])
         },
     );

@@ -6,18 +6,19 @@ use core::fmt::Debug;
 
 pub(super) use relaxation::Relaxation;
 
-use super::Trainer;
+use super::{Learnable, Trainer};
+use crate::Transitions;
 
 /// How a [`Trainer`] moves: `()` for plain Baum-Welch, or [`Accelerated`].
-pub trait Pace<const N: usize, const M: usize>: Copy {
+pub trait Acceleration<const N: usize, T: Transitions<N>, E: Learnable<N>>: Copy {
     #[doc(hidden)]
     type State: Clone + Debug;
     #[doc(hidden)]
     const NEW: Self::State;
 
-    // `Relaxation` cannot be named outside the crate, which seals the trait.
+    // `Relaxation` is not one that other crates can name, which seals the trait.
     #[doc(hidden)]
-    fn relaxation(state: &mut Self::State) -> Option<&mut Relaxation<N, M>>;
+    fn relaxation(state: &mut Self::State) -> Option<&mut Relaxation<N, T, E>>;
 }
 
 /// The mark of [`Trainer::accelerated`], for naming a [`Training`](super::Training) in a `static`.
@@ -26,22 +27,22 @@ pub trait Pace<const N: usize, const M: usize>: Copy {
 #[non_exhaustive]
 pub struct Accelerated;
 
-impl<const N: usize, const M: usize> Pace<N, M> for () {
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Acceleration<N, T, E> for () {
     type State = ();
     const NEW: () = ();
 
     #[inline(always)]
-    fn relaxation((): &mut ()) -> Option<&mut Relaxation<N, M>> {
+    fn relaxation((): &mut ()) -> Option<&mut Relaxation<N, T, E>> {
         None
     }
 }
 
-impl<const N: usize, const M: usize> Pace<N, M> for Accelerated {
-    type State = Relaxation<N, M>;
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Acceleration<N, T, E> for Accelerated {
+    type State = Relaxation<N, T, E>;
     const NEW: Self::State = Relaxation::NEW;
 
     #[inline(always)]
-    fn relaxation(state: &mut Self::State) -> Option<&mut Relaxation<N, M>> {
+    fn relaxation(state: &mut Self::State) -> Option<&mut Relaxation<N, T, E>> {
         Some(state)
     }
 }
@@ -52,7 +53,7 @@ impl<P: Copy, R: Copy> Trainer<P, (), R> {
     /// Whenever a stretch lowers the objective, the next iteration goes back to the plain update.
     /// Training always ends on a plain update, and keeps zeros, the floor and frozen groups. It
     /// saves most where plain training takes hundreds of passes, and little where that takes
-    /// twenty. It may end in another optimum, and takes 4N(N + M + 2) + 4 more bytes of state.
+    /// twenty. It may end in another optimum, and keeps one more copy of the parameters.
     ///
     /// ```
     /// use microhmm::{Trainer, Workspace, hmm};
@@ -71,6 +72,6 @@ impl<P: Copy, R: Copy> Trainer<P, (), R> {
     /// # Ok::<(), microhmm::Error>(())
     /// ```
     pub const fn accelerated(self) -> Trainer<P, Accelerated, R> {
-        Trainer { settings: self.settings, prior: self.prior, pace: Accelerated, starts: self.starts }
+        Trainer { settings: self.settings, prior: self.prior, acceleration: Accelerated, starts: self.starts }
     }
 }

@@ -1,7 +1,16 @@
 //! Adaptive over-relaxation (Salakhutdinov and Roweis): go η times as far as the M step, and raise
 //! η for as long as the objective rises.
 
-use crate::{Counts, Hmm, learn::reestimate::Rules, model::Table};
+use crate::{
+    Model, Transitions,
+    kernel::{cells, cells_mut},
+    learn::{
+        Counts, Learnable, Snapshot,
+        m_step::{MStep, symbols_of},
+        snapshot::Parameters,
+    },
+    model::Entry,
+};
 
 /// η for the first leap. It doubles with each one that succeeds.
 const FIRST_STRETCH: f32 = 1.4;
@@ -9,15 +18,15 @@ const FIRST_STRETCH: f32 = 1.4;
 const MOST_STRETCH: f32 = 1000.0;
 
 #[derive(Clone, Debug)]
-pub struct Relaxation<const N: usize, const M: usize> {
+pub struct Relaxation<const N: usize, T: Transitions<N>, E: Learnable<N>> {
     /// The plain update, to fall back on.
-    plain: Table<N, M>,
+    plain: Snapshot<N, T, E>,
     /// η of the model in hand, or 0 if that is a plain update.
     stretch: f32,
 }
 
-impl<const N: usize, const M: usize> Relaxation<N, M> {
-    pub const NEW: Self = Self { plain: Table::ZERO, stretch: 0.0 };
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Relaxation<N, T, E> {
+    pub const NEW: Self = Self { plain: Snapshot::EMPTY, stretch: 0.0 };
 
     /// Whether the model in hand lies beyond the plain update, so that it may be worse than the last.
     pub fn has_leapt(&self) -> bool {
@@ -25,15 +34,15 @@ impl<const N: usize, const M: usize> Relaxation<N, M> {
     }
 
     /// Accepts the model in hand, and forgets η.
-    pub fn settle(&mut self) {
+    pub fn accept(&mut self) {
         self.stretch = 0.0;
     }
 
     /// Puts the plain update in place of a leap.
-    pub fn fall_back(&mut self, hmm: &mut Hmm<N, M>) {
+    pub fn fall_back(&mut self, hmm: &mut Model<N, T, E>) {
         if self.has_leapt() {
-            hmm.restore(&self.plain);
-            self.settle();
+            self.plain.restore(hmm);
+            self.accept();
         }
     }
 
@@ -41,30 +50,42 @@ impl<const N: usize, const M: usize> Relaxation<N, M> {
     #[inline(never)]
     pub fn leap(
         &mut self,
-        rules: &Rules,
-        hmm: &mut Hmm<N, M>,
-        counts: &mut Counts<N, M>,
-        prior: Option<&Table<N, M>>,
+        m_step: &MStep,
+        hmm: &mut Model<N, T, E>,
+        counts: &mut Counts<N, T, E>,
+        prior: Option<Parameters<'_, N, T, E>>,
     ) {
         self.stretch = if self.has_leapt() { MOST_STRETCH.min(2.0 * self.stretch) } else { FIRST_STRETCH };
-        self.plain.copy_from(hmm.table());
-        rules.reestimate(hmm, counts, prior);
-        // The spent counts hold the old model and then the weights, which saves a second table.
-        let weights = &mut counts.total;
-        weights.copy_from(&self.plain);
-        self.plain.copy_from(hmm.table());
-        hmm.edit(hmm.has_end(), |table| {
-            for row in rules.free_rows(N) {
-                // A row without evidence must keep its bits.
-                if !weights.row(row).eq(table.row(row)) {
-                    for (weight, plain) in weights.row_mut(row).zip(table.row(row)) {
-                        *weight = extrapolated(*weight, plain, self.stretch - 1.0);
-                    }
-                    rules.set_row(table, row, |_, cell| weights.cell(cell));
-                }
-            }
+        self.plain.take(hmm);
+        m_step.reestimate(hmm, counts, prior);
+        // The spent counts hold the old model, which saves a second copy.
+        counts.total.0 = self.plain.table;
+        let old_emissions =
+            self.plain.emissions.iter().flat_map(|emissions| emissions.parameters().as_flattened());
+        cells_mut(&mut counts.total.1).iter_mut().zip(old_emissions).for_each(|(cell, &old)| *cell = old);
+        self.plain.take(hmm);
+
+        let (moves, symbols, times) = (cells(&counts.total.0), cells(&counts.total.1), self.stretch - 1.0);
+        m_step.set_transitions(&mut hmm.transitions, |transitions, of| {
+            stretched(moves, cells(transitions.table()), transitions.entries(of), times)
+        });
+        m_step.set_symbols(&mut hmm.emissions, |emissions, state| {
+            stretched(symbols, emissions.parameters().as_flattened(), symbols_of::<E, N>(state), times)
         });
     }
+}
+
+/// The weights that take a distribution `times` further on from its `old` values. `None` if it has not
+/// moved, since one without evidence must keep its bits.
+fn stretched<'a, I: Iterator<Item = Entry>>(
+    old: &'a [f32],
+    new: &[f32],
+    mut entries: I,
+    times: f32,
+) -> Option<impl Fn(Entry, f32) -> f32 + use<'a, I>> {
+    let before = |entry: Entry| old.get(entry.cell).map_or(0.0, |&before| before);
+    let has_moved = entries.any(|entry| old.get(entry.cell) != new.get(entry.cell));
+    has_moved.then_some(move |entry, now| extrapolated(before(entry), now, times))
 }
 
 /// `now`, moved on by `times` the way from `before`. A falling entry moves by its reciprocal, so

@@ -1,23 +1,24 @@
 //! The best of several starts, as an option that plain training does not pay for.
 
-mod contest;
+mod best;
 
 use core::fmt::Debug;
 
-pub(super) use contest::Contest;
+pub(super) use best::BestRestart;
 
-use super::Trainer;
+use super::{Learnable, Trainer};
+use crate::Transitions;
 
 /// Where a [`Trainer`] starts from: `()` for the model as it is given, or [`Restarts`].
-pub trait Starts<const N: usize, const M: usize>: Copy {
+pub trait Starts<const N: usize, T: Transitions<N>, E: Learnable<N>>: Copy {
     #[doc(hidden)]
     type State: Clone + Debug;
     #[doc(hidden)]
     const NEW: Self::State;
 
-    // `Contest` cannot be named outside the crate, which seals the trait.
+    // `BestRestart` cannot be named outside the crate, which seals the trait.
     #[doc(hidden)]
-    fn contest(state: &mut Self::State) -> Option<&mut Contest<N, M>>;
+    fn best_restart(state: &mut Self::State) -> Option<&mut BestRestart<N, T, E>>;
 
     #[doc(hidden)]
     fn restarts(self) -> Restarts;
@@ -38,12 +39,12 @@ impl Restarts {
     }
 }
 
-impl<const N: usize, const M: usize> Starts<N, M> for () {
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Starts<N, T, E> for () {
     type State = ();
     const NEW: () = ();
 
     #[inline(always)]
-    fn contest((): &mut ()) -> Option<&mut Contest<N, M>> {
+    fn best_restart((): &mut ()) -> Option<&mut BestRestart<N, T, E>> {
         None
     }
 
@@ -52,12 +53,12 @@ impl<const N: usize, const M: usize> Starts<N, M> for () {
     }
 }
 
-impl<const N: usize, const M: usize> Starts<N, M> for Restarts {
-    type State = Contest<N, M>;
-    const NEW: Self::State = Contest::NEW;
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Starts<N, T, E> for Restarts {
+    type State = BestRestart<N, T, E>;
+    const NEW: Self::State = BestRestart::NEW;
 
     #[inline(always)]
-    fn contest(state: &mut Self::State) -> Option<&mut Contest<N, M>> {
+    fn best_restart(state: &mut Self::State) -> Option<&mut BestRestart<N, T, E>> {
         Some(state)
     }
 
@@ -77,7 +78,7 @@ impl<P: Copy, A: Copy> Trainer<P, A> {
     /// Each start has the zeros and the frozen groups of the given model, so a left-right model stays
     /// one. Each has the whole iteration limit, and is judged by the likelihood plus the log prior
     /// of its final model, which takes one more pass if it has not converged. The last report is
-    /// the winner's. It takes 4N(N + M + 2) + 64 more bytes of state.
+    /// the winner's. It keeps one more copy of the parameters.
     ///
     /// ```
     /// use microhmm::{Trainer, Workspace, hmm};
@@ -92,6 +93,6 @@ impl<P: Copy, A: Copy> Trainer<P, A> {
     /// ```
     pub const fn restarts(self, count: u32, seed: u32) -> Trainer<P, A, Restarts> {
         let starts = Restarts { count, seed };
-        Trainer { settings: self.settings, prior: self.prior, pace: self.pace, starts }
+        Trainer { settings: self.settings, prior: self.prior, acceleration: self.acceleration, starts }
     }
 }

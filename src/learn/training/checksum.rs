@@ -9,10 +9,11 @@
 //! reads weigh T - r₁, r₁ - r₂, and so on, and the backward step weighs 1, which makes T - t + 1.
 
 use crate::{
-    Observation,
-    learn::pass::Guard,
-    model::Evidence,
-    trellis::{Course, Form, Move, Rows, Schedule},
+    Emissions, Observation, Reading, Transitions,
+    learn::data_pass::Guard,
+    model::{Evidence, Parts},
+    number::hashed,
+    trellis::{Schedule, Segment, StoredRows, Task},
 };
 
 #[derive(Clone, Debug)]
@@ -34,7 +35,10 @@ impl Checksum {
     }
 
     /// The hash of `sequences`, if a complete pass read them and nothing else.
-    pub fn verify<O: Observation<N>, const N: usize>(&self, sequences: &[impl AsRef<[O]>]) -> Option<u32> {
+    pub fn verify<R: Reading, O: Observation<N, R>, const N: usize>(
+        &self,
+        sequences: &[impl AsRef<[O]>],
+    ) -> Option<u32> {
         let mut expected = Self::NEW;
         for (index, observations) in sequences.iter().map(AsRef::as_ref).enumerate() {
             let length = observations.len();
@@ -48,7 +52,12 @@ impl Checksum {
 
     /// Not inlined, since its callers' loops would be unrolled at a cost in flash.
     #[inline(never)]
-    fn add<const N: usize>(&mut self, t: usize, observation: &impl Observation<N>, weight: usize) {
+    fn add<R: Reading, const N: usize>(
+        &mut self,
+        t: usize,
+        observation: &impl Observation<N, R>,
+        weight: usize,
+    ) {
         let hash = hash_of_observation(mix(self.key, t as u32), observation);
         self.sum = self.sum.wrapping_add(hash.wrapping_mul(weight as u32));
     }
@@ -62,37 +71,33 @@ impl Guard for Checksum {
         (self.length, self.schedule) = (length, Schedule::new(length));
     }
 
-    /// Admits one move at a time, since both schedules keep their checkpoints' gaps in `memory`.
+    /// Admits one task at a time, since both schedules keep their checkpoints' gaps in `memory`.
     #[inline(never)]
-    fn admit<O: Observation<N>, const N: usize, const M: usize>(
+    fn admit<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
         &mut self,
-        course: &Course<'_, O, N, M>,
+        segment: &Segment<'_, T, E, O, N>,
         memory: &mut [u32],
         budget: usize,
     ) -> Option<usize> {
-        let (observations, unused) = (course.observations, self.schedule.unused());
+        let (observations, unused) = (segment.observations, self.schedule.unused());
         if observations.len() != self.length {
             return None;
         }
         if unused == 0 {
             return Some(budget);
         }
-        let (rows, gaps) = Rows::<N>::carve(memory, course.form, self.length)?;
-        let slots = rows.values.len();
-        // The budget may stop a forward move short of the first row that it is to keep.
-        let first_kept = match next_move(&mut self.schedule.clone(), slots, gaps, usize::MAX)? {
-            Move::Forward(leg) => Some(leg.steps.end - leg.kept.len()),
-            Move::Backward { .. } => None,
+        let (rows, gaps) = StoredRows::<N>::carve(memory, segment.model.transitions().shape(), self.length)?;
+        let slots = rows.slots();
+        // The budget may stop a forward task short of the first row that it is to keep.
+        let first_kept = match next_task(&mut self.schedule.clone(), slots, gaps, usize::MAX)? {
+            Task::Forward(leg) => Some(leg.steps.end - leg.kept.len()),
+            Task::Backward { .. } => None,
         };
-        let steps = match next_move(&mut self.schedule, slots, gaps, budget)? {
-            Move::Forward(leg) => leg.steps,
-            Move::Backward { steps, .. } => steps,
+        let steps = match next_task(&mut self.schedule, slots, gaps, budget)? {
+            Task::Forward(leg) => leg.steps,
+            Task::Backward { steps, .. } => steps,
         };
         for (t, observation) in steps.clone().zip(observations.get(steps.clone())?) {
-            // The scaling was chosen for the likelihoods that the sequence had when it began.
-            if course.form == Form::Shared && !observation.evidence().shares_scale() {
-                return None;
-            }
             self.add(t, observation, first_kept.map_or(1, |row| unused - row.max(t)));
         }
         Some(steps.len())
@@ -101,20 +106,22 @@ impl Guard for Checksum {
 
 /// One copy of [`Schedule::next`], which is otherwise inlined.
 #[inline(never)]
-fn next_move(schedule: &mut Schedule, slots: usize, gaps: &mut [u32], mut budget: usize) -> Option<Move> {
+fn next_task(schedule: &mut Schedule, slots: usize, gaps: &mut [u32], mut budget: usize) -> Option<Task> {
     schedule.next(slots, gaps, &mut budget)
 }
 
 #[inline(always)]
-fn hash_of_observation<const N: usize>(key: u32, observation: &impl Observation<N>) -> u32 {
-    // An index that is valid fits 16 bits. Invalid ones need only differ from those, and from `None`.
-    let word = |index: Option<u64>| index.map_or(0, |index| index.min(u16::MAX.into()) as u32 + 1);
-    match observation.evidence() {
-        Evidence::Reading { symbol, state } => {
-            mix(mix(key, word(symbol.map(|symbol| symbol as u64))), word(state.map(|state| state as u64)))
+fn hash_of_observation<R: Reading, const N: usize>(key: u32, observation: &impl Observation<N, R>) -> u32 {
+    let (hash, label) = match observation.evidence() {
+        Evidence::Parts(Parts { reading, label }) => {
+            (reading.map_or(!key, |reading| reading.add_to_hash(key)), label)
         }
-        Evidence::Likelihoods(own) => mix(own.iter().fold(key, |hash, value| mix(hash, value.to_bits())), 0),
-    }
+        Evidence::Likelihoods(own) => {
+            (own.iter().fold(key, |hash, value| hashed(hash, value.to_bits())), None)
+        }
+    };
+    // A label that is valid fits 16 bits. Invalid ones need only differ from those, and from `None`.
+    mix(mix(1, hash), label.map_or(0, |label| label.min(u16::MAX.into()) as u32 + 1))
 }
 
 pub fn hash_of(words: impl IntoIterator<Item = u32>) -> u32 {

@@ -2,14 +2,15 @@
 
 mod stationary;
 
-use super::{Hmm, Row};
+use super::{Distribution, Emissions, Model, Transitions};
 use crate::{Probability, kernel};
 
-impl<const N: usize, const M: usize> Hmm<N, M> {
+impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// How many numbers training can choose: in each row, the entries that are not zero, less one.
     pub fn free_parameters(&self) -> usize {
-        let entries = Row::all(N).flat_map(|row| self.table().row(row));
-        entries.filter(|entry| entry.to_bits() != 0).count() - Row::all(N).count()
+        let entries = Distribution::all(N).flat_map(|of| self.transitions.entries(of));
+        let moves = entries.filter(|entry| self.transitions.cell(entry.cell).to_bits() != 0).count();
+        moves.saturating_sub(N + 1) + self.emissions.free_parameters()
     }
 
     /// Akaike's criterion, 2k - 2 ln `likelihood`, for k [free parameters](Self::free_parameters).
@@ -56,8 +57,9 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
         let mut times = [0.0; N];
         for (state, time) in times.iter_mut().enumerate() {
             // Summing the ways out keeps the digits that 1 - aᵢᵢ would lose.
-            let row = self.table().row(Row::Transition { state, with_end: true }).enumerate();
-            *time = 1.0 / kernel::long_sum(row.filter(|&(to, _)| to != state).map(|(_, entry)| entry));
+            let ways = self.transitions.entries(Distribution::Moves { from: state, with_end: true });
+            let ways_out = ways.filter(|way| way.to != state).map(|way| self.transitions.cell(way.cell));
+            *time = 1.0 / kernel::long_sum(ways_out);
         }
         times
     }

@@ -1,11 +1,11 @@
 //! The stationary distribution, by the state reduction of Grassmann, Taksar and Heyman.
 //!
 //! It never subtracts and never reads a self-transition, so each result is accurate relative to
-//! itself however sticky the chain is. Wide numbers keep a route through several tiny moves open.
+//! itself however sticky the chain is. Extended numbers keep a route through several tiny moves open.
 
-use crate::{Hmm, kernel::Wide};
+use crate::{Emissions, Model, Transitions, kernel::ExtendedF32};
 
-impl<const N: usize, const M: usize> Hmm<N, M> {
+impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// The share of its time that the model spends in each state, in the long run.
     ///
     /// A periodic chain gives the mean over its cycle. Where the chain can be caught in one of
@@ -22,16 +22,17 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
     /// assert!((hmm.stationary()[0] - 0.75).abs() < 1e-6);
     /// ```
     pub fn stationary(&self) -> [f32; N] {
-        let table = self.table();
         // Apart, since a struct of arrays is built on the stack and then copied.
-        let (moves, start) = (&mut [[Wide::ZERO; N]; N], &mut [Wide::ZERO; N]);
-        for (start, &initial) in start.iter_mut().zip(&table.initial) {
-            *start = Wide::new(initial);
+        let (moves, start) = (&mut [[ExtendedF32::ZERO; N]; N], &mut [ExtendedF32::ZERO; N]);
+        for (start, &initial) in start.iter_mut().zip(self.transitions.starts()) {
+            *start = ExtendedF32::new(initial);
         }
-        for ((moves, row), &end) in moves.iter_mut().zip(&table.transition).zip(&table.end) {
-            for ((entry, &direct), &start) in moves.iter_mut().zip(row).zip(&*start) {
-                *entry = plus_product(Wide::new(direct), Wide::new(end), start);
-            }
+        for (from, row) in moves.iter_mut().enumerate() {
+            self.transitions.for_each_target(from, |entry, direct| {
+                row.get_mut(entry.to).into_iter().for_each(|entry| *entry = ExtendedF32::new(direct));
+            });
+            let end = ExtendedF32::new(self.transitions.cell(T::END + from));
+            row.iter_mut().zip(&*start).for_each(|(entry, &start)| *entry = plus_product(*entry, end, start));
         }
         let mut chain = Reduction { moves, start, kept: [true; N] };
         (0..N).for_each(|state| chain.bypass(state));
@@ -45,8 +46,8 @@ impl<const N: usize, const M: usize> Hmm<N, M> {
 /// The chain as seen only in the states that are kept.
 struct Reduction<'a, const N: usize> {
     /// `[from][to]`. The column of a bypassed state holds the time spent there for each visit to `from`.
-    moves: &'a mut [[Wide; N]; N],
-    start: &'a mut [Wide; N],
+    moves: &'a mut [[ExtendedF32; N]; N],
+    start: &'a mut [ExtendedF32; N],
     kept: [bool; N],
 }
 
@@ -57,10 +58,10 @@ impl<const N: usize> Reduction<'_, N> {
         let Some((onward, later)) = self.moves.get_mut(state..).and_then(<[_]>::split_first_mut) else {
             return;
         };
-        let mut leaving = Wide::ZERO;
+        let mut leaving = ExtendedF32::ZERO;
         for (to, (entry, &kept)) in onward.iter().zip(&self.kept).enumerate() {
             if kept && to != state {
-                leaving = leaving.plus(*entry).tidy();
+                leaving = leaving.plus(*entry).normalised();
             }
         }
         let Some(kept) = self.kept.get_mut(state).filter(|_| !leaving.is_zero()) else { return };
@@ -68,7 +69,7 @@ impl<const N: usize> Reduction<'_, N> {
         let dwell = leaving.reciprocal();
         for row in later.iter_mut().chain([&mut *self.start]) {
             let Some(entry) = row.get_mut(state) else { continue };
-            let time = plus_product(Wide::ZERO, *entry, dwell);
+            let time = plus_product(ExtendedF32::ZERO, *entry, dwell);
             *entry = time;
             for ((entry, &next), _) in row.iter_mut().zip(&*onward).zip(&self.kept).filter(|(_, kept)| **kept)
             {
@@ -80,25 +81,25 @@ impl<const N: usize> Reduction<'_, N> {
     /// Adds the shares of the group that `last` was kept for, if it was.
     fn add_group(&self, last: usize, shares: &mut [f32; N]) {
         let (Some(true), Some(&chance)) = (self.kept.get(last), self.start.get(last)) else { return };
-        let (mut times, mut total) = ([Wide::ZERO; N], Wide::ZERO);
+        let (mut times, mut total) = ([ExtendedF32::ZERO; N], ExtendedF32::ZERO);
         for (state, &kept) in self.kept.iter().enumerate().rev() {
-            let mut time = if state == last { Wide::new(1.0) } else { Wide::ZERO };
+            let mut time = if state == last { ExtendedF32::new(1.0) } else { ExtendedF32::ZERO };
             for (&visits, row) in times.iter().zip(&*self.moves).filter(|_| !kept) {
-                time = plus_product(time, visits, *row.get(state).unwrap_or(&Wide::ZERO));
+                time = plus_product(time, visits, *row.get(state).unwrap_or(&ExtendedF32::ZERO));
             }
             if let Some(slot) = times.get_mut(state) {
-                (*slot, total) = (time, total.plus(time).tidy());
+                (*slot, total) = (time, total.plus(time).normalised());
             }
         }
-        let scale = plus_product(Wide::ZERO, chance, total.reciprocal());
+        let scale = plus_product(ExtendedF32::ZERO, chance, total.reciprocal());
         for (share, &time) in shares.iter_mut().zip(&times) {
-            *share += plus_product(Wide::ZERO, time, scale).to_f32();
+            *share += plus_product(ExtendedF32::ZERO, time, scale).to_f32();
         }
     }
 }
 
 /// sum + a b
 #[inline(never)]
-fn plus_product(sum: Wide, a: Wide, b: Wide) -> Wide {
-    sum.plus(a.times_wide(b).tidy()).tidy()
+fn plus_product(sum: ExtendedF32, a: ExtendedF32, b: ExtendedF32) -> ExtendedF32 {
+    sum.plus(a.times_extended(b).normalised()).normalised()
 }

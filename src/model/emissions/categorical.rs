@@ -6,13 +6,15 @@ use super::Emissions;
 use crate::{
     Error, Group, Location,
     model::{
-        transpose::{transpose_into, transposed},
+        Entry,
+        literal::Listed,
+        transpose::transpose_into,
         validate::{RowCheck, check, normalise},
     },
     number::{LeastNonZero, hashed},
 };
 
-/// The probability of each of `M` symbols in each of `N` states. `M` is 1 to 65,535.
+/// The probability of each of `M` symbols in each of `N` states. `M` is 1 to 65,535, and N × M at most 262,144.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Categorical<const N: usize, const M: usize> {
     /// `[symbol][state]`, so that a step reads one contiguous row.
@@ -30,6 +32,7 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
     /// All zeros, and so not valid until it is [edited](Self::edit).
     pub(crate) const BLANK: Self = {
         assert!(M >= 1 && M <= 65_535, "a model has 1 to 65,535 symbols");
+        assert!(N * M <= 262_144, "a model's states times its symbols are at most 262,144");
         Self { by_symbol: [[0.0; N]; M], least: LeastNonZero::NEW, fingerprint: 0 }
     };
 
@@ -55,9 +58,16 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
         Ok(())
     }
 
-    /// The probability of each symbol, as `[state][symbol]`.
-    pub const fn emission(&self) -> [[f32; M]; N] {
-        transposed(&self.by_symbol)
+    /// Where the probabilities of `state` are in the flat table, each with its symbol.
+    #[inline(always)]
+    pub(crate) fn entries(state: usize) -> impl Iterator<Item = Entry> + Clone {
+        (0..M).map(move |symbol| Entry { to: symbol, cell: symbol * N + state.min(N - 1) })
+    }
+
+    /// The probability of each symbol in `state`.
+    #[inline(always)]
+    pub(crate) fn row(&self, state: usize) -> impl Iterator<Item = f32> + Clone {
+        self.by_symbol.iter().map(move |row| row[state.min(N - 1)])
     }
 
     /// Changes the table in place. `change` must leave each state's probabilities valid.
@@ -67,7 +77,7 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
     }
 
     #[inline(never)]
-    const fn take_values(&mut self) {
+    pub(crate) const fn take_values(&mut self) {
         let (mut cells, mut least, mut hash) = (self.by_symbol.as_flattened(), LeastNonZero::NEW, 0);
         while let [cell, rest @ ..] = cells {
             least.take(*cell);
@@ -94,6 +104,10 @@ impl<const N: usize, const M: usize> Emissions<N> for Categorical<N, M> {
         reading.check(M, at)
     }
 
+    fn free_parameters(&self) -> usize {
+        self.by_symbol.as_flattened().iter().filter(|entry| entry.to_bits() != 0).count().saturating_sub(N)
+    }
+
     #[inline(always)]
     fn least_in_table(&self) -> Option<LeastNonZero> {
         Some(self.least)
@@ -113,19 +127,23 @@ impl<const N: usize, const M: usize> Emissions<N> for Categorical<N, M> {
 impl SymbolIndex {
     #[inline(always)]
     pub(crate) fn check(self, symbols: usize, at: Location) -> Result<(), Error> {
-        if (0..symbols as i64).contains(&self.0) { Ok(()) } else { Err(Error::Symbol { value: self.0, symbols, at }) }
+        if (0..symbols as i64).contains(&self.0) {
+            Ok(())
+        } else {
+            Err(Error::Symbol { value: self.0, symbols, at })
+        }
     }
 }
 
 impl<const N: usize, const M: usize> fmt::Debug for Categorical<N, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Categorical").field("emission", &self.emission()).finish()
+        f.debug_list().entries((0..N).map(|state| Listed(self.row(state)))).finish()
     }
 }
 
 #[cfg(feature = "defmt")]
 impl<const N: usize, const M: usize> defmt::Format for Categorical<N, M> {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "emission: {}", self.emission());
+        defmt::write!(f, "{}", crate::model::transposed(&self.by_symbol));
     }
 }

@@ -61,6 +61,11 @@ pub trait Emissions<const N: usize>: Copy {
     /// model has changed, and that its states are alike.
     fn parameters(&self) -> &[[f32; N]];
 
+    /// How many numbers training can choose, for [`Model::bic`](crate::Model::bic). By default, every parameter.
+    fn free_parameters(&self) -> usize {
+        self.parameters().len() * N
+    }
+
     /// Refuses a reading that is not valid. By default every reading is.
     ///
     /// # Errors

@@ -4,10 +4,7 @@
 
 use core::fmt;
 
-use super::{
-    Distribution, Entry, Shape, Table, Transitions,
-    shape::Span,
-};
+use super::{Distribution, Entry, Layout, Shape, Table, Transitions};
 use crate::kernel::{Matrix, Pair};
 
 /// Transitions in which any state may follow any state. They take 8N² bytes.
@@ -26,71 +23,14 @@ pub type Dense<const N: usize> = Chains<N, 0, N>;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Chains<const N: usize, const WIDTH: usize, const K: usize = 1> {
     pub(crate) table: Pair<Pair<[[f32; K]; K], [[f32; N]; WIDTH]>, [[f32; N]; 2]>,
-    /// The states of each chain.
-    pub(super) bounds: [Span; K],
+    pub(crate) layout: Layout<N, WIDTH, K>,
     // The rest follows from those two.
     pub(crate) shape: Shape,
     /// The links as `[to][from]`; in a dense model that is left-right, as `[distance][from]`.
     pub(super) arranged: [[f32; K]; K],
-    /// The spans of the links into each chain, and out of it.
-    pub(super) sources: [Span; K],
-    pub(super) targets: [Span; K],
-    pub(super) chain_of: [u8; N],
 }
 
 impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
-    /// All zeros, and so not valid until it is rebuilt.
-    pub(crate) const BLANK: Self = {
-        assert!(N >= 1 && N <= 256, "a model has 1 to 256 states");
-        assert!(K >= 1 && K <= N && WIDTH <= N, "a model has 1 to N chains, and a width of up to N");
-        assert!(WIDTH > 0 || K == N, "chains have a width of at least 1");
-        Self {
-            table: bytemuck::zeroed(),
-            bounds: [Span::NONE; K],
-            shape: Shape::BLANK,
-            arranged: [[0.0; K]; K],
-            sources: [Span::NONE; K],
-            targets: [Span::NONE; K],
-            chain_of: [0; N],
-        }
-    };
-
-    /// The chain that `state` is in.
-    #[inline(always)]
-    pub(crate) const fn chain(&self, state: usize) -> usize {
-        let chain = if WIDTH == 0 || state >= N { state } else { self.chain_of[state] as usize };
-        if chain < K { chain } else { 0 }
-    }
-
-    /// The first and the last state of a chain that has any.
-    #[inline(always)]
-    pub(crate) const fn first_and_last(&self, chain: usize) -> (usize, usize) {
-        if WIDTH == 0 || chain >= K {
-            return (chain, chain);
-        }
-        (self.bounds[chain].start as usize, (self.bounds[chain].end as usize).wrapping_sub(1))
-    }
-
-    /// Gives `chain` this many states, straight after those of the chain before it.
-    pub(super) const fn set_length(&mut self, chain: usize, length: usize) {
-        if WIDTH == 0 || chain >= K {
-            return;
-        }
-        let start = if chain == 0 { 0 } else { self.bounds[chain - 1].end };
-        self.bounds[chain] = Span { start, end: start.wrapping_add(length as u16) };
-        let mut state = start as usize;
-        while state < self.bounds[chain].within::<N>().end {
-            (self.chain_of[state], state) = (chain as u8, state + 1);
-        }
-    }
-
-    /// The links that leave from `state`: none unless it is the last of its chain.
-    #[inline(always)]
-    fn links_from(&self, state: usize) -> core::ops::Range<usize> {
-        let chain = self.chain(state);
-        if self.first_and_last(chain).1 == state { self.targets[chain].within::<K>() } else { 0..0 }
-    }
-
     /// The diagonals in use that are stored as such.
     #[inline(always)]
     fn stored_band(&self) -> &[[f32; N]] {
@@ -108,6 +48,17 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     type Moves = Pair<[[f32; K]; K], [[f32; N]; WIDTH]>;
     const WIDTH: usize = WIDTH;
     const CHAINS: usize = K;
+    const BLANK: Self = {
+        assert!(N >= 1 && N <= 256, "a model has 1 to 256 states");
+        assert!(K >= 1 && K <= N && WIDTH <= N, "a model has 1 to N chains, and a width of up to N");
+        assert!(WIDTH > 0 || K == N, "chains have a width of at least 1");
+        Self {
+            table: bytemuck::zeroed(),
+            layout: Layout::BLANK,
+            shape: Shape::BLANK,
+            arranged: [[0.0; K]; K],
+        }
+    };
 
     #[inline(always)]
     fn table(&self) -> &Table<Self, N> {
@@ -121,7 +72,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
 
     #[inline(always)]
     fn ends_of(&self, chain: usize) -> (usize, usize) {
-        self.first_and_last(chain)
+        self.layout.ends_of(chain)
     }
 
     #[inline(always)]
@@ -130,10 +81,10 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
             Distribution::Initial => (0, 0, 0..N, Self::INITIAL, false),
             Distribution::Moves { from, with_end } => {
                 let in_band = self.stored_band().len().min(N.saturating_sub(from));
-                (from, in_band, self.links_from(from), self.chain(from) * K, with_end)
+                (from, in_band, self.layout.links_from(from), self.layout.chain(from) * K, with_end)
             }
         };
-        let firsts = (WIDTH > 0 && of != Distribution::Initial).then_some(self.bounds);
+        let firsts = (WIDTH > 0 && of != Distribution::Initial).then_some(self.layout.bounds);
         let (first_link, before_end) = (links.start, in_band + links.len());
         (0..before_end + usize::from(with_end)).map(move |index| match index.checked_sub(in_band) {
             _ if index == before_end => Entry { to: N, cell: Self::END + from },
@@ -154,13 +105,10 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
                 visit(from, moves[from]);
             }
         }
-        let chain = self.chain(to);
-        if self.first_and_last(chain).0 == to {
-            for source in self.sources[chain].within::<K>().rev() {
-                let link = self.table.0.0[source][chain];
-                if link.to_bits() != 0 {
-                    visit(self.first_and_last(source).1, link);
-                }
+        for source in self.layout.links_into(to).rev() {
+            let link = self.table.0.0[source][self.layout.chain(to)];
+            if link.to_bits() != 0 {
+                visit(self.layout.ends_of(source).1, link);
             }
         }
     }
@@ -203,8 +151,11 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     }
 
     #[inline(always)]
-    fn edit(&mut self, change: impl FnOnce(&mut Table<Self, N>)) {
-        change(&mut self.table);
+    fn table_mut(&mut self) -> &mut Table<Self, N> {
+        &mut self.table
+    }
+
+    fn refresh(&mut self) {
         self.take_values();
     }
 
@@ -216,36 +167,44 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     }
 
     fn set_lengths(&mut self, lengths: impl Iterator<Item = usize>) {
-        lengths.enumerate().for_each(|(chain, length)| self.set_length(chain, length));
-    }
-
-    fn length_of(&self, chain: usize) -> usize {
-        if WIDTH == 0 { 1 } else { self.bounds.get(chain).map_or(0, |bounds| bounds.within::<N>().len()) }
+        lengths.enumerate().for_each(|(chain, length)| self.layout.set_length(chain, length));
     }
 }
 
 impl<const N: usize, const WIDTH: usize, const K: usize> fmt::Debug for Chains<N, WIDTH, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct(if WIDTH == 0 { "Dense" } else { "Chains" });
-        fields.field("initial", &self.initial());
+        fields.field("initial", self.starts());
         if WIDTH == 0 {
             fields.field("transition", &self.table.0.0);
         } else {
-            fields.field("chains", &self.lengths()).field("moves", &self.moves()).field("links", &self.links());
+            fields
+                .field("chains", &self.lengths())
+                .field("moves", &self.moves())
+                .field("links", &self.table.0.0);
         }
-        fields.field("end", &self.end()).finish()
+        fields.field("end", &self.shape.has_end.then_some(self.ending())).finish()
     }
 }
 
 #[cfg(feature = "defmt")]
 impl<const N: usize, const WIDTH: usize, const K: usize> defmt::Format for Chains<N, WIDTH, K> {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "initial: {}, ", self.initial());
+        let (initial, links, end) =
+            (self.starts(), &self.table.0.0, self.shape.has_end.then_some(self.ending()));
         if WIDTH == 0 {
-            defmt::write!(f, "transition: {}", self.table.0.0);
+            defmt::write!(f, "Dense {{ initial: {}, transition: {}, end: {} }}", initial, links, end);
         } else {
-            defmt::write!(f, "chains: {}, moves: {}, links: {}", self.lengths(), self.moves(), self.links());
+            let (lengths, moves) = (self.lengths(), self.moves());
+            defmt::write!(
+                f,
+                "Chains {{ initial: {}, chains: {}, moves: {}, links: {}, end: {} }}",
+                initial,
+                lengths,
+                moves,
+                links,
+                end
+            );
         }
-        defmt::write!(f, ", end: {}", self.end());
     }
 }

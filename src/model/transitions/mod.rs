@@ -2,11 +2,14 @@
 
 mod chains;
 mod construct;
+mod convert;
+mod layout;
 mod shape;
 
 use core::fmt::Debug;
 
 pub use chains::{Chains, Dense};
+pub use layout::Layout;
 pub use shape::{LEAST_MIXING, Shape};
 
 use crate::kernel::{Floats, Matrix, Pair};
@@ -19,7 +22,10 @@ pub type Table<T, const N: usize> = Pair<<T as Transitions<N>>::Moves, [[f32; N]
 pub enum Distribution {
     Initial,
     /// The moves out of a state, followed by its end probability if `with_end`.
-    Moves { from: usize, with_end: bool },
+    Moves {
+        from: usize,
+        with_end: bool,
+    },
 }
 
 impl Distribution {
@@ -35,7 +41,7 @@ impl Distribution {
 /// Where one probability of a [`Distribution`] is.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    /// The state that it leads to, or N for an end.
+    /// The state that it leads to, or N for an end. In a table of emissions, the symbol.
     pub to: usize,
     /// Its index in the cells of the [`Table`].
     pub cell: usize,
@@ -53,6 +59,9 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     /// The number of chains. In a dense model, each state is one.
     #[doc(hidden)]
     const CHAINS: usize;
+    /// All zeros, and so not valid until it is rebuilt.
+    #[doc(hidden)]
+    const BLANK: Self;
     /// Where the ends and the starts begin in the cells of a table.
     #[doc(hidden)]
     const END: usize = Self::Moves::CELLS;
@@ -93,11 +102,15 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn with_scratch<R>(&self, work: impl FnOnce(&mut [f32]) -> R) -> R;
 
-    /// Changes the probabilities in place. `change` must leave each distribution valid, and its zeros as they are.
+    /// The probabilities, to change in place. Each distribution must be left valid, with its zeros as they
+    /// are, and [`refresh`](Self::refresh) must follow.
     #[doc(hidden)]
-    fn edit(&mut self, change: impl FnOnce(&mut Table<Self, N>));
+    fn table_mut(&mut self) -> &mut Table<Self, N>;
 
-    /// [`edit`](Self::edit), for a change that may move the zeros too.
+    #[doc(hidden)]
+    fn refresh(&mut self);
+
+    /// Changes the probabilities in place, zeros too. `change` must leave each distribution valid.
     #[doc(hidden)]
     fn rebuild(&mut self, has_end: bool, change: impl FnOnce(&mut Table<Self, N>));
 
@@ -105,9 +118,17 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn set_lengths(&mut self, lengths: impl Iterator<Item = usize>);
 
-    /// The number of states in a chain.
+    /// The cell of a move, if all the states are in one chain and it can be stored.
     #[doc(hidden)]
-    fn length_of(&self, chain: usize) -> usize;
+    #[inline(always)]
+    fn cell_in_one_chain(from: usize, to: usize) -> Option<usize> {
+        let distance = to.wrapping_sub(from);
+        match Self::WIDTH {
+            _ if from >= N || to >= N => None,
+            0 => Some(from * N + to),
+            _ => (distance < Self::WIDTH).then(|| Self::CHAINS * Self::CHAINS + distance * N + from),
+        }
+    }
 
     #[doc(hidden)]
     #[inline(always)]
@@ -133,7 +154,7 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     #[inline(always)]
     fn stay(&self, state: usize) -> f32 {
-        self.cell(if Self::WIDTH == 0 { state * (N + 1) } else { Self::CHAINS * Self::CHAINS + state })
+        Self::cell_in_one_chain(state, state).map_or(0.0, |cell| self.cell(cell))
     }
 
     /// The moves from the last state of each chain to the first of each, where a band has any.

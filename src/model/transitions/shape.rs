@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::Chains;
+use super::{Chains, layout::Span};
 use crate::{
     kernel::Pair,
     number::{LeastNonZero, hashed, power_of_two},
@@ -23,6 +23,8 @@ pub struct Shape {
     pub is_dense: bool,
     /// Whether every move and end is at least [`LEAST_MIXING`]. Each step then refills every state.
     pub is_mixing: bool,
+    /// Whether some state cannot follow some state.
+    pub has_forbidden_move: bool,
     /// Whether every state can follow itself.
     pub always_stays: bool,
     /// The diagonals of the band that are in use, or 0 if the moves form no band.
@@ -41,37 +43,13 @@ impl Shape {
         has_links: false,
         is_dense: false,
         is_mixing: false,
+        has_forbidden_move: false,
         always_stays: false,
         width: 0,
         least_move: 0.0,
         least_stay: 0.0,
         fingerprint: 0,
     };
-}
-
-/// The entries of a row or column from the first that is not zero to the last.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Span {
-    pub start: u16,
-    pub end: u16,
-}
-
-impl Span {
-    pub const NONE: Self = Self { start: 0, end: 0 };
-
-    /// Takes in an entry that is past all others so far.
-    const fn extend(&mut self, index: usize) {
-        if self.end == 0 {
-            self.start = index as u16;
-        }
-        self.end = index as u16 + 1;
-    }
-
-    /// Its indices, which the compiler can then tell are under `LIMIT`.
-    #[inline(always)]
-    pub const fn within<const LIMIT: usize>(self) -> Range<usize> {
-        self.start as usize..if (self.end as usize) < LIMIT { self.end as usize } else { LIMIT }
-    }
 }
 
 // These loops are `while`, so that `hmm!` can run them at compile time.
@@ -83,7 +61,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
         let (mut width, mut spanned, mut is_left_right) = (1, 0, true);
         let mut from = 0;
         while from < K {
-            (self.sources[from], self.targets[from]) = (Span::NONE, Span::NONE);
+            (self.layout.sources[from], self.layout.targets[from]) = (Span::NONE, Span::NONE);
             from += 1;
         }
         from = 0;
@@ -92,8 +70,8 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
             while to < K {
                 self.arranged[from][to] = 0.0;
                 if links[from][to].to_bits() != 0 {
-                    self.sources[to].extend(from);
-                    self.targets[from].extend(to);
+                    self.layout.sources[to].extend(from);
+                    self.layout.targets[from].extend(to);
                     // A link from a chain to itself goes back to its first state.
                     is_left_right &= to > from || WIDTH == 0 && to == from;
                     if WIDTH == 0 && to >= from + width {
@@ -102,7 +80,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
                 }
                 to += 1;
             }
-            spanned += (self.targets[from].end - self.targets[from].start) as usize;
+            spanned += (self.layout.targets[from].end - self.layout.targets[from].start) as usize;
             from += 1;
         }
         from = 0;
@@ -129,12 +107,13 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
     #[inline(never)]
     pub(super) const fn take_values(&mut self) {
         let Pair(Pair(links, band), [end, initial]) = &self.table;
-        let (mut least_move, mut least_stay, mut least_end) = (LeastNonZero::NEW, LeastNonZero::NEW, LeastNonZero::NEW);
+        let (mut least_move, mut least_stay, mut least_end) =
+            (LeastNonZero::NEW, LeastNonZero::NEW, LeastNonZero::NEW);
         let (mut hash, mut moves) = (self.shape.has_end as u32, 0);
         let mut from = 0;
         while from < K {
-            let Range { start: mut to, end: stop } = self.targets[from].within::<K>();
-            hash = hashed(hash, (self.bounds[from].end as u32) << 16 | to as u32);
+            let Range { start: mut to, end: stop } = self.layout.targets[from].within::<K>();
+            hash = hashed(hash, (self.layout.bounds[from].end as u32) << 16 | to as u32);
             while to < stop {
                 let link = links[from][to];
                 let row = if WIDTH == 0 && self.shape.width > 0 { to.wrapping_sub(from) } else { to };
@@ -157,9 +136,10 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
             least_end.take(end[from]);
             (hash, from) = (hashed(hashed(hash, end[from].to_bits()), initial[from].to_bits()), from + 1);
         }
+        self.shape.has_forbidden_move = WIDTH > 0 && N > 1 || moves < K * K || least_move.has_zero();
         // A state that cannot end is as far behind, for the last step, as one that cannot be reached.
         self.shape.is_mixing = self.shape.is_dense
-            && moves == N * N
+            && !self.shape.has_forbidden_move
             && least_move.all_reach(LEAST_MIXING)
             && (!self.shape.has_end || least_end.all_reach(LEAST_MIXING));
         self.shape.always_stays = !least_stay.has_zero();

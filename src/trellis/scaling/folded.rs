@@ -52,7 +52,13 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         let links = scratch.split_off_mut(..transitions.band_links().len())?;
         let band = scratch.as_chunks_mut().0.get_mut(..transitions.band().len())?;
         let is_normal = transitions.shape().least_move.to_bits() >= f32::MIN_POSITIVE.to_bits();
-        (is_normal && !band.is_empty()).then_some(Self { band, links, is_current: false, growth: 0, floor: FLOOR })
+        (is_normal && !band.is_empty()).then_some(Self {
+            band,
+            links,
+            is_current: false,
+            growth: 0,
+            floor: FLOOR,
+        })
     }
 
     /// a′ᵢⱼ = aᵢⱼ 2^(eᵢ - eⱼ)
@@ -62,7 +68,8 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         let mut folded = core::convert::identity(
             #[inline(always)]
             |probability: f32, shift: i32| {
-                let (bits, field) = (probability.to_bits(), (probability.to_bits() >> FRACTION_BITS) as i32 + shift);
+                let (bits, field) =
+                    (probability.to_bits(), (probability.to_bits() >> FRACTION_BITS) as i32 + shift);
                 let bits = match field {
                     _ if bits == 0 => 0,
                     1..255 => bits.wrapping_add_signed(shift << FRACTION_BITS),
@@ -88,7 +95,8 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         }
         let exponent = |state: usize| exponents.get(state).map_or(0, |&exponent| exponent);
         for (link, (out, &probability)) in self.links.iter_mut().zip(transitions.band_links()).enumerate() {
-            let (from, to) = (transitions.ends_of(link / T::CHAINS).1, transitions.ends_of(link % T::CHAINS).0);
+            let (from, to) =
+                (transitions.ends_of(link / T::CHAINS).1, transitions.ends_of(link % T::CHAINS).0);
             *out = folded(probability, exponent(from) - exponent(to));
         }
 
@@ -102,7 +110,13 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
 
     /// next(j) = weights(j) Σᵢ row(i) a′ᵢⱼ
     #[inline(always)]
-    pub fn forward_step<T: Transitions<N>>(&self, transitions: &T, row: &[f32; N], next: &mut [f32; N], weights: &[f32; N]) {
+    pub fn forward_step<T: Transitions<N>>(
+        &self,
+        transitions: &T,
+        row: &[f32; N],
+        next: &mut [f32; N],
+        weights: &[f32; N],
+    ) {
         kernel::band_forward_step(row, next, self.band, weights);
         for target in 0..self.linked_chains::<T>() {
             let mut sum = 0.0;
@@ -127,9 +141,18 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
     ) {
         let ahead = (self.linked_chains::<T>() > 0).then_some(*weighted);
         let links = if T::WIDTH > 0 { T::CHAINS * T::CHAINS } else { 0 };
-        let link_sums = match pending.and_then(|pending| kernel::cells_mut(pending).split_at_mut_checked(links)) {
+        let link_sums = match pending
+            .and_then(|pending| kernel::cells_mut(pending).split_at_mut_checked(links))
+        {
             Some((links, band)) => {
-                kernel::band_backward_step::<N, true>(weighted, beta, self.band, weights, alpha, band.as_chunks_mut().0);
+                kernel::band_backward_step::<N, true>(
+                    weighted,
+                    beta,
+                    self.band,
+                    weights,
+                    alpha,
+                    band.as_chunks_mut().0,
+                );
                 links
             }
             None => {
@@ -159,7 +182,12 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
     /// Begins a stretch at `row`, which `step` has just made, for weights that cost about `forecast`.
     /// Says whether it could; if not, the row is as it was.
     #[inline(never)]
-    pub fn begin_stretch(&mut self, transitions: &impl Transitions<N>, row: &mut Row<N>, forecast: u32) -> bool {
+    pub fn begin_stretch(
+        &mut self,
+        transitions: &impl Transitions<N>,
+        row: &mut Row<N>,
+        forecast: u32,
+    ) -> bool {
         let step = row.tag.step();
         // Mostly it is enough to move all the values together.
         if row.tag.scaling() == Scaling::Folded
@@ -180,7 +208,8 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
             return false;
         };
         shift_values(&mut candidate, shift);
-        candidate.tag = Tag::folded(if let Step::Plain { .. } = step { Step::Refolded } else { step }, budget);
+        candidate.tag =
+            Tag::folded(if let Step::Plain { .. } = step { Step::Refolded } else { step }, budget);
         row.set(candidate.as_ref());
         true
     }
@@ -188,14 +217,21 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
     /// The shift that gives the values of `row` the longest stretch, and its budget. `None` if they
     /// leave less than `least_room` bits, or too little for two steps.
     #[inline(never)]
-    fn plan(&self, transitions: &impl Transitions<N>, row: &Row<N>, forecast: u32, least_room: i32) -> Option<(i32, Budget)> {
+    fn plan(
+        &self,
+        transitions: &impl Transitions<N>,
+        row: &Row<N>,
+        forecast: u32,
+        least_room: i32,
+    ) -> Option<(i32, Budget)> {
         let (mut least, mut most) = (u32::MAX, 0);
         for bits in row.values.iter().map(|value| value.to_bits()) {
             (least, most) = (least.min(bits), most.max(bits));
         }
         let (mut growth, mut shrinkage) = (self.growth, cost(transitions.shape().least_stay));
         if least == 0 || !transitions.shape().always_stays {
-            (least, shrinkage) = (least_not_zero(&row.values), shrinkage.max(cost_of_entering(transitions, row)?));
+            (least, shrinkage) =
+                (least_not_zero(&row.values), shrinkage.max(cost_of_entering(transitions, row)?));
             // Where α is zero nothing bounds β, and it can grow as fast as α does.
             growth *= 2;
         }
@@ -237,12 +273,15 @@ fn cost_of_entering<const N: usize>(transitions: &impl Transitions<N>, row: &Row
 fn choose_exponents<const N: usize>(row: &Row<N>, out: &mut Row<N>) -> Option<()> {
     // Exponents are in levels in an extended row, whose shift they now take back.
     let (scale, shift) = match row.tag.step() {
-        Step::Extended { shift } if row.tag.scaling() == Scaling::Extended => (ExtendedF32::LEVEL_BITS, shift),
+        Step::Extended { shift } if row.tag.scaling() == Scaling::Extended => {
+            (ExtendedF32::LEVEL_BITS, shift)
+        }
         _ => (1, 0),
     };
     let own = |state: usize| {
         let exponent = row.exponents[state].saturating_sub(shift).saturating_mul(scale);
-        (exponent.unsigned_abs() < EXPONENT_LIMIT as u32 / 4).then(|| exponent + exponent_of(row.values[state]))
+        (exponent.unsigned_abs() < EXPONENT_LIMIT as u32 / 4)
+            .then(|| exponent + exponent_of(row.values[state]))
     };
     let mut exponent = own((0..N).find(|&state| row.values[state].to_bits() != 0)?)?;
     for state in 0..N {

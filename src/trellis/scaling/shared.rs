@@ -6,7 +6,7 @@
 use super::Accuracy;
 use crate::{
     kernel::{self, Matrix},
-    model::{Emissions, LEAST_MIXING, Model, Observation, Transitions},
+    model::{Emissions, LEAST_MIXING, Observation, Transitions},
     number::{FRACTION_BITS, exponent_of, power_of_two},
     trellis::row::{Row, Step, Tag},
 };
@@ -32,12 +32,15 @@ pub enum Check {
 impl Check {
     #[inline(always)]
     pub fn for_steps<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
-        model: &Model<N, impl Transitions<N>, E>,
+        transitions: &impl Transitions<N>,
+        emissions: &E,
         accuracy: Accuracy,
     ) -> Self {
-        let least = model.emissions().least_in_table().filter(|_| !O::IS_LIKELIHOODS);
-        match model.transitions().shape().is_mixing {
-            true if least.is_some_and(|least| least.value().to_bits() >= LEAST_MIXING.to_bits()) => Self::Nothing,
+        let least = emissions.least_in_table().filter(|_| !O::IS_LIKELIHOODS);
+        match transitions.shape().is_mixing {
+            true if least.is_some_and(|least| least.value().to_bits() >= LEAST_MIXING.to_bits()) => {
+                Self::Nothing
+            }
             true if accuracy == Accuracy::SameModel => Self::Size,
             _ => Self::EachState,
         }
@@ -82,7 +85,13 @@ pub fn step<const N: usize>(
 
 /// Whether what underflow may have taken from `row` is under 2⁻²⁶ of all that matters.
 #[inline(never)]
-fn is_right<const N: usize>(row: &[f32; N], size: u32, old: &[f32; N], weights: &[f32; N], check: Check) -> bool {
+fn is_right<const N: usize>(
+    row: &[f32; N],
+    size: u32,
+    old: &[f32; N],
+    weights: &[f32; N],
+    check: Check,
+) -> bool {
     let old = kernel::largest(old).to_bits().max(1f32.to_bits());
     if size >= HIGHEST {
         return false;

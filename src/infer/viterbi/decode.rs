@@ -1,0 +1,147 @@
+//! Viterbi over a whole sequence.
+//!
+//! δₜ(j) is the cost of the best path into state j: δₜ(j) = cost of oₜ in j + minᵢ (δₜ₋₁(i) + cost(i, j)).
+//! The path is traced back from the best last state. Rows that do not fit in the workspace are computed
+//! again, on the same schedule as those of α.
+//!
+//! 32-bit scores are tried first. They cap what is too large for them, which can only flatter a path. So
+//! a best path that meets no cap is truly the best, and any other is found again with 64-bit scores.
+
+use core::ops::Range;
+
+use bytemuck::Pod;
+
+use super::{
+    Decoder,
+    cost::{cost_in, probability},
+    emission_costs::EmissionCosts,
+    scores32::Scores32,
+    scores64::Scores64,
+    transition_costs::{Kernel, TransitionCosts},
+};
+use crate::{
+    Chains, Error, Location, Observation, Probability, Workspace,
+    error::fitted,
+    trellis::{Leg, Schedule, Task, carve_slots},
+};
+
+/// One row of δ, less a cost that the caller keeps.
+pub trait Scores<const N: usize>: Pod {
+    /// Takes the `steps` of `observations` from the `previous` row, and leaves the last rows in `kept`.
+    /// Returns the cost that it took out of the rows, or the position of the observation that failed.
+    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        observations: &[impl Observation<N, C::Reading>],
+        steps: Range<usize>,
+        previous: Option<Self>,
+        kept: &mut [Self],
+    ) -> Result<i64, usize>;
+
+    /// The cost of `state`, if a path leads to it.
+    fn cost(&self, state: usize) -> Option<i64>;
+
+    /// Writes the states of `rows` to `path`, going back from `end`, which becomes the way into the first
+    /// of them. `None` if the path meets a cap.
+    fn trace_back<const WIDTH: usize, const K: usize>(
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        rows: &[Self],
+        path: &mut [u8],
+        end: &mut Predecessor,
+    ) -> Option<()>;
+
+    /// The best state to stop in, given the entries for the ends, and its cost.
+    fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
+        let total = |(state, &end)| Some((state as u8, self.cost(state)? + cost_in(end)?));
+        end.iter().enumerate().filter_map(total).min_by_key(|&(_, cost)| cost)
+    }
+}
+
+/// The state of the latest row that a path is yet to be traced through.
+#[derive(Clone, Copy)]
+pub enum Predecessor {
+    Known(u8),
+    /// The state with the cheapest way into this one.
+    BestInto(u8),
+}
+
+/// Why a pass with one kind of scores gave no path.
+enum Failure {
+    /// At this observation, or past the last if no path can end.
+    At(usize),
+    Capped,
+}
+
+impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
+    Decoder<N, Chains<N, WIDTH, K>, C>
+{
+    /// Writes the most likely sequence of states to `path`, and returns the probability of that path
+    /// and the observations together.
+    ///
+    /// # Errors
+    /// An invalid observation, [`Error::Impossible`], [`Error::CannotEnd`], [`Error::Buffer`],
+    /// [`Error::Workspace`] or [`Error::NoModel`]. What is then in `path` has no meaning.
+    pub fn decode<const BYTES: usize>(
+        &self,
+        observations: &[impl Observation<N, C::Reading>],
+        path: &mut [u8],
+        workspace: &mut Workspace<BYTES>,
+    ) -> Result<Probability, Error> {
+        self.transitions.check_model()?;
+        let path = fitted(path, observations.len())?;
+        let memory = workspace.claim(N, observations.len())?;
+        if self.transitions.kernel != Kernel::None
+            && let Ok(cost) = self.decode_with::<Scores32<N>>(observations, path, memory)
+            && path.first().is_none_or(|&first| Scores32::starts_exactly(&self.transitions, first))
+        {
+            return Ok(probability(cost));
+        }
+        self.decode_with::<Scores64<N>>(observations, path, memory).map(probability).map_err(|failure| {
+            let position = if let Failure::At(position) = failure { position } else { 0 };
+            match observations.get(position) {
+                Some(observation) => self.emissions.fault(observation.evidence(), position as u64),
+                None => Error::CannotEnd { at: Location::at(position.wrapping_sub(1) as u64) },
+            }
+        })
+    }
+
+    /// Writes the best path, and returns its cost.
+    #[inline(never)]
+    fn decode_with<S: Scores<N>>(
+        &self,
+        observations: &[impl Observation<N, C::Reading>],
+        path: &mut [u8],
+        mut memory: &mut [u32],
+    ) -> Result<i64, Failure> {
+        let (length, row_words) = (observations.len(), size_of::<S>() / size_of::<u32>());
+        let (slots, gaps) = carve_slots(&mut memory, row_words, length);
+        let rows = memory.get_mut(..slots * row_words).unwrap_or_default();
+        let rows: &mut [S] = bytemuck::try_cast_slice_mut(rows).unwrap_or_default();
+        let (mut schedule, mut cost, mut end) = (Schedule::new(length), 0, Predecessor::Known(0));
+        while let Some(task) = schedule.next(slots, gaps, &mut { usize::MAX }) {
+            match task {
+                Task::Forward(Leg { steps, from, kept }) => {
+                    let previous = rows.get(from).copied();
+                    let taken_out =
+                        S::run(self, observations, steps, previous, rows.get_mut(kept).unwrap_or_default());
+                    // Only the first way forward counts.
+                    if schedule.unused() == length {
+                        cost = i64::saturating_add(cost, taken_out.map_err(Failure::At)?);
+                    }
+                }
+                Task::Backward { steps, slots } => {
+                    let rows = rows.get(slots).unwrap_or_default();
+                    if steps.end == length {
+                        let (last, rest) = rows
+                            .last()
+                            .and_then(|last| last.best(&self.transitions.end))
+                            .ok_or(Failure::At(length))?;
+                        (end, cost) = (Predecessor::Known(last), cost.saturating_add(rest));
+                    }
+                    S::trace_back(&self.transitions, rows, path.get_mut(steps).unwrap_or_default(), &mut end)
+                        .ok_or(Failure::Capped)?;
+                }
+            }
+        }
+        Ok(cost)
+    }
+}

@@ -1,0 +1,130 @@
+//! A model's emissions as costs.
+
+use super::cost::{CAP, PLACES, cost_in, entry};
+use crate::{
+    Emissions, Error, Likelihoods, Location, Reading,
+    model::{Evidence, Given, Parts, SymbolIndex, rules_out},
+    number::{LOG_PLACES, log2_of_ln},
+};
+
+/// Where a [`Decoder`](super::Decoder) gets the cost of each reading. Other crates cannot name this.
+pub trait EmissionCosts<const N: usize> {
+    type Reading: Reading;
+
+    /// The largest entry that any reading has in any state, if that is known and under [`CAP`].
+    fn largest(&self) -> Option<u32>;
+
+    /// The costs of an observation, whose label is not applied. `None` if it is invalid.
+    fn costs(&self, evidence: Evidence<'_, Self::Reading, N>) -> Option<Costs<'_, N>>;
+
+    /// What is wrong with the observation itself, if anything.
+    fn check(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Result<(), Error>;
+
+    /// Why a step failed on this observation: it is either invalid or impossible.
+    #[inline(always)]
+    fn fault(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Error {
+        self.check(evidence, position).err().unwrap_or(Error::Impossible { at: Location::at(position) })
+    }
+}
+
+/// The cost of one reading in each state.
+pub enum Costs<'a, const N: usize> {
+    Table(&'a [u32; N]),
+    Computed([u32; N]),
+    /// Natural logarithms, whose costs may be too large for an entry.
+    Logarithms([f32; N]),
+}
+
+impl<const N: usize> Costs<'_, N> {
+    #[inline(always)]
+    fn of(given: Given<'_, N>) -> Option<Self> {
+        match given {
+            _ if given.invalid().is_some() => None,
+            // Only a missing reading comes as a table here.
+            Given::Table(_) => Some(Self::Table(const { &[0; N] })),
+            Given::Plain(likelihoods) => {
+                let mut entries = [0; N];
+                entries.iter_mut().zip(likelihoods).for_each(|(out, likelihood)| *out = entry(likelihood));
+                Some(Self::Computed(entries))
+            }
+            Given::Logarithms(logarithms) => Some(Self::Logarithms(logarithms)),
+        }
+    }
+
+    /// The cost in `state`, unless the reading or a `label` rules that out.
+    #[inline(always)]
+    pub fn get(&self, state: usize, label: Option<usize>) -> Option<i64> {
+        match self {
+            _ if label.is_some_and(|label| label != state) => None,
+            Self::Table(entries) => cost_in(*entries.get(state)?),
+            Self::Computed(entries) => cost_in(*entries.get(state)?),
+            Self::Logarithms(logarithms) => {
+                let log = log2_of_ln(*logarithms.get(state).filter(|&&ln| !rules_out(ln))?);
+                Some(-(((log >> (LOG_PLACES - PLACES - 1)) + 1) >> 1))
+            }
+        }
+    }
+}
+
+/// The costs of a [`Categorical`](crate::Categorical), worked out once for each symbol.
+#[derive(Clone, Debug)]
+pub struct SymbolCosts<const N: usize, const M: usize> {
+    /// `[symbol][state]`
+    pub(super) entries: [[u32; N]; M],
+    pub(super) largest: u32,
+}
+
+impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
+    type Reading = SymbolIndex;
+
+    #[inline(always)]
+    fn largest(&self) -> Option<u32> {
+        (self.largest < CAP).then_some(self.largest)
+    }
+
+    #[inline(always)]
+    fn costs(&self, evidence: Evidence<'_, SymbolIndex, N>) -> Option<Costs<'_, N>> {
+        match evidence {
+            Evidence::Parts(Parts { reading: Some(symbol), .. }) => {
+                self.entries.get(usize::try_from(symbol.0).ok()?).map(Costs::Table)
+            }
+            Evidence::Parts(_) => Some(Costs::Table(const { &[0; N] })),
+            Evidence::Likelihoods(own) => Costs::of(Given::Plain(*own)),
+        }
+    }
+
+    #[inline(always)]
+    fn check(&self, evidence: Evidence<'_, SymbolIndex, N>, position: u64) -> Result<(), Error> {
+        match evidence {
+            Evidence::Parts(parts) => parts.check::<N>(M, position),
+            Evidence::Likelihoods(own) => {
+                Evidence::<[f32; N], N>::Likelihoods(own).check(&Likelihoods, position)
+            }
+        }
+    }
+}
+
+/// The costs of any [`Emissions`], worked out for each reading as it comes.
+#[derive(Clone, Debug)]
+pub struct ComputedCosts<E>(pub(super) Option<E>);
+
+impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
+    type Reading = E::Reading;
+
+    #[inline(always)]
+    fn largest(&self) -> Option<u32> {
+        None
+    }
+
+    #[inline(always)]
+    fn costs(&self, evidence: Evidence<'_, E::Reading, N>) -> Option<Costs<'_, N>> {
+        match evidence.given(self.0.as_ref()?)? {
+            Given::Table(&row) if !evidence.is_missing::<E>() => Costs::of(Given::Plain(row)),
+            given => Costs::of(given),
+        }
+    }
+
+    fn check(&self, evidence: Evidence<'_, E::Reading, N>, position: u64) -> Result<(), Error> {
+        evidence.check(self.0.as_ref().ok_or(Error::NoModel)?, position)
+    }
+}

@@ -1,0 +1,317 @@
+//! Scores in 32 bits: the quick form. What is too large for them is capped, and tagged as [`CAPPED`].
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    Decoder,
+    cost::{BIT, CAP, FORBIDDEN, is_forbidden},
+    decode::{Predecessor, Scores},
+    emission_costs::{Costs, EmissionCosts},
+    transition_costs::{CAPPED, Kernel, TransitionCosts},
+};
+use crate::{
+    Chains, Observation,
+    kernel::{self, TAG_BITS, TAG_MASK, lanes},
+    model::Evidence,
+};
+
+/// No sum of the dense kernel may reach this.
+const DENSE_LIMIT: u32 = 250 * BIT;
+/// In a band, a state is held at this much behind the best, which leaves as much again for scores to grow by.
+const BAND_CAP: u32 = 255 * BIT;
+
+/// Each score is an entry, whose tag is that of the last move on its path.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Scores32<const N: usize>([u32; N]);
+
+impl<const N: usize> Scores<N> for Scores32<N> {
+    #[inline(always)]
+    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        observations: &[impl Observation<N, C::Reading>],
+        steps: Range<usize>,
+        previous: Option<Self>,
+        kept: &mut [Self],
+    ) -> Result<i64, usize> {
+        let (transitions, mut taken_out) = (&decoder.transitions, 0);
+        let is_symbol = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
+        let largest = decoder.emissions.largest().filter(|_| observations.iter().all(is_symbol));
+        // Where the last tag names a state, it cannot also mark a cap.
+        if largest.is_none()
+            && transitions.has_tags
+            && !TransitionCosts::<N, WIDTH, K>::TAGS_FIT
+            && !steps.is_empty()
+        {
+            return Err(steps.start);
+        }
+        let mut rest = observations.get(steps.clone()).ok_or(steps.start)?;
+        let mut row = previous.unwrap_or(Self(transitions.initial));
+        if previous.is_none() {
+            row.0.iter_mut().for_each(|score| *score = start_cap(transitions).min(*score));
+            let first = rest.split_off_first().ok_or(0usize)?;
+            add_capped(&mut row.0, &decoder.emissions, first.evidence(), &mut taken_out).ok_or(0usize)?;
+            if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.len())) {
+                *slot = row;
+            }
+        }
+        let stretch = Stretch { emissions: &decoder.emissions, observations: rest, largest };
+        let outcome = match transitions.matrix() {
+            Some(matrix) if transitions.kernel == Kernel::Dense => {
+                stretch.dense(matrix, transitions.largest, &row, kept)
+            }
+            _ => stretch.band(transitions, steps.end - rest.len(), row, kept),
+        };
+        outcome.map(|more| i64::saturating_add(taken_out, more)).ok_or(steps.start)
+    }
+
+    #[inline(always)]
+    fn cost(&self, state: usize) -> Option<i64> {
+        self.0.get(state).map(|score| i64::from(score >> TAG_BITS))
+    }
+
+    #[inline(always)]
+    fn trace_back<const WIDTH: usize, const K: usize>(
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        rows: &[Self],
+        path: &mut [u8],
+        end: &mut Predecessor,
+    ) -> Option<()> {
+        if let (Predecessor::Known(last), true) =
+            (*end, TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags)
+        {
+            let mut state = usize::from(last);
+            for (row, out) in rows.iter().zip(path).rev() {
+                *out = state as u8;
+                // No state has the tag of a cap.
+                state = (row.0.get(state)? & TAG_MASK) as usize;
+            }
+            *end = Predecessor::Known(state as u8);
+            return (state < N).then_some(());
+        }
+        for (row, out) in rows.iter().zip(path).rev() {
+            *out = match *end {
+                Predecessor::Known(state) => state,
+                Predecessor::BestInto(later) => row.best_into(transitions, later.into()),
+            };
+            row.0.get(usize::from(*out)).filter(|&score| score & TAG_MASK != CAPPED)?;
+            *end = Predecessor::BestInto(*out);
+        }
+        Some(())
+    }
+}
+
+impl<const N: usize> Scores32<N> {
+    /// Whether a path that begins in `state` was charged the true cost of that.
+    pub fn starts_exactly<const WIDTH: usize, const K: usize>(
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        state: u8,
+    ) -> bool {
+        transitions.initial.get(usize::from(state)).is_some_and(|&entry| entry <= start_cap(transitions))
+    }
+
+    /// The lowest of the states with the cheapest way into `to`.
+    fn best_into<const WIDTH: usize, const K: usize>(
+        &self,
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        to: usize,
+    ) -> u8 {
+        let mut best = u64::MAX;
+        transitions.for_each_source(to, |from, entry| {
+            let cost = (self.0[from] >> TAG_BITS) + (entry >> TAG_BITS);
+            best = best.min(u64::from(cost) << u8::BITS | from as u64);
+        });
+        best as u8
+    }
+}
+
+/// The most that a start is charged. A band has room for more, and needs it: most of its states cannot start.
+fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
+    transitions: &TransitionCosts<N, WIDTH, K>,
+) -> u32 {
+    if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
+}
+
+/// Steps after the first of a sequence.
+struct Stretch<'a, C, O> {
+    emissions: &'a C,
+    observations: &'a [O],
+    /// The largest entry of any of them, if each is a row of a table that needs no cap.
+    largest: Option<u32>,
+}
+
+impl<C, O> Stretch<'_, C, O> {
+    /// One step, in which `relax` adds the entries that it is given to the best way into each state.
+    #[inline(always)]
+    fn step<const N: usize>(
+        &self,
+        observation: &O,
+        row: &mut [u32; N],
+        taken_out: &mut i64,
+        relax: impl FnOnce(&mut [u32; N], &[u32; N]),
+    ) -> Option<()>
+    where
+        C: EmissionCosts<N>,
+        O: Observation<N, C::Reading>,
+    {
+        let entries = match self.largest.map(|_| self.emissions.costs(observation.evidence())) {
+            Some(Some(Costs::Table(entries))) => entries,
+            Some(_) => return None,
+            None => const { &[0; N] },
+        };
+        relax(row, entries);
+        if self.largest.is_none() {
+            kernel::rarely();
+            add_capped(row, self.emissions, observation.evidence(), taken_out)?;
+        }
+        Some(())
+    }
+
+    /// Steps through a dense `matrix`, whose largest entry is given. Returns the cost that it took out.
+    #[inline(never)]
+    fn dense<const N: usize>(
+        &self,
+        matrix: &[[u32; N]; N],
+        largest: u32,
+        row: &Scores32<N>,
+        kept: &mut [Scores32<N>],
+    ) -> Option<i64>
+    where
+        C: EmissionCosts<N>,
+        O: Observation<N, C::Reading>,
+    {
+        // No state is more than a move and a reading above the best, and a step adds one more move.
+        let highest = DENSE_LIMIT - 2 * largest - self.largest.unwrap_or(CAP);
+        let (mut row, mut taken_out) = (row.0, 0);
+        let mut slot = kept.len().wrapping_sub(self.observations.len());
+        for observation in self.observations {
+            self.step(
+                observation,
+                &mut row,
+                &mut taken_out,
+                #[inline(always)]
+                |row, entries| kernel::relax(row, matrix, entries),
+            )?;
+            if row[0] >= highest {
+                kernel::rarely();
+                let mut least = u32::MAX;
+                lanes!(j in N => least = least.min(row[j]));
+                lanes!(j in N => row[j] -= least & !TAG_MASK);
+                taken_out = i64::saturating_add(taken_out, (least >> TAG_BITS).into());
+            }
+            match kept.get_mut(slot) {
+                Some(kept) => kept.0 = row,
+                None => kernel::rarely(),
+            }
+            slot = slot.wrapping_add(1);
+        }
+        Some(taken_out)
+    }
+
+    /// Steps through a band and its links, from step `first` of the sequence. Returns the cost that it took out.
+    #[inline(never)]
+    fn band<const N: usize, const WIDTH: usize, const K: usize>(
+        &self,
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        first: usize,
+        mut one: Scores32<N>,
+        kept: &mut [Scores32<N>],
+    ) -> Option<i64>
+    where
+        C: EmissionCosts<N>,
+        O: Observation<N, C::Reading>,
+    {
+        // Scores are capped at steps that depend on t alone, so a row that is computed again is the same.
+        let reading = self.largest.unwrap_or(CAP);
+        let room = (u32::MAX - BAND_CAP - BIT).checked_sub(transitions.largest + reading)?;
+        let period = 1 + (room / (transitions.largest_way_in + reading + BIT)) as usize;
+        let mut until_capping = period - first.wrapping_sub(1) % period;
+
+        let (band, mut other, mut taken_out) = (transitions.diagonals(), one, 0);
+        let (mut row, mut next) = (&mut one.0, &mut other.0);
+        let (passed, filled) = (
+            self.observations.len().saturating_sub(kept.len()),
+            kept.len().saturating_sub(self.observations.len()),
+        );
+        let mut slots = kept.get_mut(filled..)?.iter_mut();
+        for (index, observation) in self.observations.iter().enumerate() {
+            if index >= passed
+                && let Some(slot) = slots.next()
+            {
+                next = &mut slot.0;
+            }
+            self.step(
+                observation,
+                next,
+                &mut taken_out,
+                #[inline(always)]
+                |next, entries| {
+                    kernel::relax_band(row, next, band, entries);
+                    if WIDTH > 0 && transitions.has_links {
+                        relax_links(transitions, row, next, entries);
+                    }
+                },
+            )?;
+            core::mem::swap(&mut row, &mut next);
+            until_capping -= 1;
+            if until_capping == 0 {
+                taken_out = i64::saturating_add(taken_out, cap_scores(row));
+                until_capping = period;
+            }
+        }
+        Some(taken_out)
+    }
+}
+
+/// Lets the first state of each chain take a link, where that is cheaper than staying.
+#[inline(never)]
+fn relax_links<const N: usize, const WIDTH: usize, const K: usize>(
+    transitions: &TransitionCosts<N, WIDTH, K>,
+    row: &[u32; N],
+    next: &mut [u32; N],
+    entries: &[u32; N],
+) {
+    for first in (0..K).map(|chain| transitions.layout.ends_of(chain).0).filter(|&first| first < N) {
+        transitions.for_each_link(first, |from, link| {
+            if !is_forbidden(link) {
+                next[first] = next[first].min((row[from] & !TAG_MASK) + link + entries[first]);
+            }
+        });
+    }
+}
+
+/// Takes the least score out of all, and holds the others within [`BAND_CAP`]. Returns the cost of the least.
+#[inline(never)]
+fn cap_scores<const N: usize>(row: &mut [u32; N]) -> i64 {
+    let least = row.iter().fold(u32::MAX, |least, &score| least.min(score)) & !TAG_MASK;
+    row.iter_mut().for_each(|score| *score = (*score - least).min(BAND_CAP | CAPPED));
+    (least >> TAG_BITS).into()
+}
+
+/// Adds the costs of an observation to `row`, each capped, less a cost that goes to `taken_out`.
+/// `None` if the observation is invalid, or is sure to be impossible.
+#[inline(always)]
+fn add_capped<C: EmissionCosts<N>, const N: usize>(
+    row: &mut [u32; N],
+    emissions: &C,
+    evidence: Evidence<'_, C::Reading, N>,
+    taken_out: &mut i64,
+) -> Option<()> {
+    let (costs, label) = (emissions.costs(evidence)?, evidence.label());
+    let capped = |score: u32, entry: u32| if entry < CAP { score + entry } else { (score + CAP) | CAPPED };
+    if let (Costs::Table(entries), None) = (&costs, label) {
+        lanes!(j in N => row[j] = capped(row[j], entries[j]));
+        return Some(());
+    }
+    let mut each = [i64::MAX; N];
+    each.iter_mut().zip(0..).for_each(|(cost, state)| *cost = costs.get(state, label).unwrap_or(i64::MAX));
+    let least = each.iter().copied().min().filter(|&least| least < i64::MAX)?;
+    for (score, cost) in row.iter_mut().zip(each) {
+        *score =
+            capped(*score, (cost.saturating_sub(least).min((CAP >> TAG_BITS).into()) as u32) << TAG_BITS);
+    }
+    *taken_out = taken_out.saturating_add(least);
+    Some(())
+}

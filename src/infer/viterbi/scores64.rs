@@ -1,0 +1,150 @@
+//! Scores in 64 bits: the general form, for every model and observation.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    Decoder,
+    cost::{cost_in, is_forbidden},
+    decode::{Predecessor, Scores},
+    emission_costs::EmissionCosts,
+    transition_costs::TransitionCosts,
+};
+use crate::{
+    Chains, Observation,
+    kernel::{self, TAG_BITS, TAG_MASK},
+    model::Evidence,
+};
+
+/// The cost is in the high bits of each score, and the state that its path came from in the low ones.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Scores64<const N: usize>([i64; N]);
+
+impl<const N: usize> Scores64<N> {
+    /// While tags can name every state, the entries of moves are added as they are.
+    const ORIGIN_BITS: u32 = if N <= TAG_MASK as usize { TAG_BITS } else { u8::BITS };
+    const ORIGIN_MASK: i64 = (1 << Self::ORIGIN_BITS) - 1;
+    /// A state's score stops here, over 5e10 bits up, so that no stream is long enough to wrap it.
+    const FURTHEST: i64 = 3 << 60;
+    /// From here up a score is impossible, even after the few costs of one step are added to it.
+    const HOPELESS: i64 = 4 << 60;
+    const IMPOSSIBLE: i64 = 5 << 60;
+    /// The scores are taken down once the least is 2 to this power from zero.
+    const DRIFT_BITS: u32 = 44;
+
+    /// One step, from the start of a sequence if it `is_first`. A part that all states share moves to
+    /// `taken_out` if it is time to. `None` if the observation is invalid or leaves no state; the row is then of no use.
+    #[inline(always)]
+    pub fn step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        &mut self,
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        evidence: Evidence<'_, C::Reading, N>,
+        is_first: bool,
+        taken_out: &mut i64,
+    ) -> Option<()> {
+        let (costs, label) = (decoder.emissions.costs(evidence)?, evidence.label());
+        self.arrive(&decoder.transitions, is_first);
+        // The high word alone says whether the scores are in range.
+        let mut least = i32::MAX;
+        for (state, score) in self.0.iter_mut().enumerate() {
+            *score =
+                costs.get(state, label).map_or(Self::IMPOSSIBLE, |cost| *score + (cost << Self::ORIGIN_BITS));
+            if *score >= Self::FURTHEST {
+                kernel::rarely();
+                *score = if *score >= Self::HOPELESS {
+                    Self::IMPOSSIBLE
+                } else {
+                    Self::FURTHEST | *score & Self::ORIGIN_MASK
+                };
+            }
+            least = least.min((*score >> 32) as i32);
+        }
+        if least.unsigned_abs() >> (Self::DRIFT_BITS - 32) != 0 {
+            self.lower(i64::from(least) << 32, taken_out)?;
+        }
+        Some(())
+    }
+
+    /// Makes each score that of the best way into its state.
+    #[inline(never)]
+    fn arrive<const WIDTH: usize, const K: usize>(
+        &mut self,
+        transitions: &TransitionCosts<N, WIDTH, K>,
+        is_first: bool,
+    ) {
+        let mut leaving = self.0;
+        for (from, score) in leaving.iter_mut().enumerate() {
+            *score =
+                *score & !Self::ORIGIN_MASK | if Self::ORIGIN_BITS == TAG_BITS { 0 } else { from as i64 };
+        }
+        for (to, (score, &start)) in self.0.iter_mut().zip(&transitions.initial).enumerate() {
+            if is_first {
+                *score = cost_in(start).map_or(Self::IMPOSSIBLE, |cost| cost << Self::ORIGIN_BITS);
+                continue;
+            }
+            let mut best = Self::IMPOSSIBLE;
+            transitions.for_each_source(to, |from, entry| {
+                if !is_forbidden(entry) {
+                    best = best.min(leaving[from] + (i64::from(entry) << (Self::ORIGIN_BITS - TAG_BITS)));
+                }
+            });
+            *score = best;
+        }
+    }
+
+    #[cold]
+    fn lower(&mut self, least: i64, taken_out: &mut i64) -> Option<()> {
+        if least >= Self::HOPELESS {
+            return None;
+        }
+        self.0.iter_mut().filter(|score| **score < Self::HOPELESS).for_each(|score| *score -= least);
+        *taken_out = taken_out.saturating_add(least >> Self::ORIGIN_BITS);
+        Some(())
+    }
+
+    /// The state before `state` on the best path to it.
+    #[inline(always)]
+    pub fn origin(&self, state: u8) -> u8 {
+        self.0.get(usize::from(state)).map_or(0, |&score| (score & Self::ORIGIN_MASK) as u8)
+    }
+}
+
+impl<const N: usize> Scores<N> for Scores64<N> {
+    #[inline(always)]
+    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        observations: &[impl Observation<N, C::Reading>],
+        steps: Range<usize>,
+        previous: Option<Self>,
+        kept: &mut [Self],
+    ) -> Result<i64, usize> {
+        let (mut row, mut taken_out) = (previous.unwrap_or(Self::zeroed()), 0);
+        for t in steps.clone() {
+            row.step(decoder, observations.get(t).ok_or(t)?.evidence(), t == 0, &mut taken_out).ok_or(t)?;
+            if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.end - t)) {
+                *slot = row;
+            }
+        }
+        Ok(taken_out)
+    }
+
+    #[inline(always)]
+    fn cost(&self, state: usize) -> Option<i64> {
+        self.0.get(state).filter(|&&score| score < Self::HOPELESS).map(|score| score >> Self::ORIGIN_BITS)
+    }
+
+    fn trace_back<const WIDTH: usize, const K: usize>(
+        _: &TransitionCosts<N, WIDTH, K>,
+        rows: &[Self],
+        path: &mut [u8],
+        end: &mut Predecessor,
+    ) -> Option<()> {
+        for (row, out) in rows.iter().zip(path).rev() {
+            let (Predecessor::Known(state) | Predecessor::BestInto(state)) = *end;
+            (*out, *end) = (state, Predecessor::Known(row.origin(state)));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,83 @@
+//! The E step: posteriors into counts. Batch, one-pass and online learning all count through this.
+
+use super::{Counts, Learnable};
+use crate::{
+    Model, Transitions,
+    kernel::{self, cells_mut},
+    model::{Entry, Evidence},
+    trellis::{Gamma, Moves, Sink, flush_moves, unanchored},
+};
+
+/// Pending sums are plain f32, so they are flushed this often, at places fixed by t.
+const FLUSH_PERIOD: usize = 256;
+
+/// Adds γ₁ to the initial counts, ξ to the transitions, γ of every step to the emissions and γ_T to the ends.
+pub struct EStep<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> {
+    pub model: &'a Model<N, T, E>,
+    pub counts: &'a mut Counts<N, T, E>,
+    /// Zero between sequences.
+    pub pending: &'a mut T::Moves,
+    pub weight: f32,
+    /// Whether step 0 is the first of a sequence.
+    pub counts_start: bool,
+}
+
+impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> {
+    /// For a whole sequence, counted once.
+    #[inline(always)]
+    pub fn new(
+        model: &'a Model<N, T, E>,
+        counts: &'a mut Counts<N, T, E>,
+        pending: &'a mut T::Moves,
+    ) -> Self {
+        Self { model, counts, pending, weight: 1.0, counts_start: true }
+    }
+}
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> for EStep<'_, N, T, E> {
+    const MOVES: Moves = Moves::Summed;
+
+    #[inline(always)]
+    fn state(&mut self, _: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
+        let (emissions, statistics) = (self.model.emissions(), &mut self.counts.recent.1);
+        let Some(reading) = evidence.reading::<E>() else { return };
+        if !E::IS_TABLE {
+            let mut weighted = [0.0; N];
+            gamma.add_to(&mut weighted, self.weight);
+            emissions.count(&reading, &weighted, statistics);
+        } else if let Some(counts) =
+            emissions.row_index(&reading).and_then(|row| cells_mut(statistics).as_chunks_mut().0.get_mut(row))
+        {
+            gamma.add_to(counts, self.weight);
+        }
+    }
+
+    #[inline(always)]
+    fn one_move(&mut self, _: usize, _: usize, entry: Entry, xi: f32) {
+        if let Some(count) = cells_mut(&mut self.counts.recent.0).get_mut(entry.cell) {
+            *count = kernel::add(*count, kernel::mul(xi, unanchored(self.weight)));
+        }
+    }
+
+    #[inline(always)]
+    fn pending(&mut self) -> Option<&mut T::Moves> {
+        Some(self.pending)
+    }
+
+    fn last(&mut self, gamma: Gamma<'_, N>) {
+        if self.model.transitions().shape().has_end {
+            gamma.add_once(&mut self.counts.recent.0.1[0], self.weight);
+        }
+    }
+
+    fn end_run(&mut self, first: usize, count: usize, gamma: Gamma<'_, N>) {
+        self.counts.uncarried = self.counts.uncarried.saturating_add(count as u32);
+        if first == 0 && self.counts_start {
+            gamma.add_once(&mut self.counts.recent.0.1[1], self.weight);
+        }
+        if first.is_multiple_of(FLUSH_PERIOD) {
+            flush_moves(self.model.transitions(), self.pending, &mut self.counts.recent.0.0, self.weight);
+            self.counts.carry_if_due();
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Gathering counts from a stream, a block at a time.
+//!
+//! The future reaches the past only through the next state. So when the block is full, one backward
+//! pass runs for each state that may come next. Mostly they soon agree, and everything before that
+//! point is counted for good. If they do not, the block is counted once for each.
+
+use super::{block::Block, conditional::Conditional};
+use crate::{
+    Error, Filter, Model, Probability, StreamObservation, Transitions,
+    learn::{Counts, Learnable, e_step::EStep},
+    model::Stored,
+    trellis::{Accuracy, Beta},
+};
+
+/// The steps before the first test of whether the backward passes agree, and between later ones.
+const PROBE_STEPS: [usize; 2] = [12, 4];
+
+/// Gathers what [`Counts::add`] would, from symbols that it sees once and cannot keep.
+///
+/// It is exact for any length and any model. `BLOCK`, at least 1, trades memory for time; 64 suits
+/// most models. Most calls cost one filter step, and at most one in `BLOCK` / 4 works through the block.
+///
+/// This trains from slow storage, reading it once for each iteration:
+///
+/// ```
+/// use microhmm::{Accumulator, Counts, Trainer, hmm};
+///
+/// let read_log = || (0..1000).map(|t| t / 50 % 2);
+/// let mut hmm = hmm! { initial: [0.5, 0.5], transition: [[0.6, 0.4], [0.4, 0.6]], emission: [[0.6, 0.4], [0.3, 0.7]] };
+/// let (mut accumulator, mut counts) = (Accumulator::<2, 2, 64>::new(), Counts::new());
+/// let mut previous = microhmm::Probability::ZERO;
+/// loop {
+///     counts.clear();
+///     for symbol in read_log() {
+///         accumulator.push(&hmm, symbol)?;
+///     }
+///     let likelihood = accumulator.finish(&hmm, &mut counts)?;
+///     if likelihood.ln_ratio(previous) < 1e-3 {
+///         break;
+///     }
+///     previous = likelihood;
+///     Trainer::new().reestimate(&mut hmm, &counts);
+/// }
+/// assert!((hmm.transition()[0][0] - 0.98).abs() < 1e-3);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Accumulator<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> {
+    filter: Filter<N>,
+    fingerprint: u32,
+    block: Block<E::Reading, N, BLOCK>,
+    /// Whether the sequence began before the block.
+    has_past: bool,
+    /// The counts before the block, up to the move into its first step.
+    past: Conditional<N, T, E>,
+    /// For each next state, w as far as its backward pass has come; empty if the state is impossible.
+    probes: [Beta<N>; N],
+    /// For each next state, γ of the block's first step.
+    earlier: [[f32; N]; N],
+    pending: T::Moves,
+}
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Accumulator<N, T, E, BLOCK> {
+    /// An accumulator at the start of a sequence.
+    pub const fn new() -> Self {
+        const { assert!(BLOCK >= 1, "a block holds at least one symbol") };
+        Self {
+            filter: Filter::new(),
+            fingerprint: 0,
+            block: Block::EMPTY,
+            has_past: false,
+            past: Conditional::new(),
+            probes: [Beta::EMPTY; N],
+            earlier: [[0.0; N]; N],
+            pending: bytemuck::zeroed(),
+        }
+    }
+
+    /// Takes the next symbol.
+    ///
+    /// # Errors
+    /// As [`Filter::update`], and nothing changes. Or [`Error::Disturbed`] if the model has changed
+    /// within the sequence: that sequence is dropped with this symbol, and the next one starts another.
+    pub fn push(
+        &mut self,
+        hmm: &Model<N, T, E>,
+        symbol: impl StreamObservation<E::Reading>,
+    ) -> Result<(), Error> {
+        self.check_model(hmm)?;
+        self.filter.step(hmm, &symbol, Accuracy::SameModel)?;
+        if self.block.length == BLOCK {
+            self.make_room(hmm);
+        }
+        self.block.push(hmm.transitions(), self.filter.alpha(), Stored::of(&symbol));
+        self.fingerprint = hmm.fingerprint();
+        Ok(())
+    }
+
+    /// Ends the sequence, adds its counts to `counts`, returns its likelihood, and starts the next.
+    ///
+    /// # Errors
+    /// [`Error::CannotEnd`], or [`Error::Disturbed`] if the model has changed within the sequence. The
+    /// sequence is over all the same, and adds nothing.
+    pub fn finish(
+        &mut self,
+        hmm: &Model<N, T, E>,
+        counts: &mut Counts<N, T, E>,
+    ) -> Result<Probability, Error> {
+        self.check_model(hmm)?;
+        let likelihood = self.filter.ended(hmm.transitions()).inspect_err(|_| self.reset())?;
+        let length = self.block.length;
+        if length > 0 {
+            self.resolve_past(hmm, length, None);
+            if self.has_past {
+                counts.absorb(self.past.common());
+            }
+            let e_step = EStep::new(hmm, counts, &mut self.pending);
+            count(&mut self.block, length, &mut { Beta::EMPTY }, e_step, self.has_past);
+        }
+        self.reset();
+        Ok(likelihood)
+    }
+
+    /// Abandons the sequence, in place.
+    pub fn reset(&mut self) {
+        if self.has_past {
+            self.past.clear();
+        }
+        (self.filter, self.block.length, self.has_past) = (Filter::new(), 0, false);
+    }
+
+    /// Drops a sequence that began under another model, since counts under two models mean nothing.
+    #[inline(always)]
+    fn check_model(&mut self, hmm: &Model<N, T, E>) -> Result<(), Error> {
+        if self.fingerprint == hmm.fingerprint() || self.block.length == 0 {
+            Ok(())
+        } else {
+            self.reset();
+            Err(Error::Disturbed)
+        }
+    }
+
+    /// Counts as much of the full block as the reading just after it allows.
+    #[cold]
+    #[inline(never)]
+    fn make_room(&mut self, hmm: &Model<N, T, E>) {
+        let agreed_steps = self.probe(hmm);
+        if agreed_steps > 0 {
+            let Some(agreed) = self.probes.iter().position(|probe| !probe.is_empty()) else { return };
+            self.resolve_past(hmm, agreed_steps, Some(agreed));
+            let e_step = EStep::new(hmm, self.past.common(), &mut self.pending);
+            count(&mut self.block, agreed_steps, &mut self.probes[agreed], e_step, self.has_past);
+        } else {
+            let given = self.past.condition_on(&self.earlier).iter_mut().zip(&mut self.probes).enumerate();
+            for (next, (counts, beta)) in given.filter(|(_, (_, probe))| !probe.is_empty()) {
+                self.block.condition(hmm.transitions(), self.filter.alpha(), next, beta);
+                let e_step = EStep::new(hmm, counts, &mut self.pending);
+                count(&mut self.block, BLOCK, beta, e_step, self.has_past);
+            }
+        }
+        self.block.drop_front(hmm.transitions(), if agreed_steps > 0 { agreed_steps } else { BLOCK });
+        self.has_past = true;
+    }
+
+    /// Runs one backward pass for each possible next state. If they agree in time, returns how many
+    /// steps lie before that point. If not, fills `earlier` and returns 0.
+    #[inline(never)]
+    fn probe(&mut self, hmm: &Model<N, T, E>) -> usize {
+        for (next, (probe, alpha)) in self.probes.iter_mut().zip(&self.filter.alpha().values).enumerate() {
+            probe.clear();
+            if alpha.to_bits() != 0 {
+                self.block.condition(hmm.transitions(), self.filter.alpha(), next, probe);
+            }
+        }
+        self.earlier.as_flattened_mut().fill(0.0);
+        let mut left = BLOCK;
+        while left > 0 {
+            let mut live = self.probes.iter().filter(|probe| !probe.is_empty());
+            if live.next().is_some_and(|first| live.all(|probe| probe.agrees_with(first))) {
+                break;
+            }
+            // If fewer than BLOCK / 4 steps would be freed, it is cheaper to count the block once for each state.
+            let stop = left
+                .checked_sub(PROBE_STEPS[usize::from(left < BLOCK)])
+                .filter(|&stop| stop >= BLOCK.div_ceil(4))
+                .unwrap_or(0);
+            for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
+                if !probe.is_empty() {
+                    self.block.probe(hmm, stop..left, probe, gamma);
+                }
+            }
+            left = stop;
+        }
+        left
+    }
+
+    /// Averages the past over the block's first state, given the w after its first `length` steps in
+    /// a `probe`, or else that the sequence ends there.
+    #[inline(never)]
+    fn resolve_past(&mut self, hmm: &Model<N, T, E>, length: usize, probe: Option<usize>) {
+        if self.past.is_split() {
+            let mut beta = probe.and_then(|probe| self.probes.get(probe)).map_or(Beta::EMPTY, Beta::clone);
+            self.block.probe(hmm, 0..length, &mut beta, &mut self.earlier[0]);
+            self.past.resolve(&self.earlier[0]);
+        }
+    }
+}
+
+/// Counts the first `length` steps of `block`, from the `beta` after them.
+#[inline(never)]
+fn count<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize>(
+    block: &mut Block<E::Reading, N, BLOCK>,
+    length: usize,
+    beta: &mut Beta<N>,
+    e_step: EStep<'_, N, T, E>,
+    has_past: bool,
+) {
+    block.go_back(e_step.model, 0..length, beta, &mut EStep { counts_start: !has_past, ..e_step });
+}
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Default
+    for Accumulator<N, T, E, BLOCK>
+{
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> defmt::Format
+    for Accumulator<N, T, E, BLOCK>
+{
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "Accumulator {{ filter: {}, waiting: {=usize} }}", self.filter, self.block.length);
+    }
+}

@@ -1,0 +1,128 @@
+//! Keeps a state that is not in use from being captured by one that is.
+//!
+//! Where noise carries over between readings, EM gains likelihood by giving a spare state the tail of
+//! a busy one. That state then wins more of the tail, and so on, until it no longer means what it did.
+//! The starting model cannot slide like that. So it filters the stream too, and a state that it hardly
+//! uses forgets faster while the adapted model uses it more, which hands it back to the pull.
+
+use super::ageing::usage_kept;
+use crate::{
+    Emissions, Observation, Transitions,
+    kernel::{self, cells},
+    learn::{counts::faded, snapshot::Parameters},
+    model::{Distribution, Stored},
+};
+
+/// A state with less than this part of an even share of the visits, under the starting model, may be
+/// getting only the stray readings of others. One with clearly more is in use, and free to drift.
+const STRAY_SHARE: f32 = 0.2;
+/// The counts that a state loses for each visit beyond its allowance. It gains one for every visit, so
+/// it settles at 8/7 of the allowance, whatever the pull and the half-life.
+const PENALTY: f32 = 8.0;
+/// Use is judged as if the half-life were at least this, or one stray run of readings would pass for it.
+const LEAST_HALF_LIFE: u32 = 4_000;
+/// No state is ruled out, so that plain floats can follow any model.
+const LEAST_BELIEF: f32 = 1e-12;
+
+/// The expected visits to each state over the same readings, under each of the two models.
+#[derive(Clone, Debug)]
+pub struct Visits<const N: usize> {
+    pub adapted: [f32; N],
+    pub start: [f32; N],
+}
+
+impl<const N: usize> Visits<N> {
+    pub const ZERO: Self = Self { adapted: [0.0; N], start: [0.0; N] };
+
+    /// Keeps `share` of these visits, and adds `weight` times the `others`.
+    #[inline(never)]
+    pub fn blend(&mut self, share: f32, others: &Self, weight: f32) {
+        for (sums, terms) in [(&mut self.adapted, &others.adapted), (&mut self.start, &others.start)] {
+            for (sum, &term) in sums.iter_mut().zip(terms) {
+                *sum = kernel::add(faded(*sum, share), kernel::mul(term, weight));
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct CaptureGuard<const N: usize> {
+    /// The starting model's belief, to within a factor. Zeros before a sequence.
+    belief: [f32; N],
+    recent: Visits<N>,
+}
+
+impl<const N: usize> CaptureGuard<N> {
+    pub const NEW: Self = Self { belief: [0.0; N], recent: Visits::ZERO };
+
+    pub fn begin_sequence(&mut self) {
+        self.belief = [0.0; N];
+    }
+
+    /// Filters `readings` under `start`, and adds its beliefs to `visits` for those that are counted.
+    /// The `adapted` transitions say where its moves are.
+    #[inline(never)]
+    pub fn filter<'a, T: Transitions<N>, E: Emissions<N, Reading: 'a>>(
+        &mut self,
+        start: Parameters<'_, N, T, E>,
+        adapted: &T,
+        readings: impl Iterator<Item = (&'a Stored<E::Reading>, &'a bool)>,
+        visits: &mut [f32; N],
+    ) {
+        for (reading, &is_counted) in readings {
+            let mut next = if self.belief[0].to_bits() == 0 {
+                start.table.1[1]
+            } else {
+                self.predict(cells(start.table), adapted)
+            };
+            if let Some(weights) = Observation::<N, _>::evidence(reading).weights(start.emissions, &mut None)
+            {
+                kernel::weigh(&mut next, weights.values);
+            }
+            for ((belief, visits), share) in
+                self.belief.iter_mut().zip(&mut *visits).zip(kernel::normalised(&next))
+            {
+                *belief = f32::from_bits(share.to_bits().max(LEAST_BELIEF.to_bits()));
+                if is_counted {
+                    *visits = kernel::add(*visits, share);
+                }
+            }
+        }
+    }
+
+    /// The belief one move on, by the probabilities in `cells`.
+    #[inline(always)]
+    fn predict(&self, cells: &[f32], adapted: &impl Transitions<N>) -> [f32; N] {
+        let mut next = [0.0; N];
+        if adapted.matrix().is_some() {
+            for (&belief, moves) in self.belief.iter().zip(cells.as_chunks::<N>().0) {
+                kernel::lanes!(to in N => next[to] = kernel::add(next[to], kernel::mul(belief, moves[to])));
+            }
+            return next;
+        }
+        for (from, &belief) in self.belief.iter().enumerate() {
+            for entry in adapted.entries(Distribution::Moves { from, with_end: false }) {
+                if let (Some(next), Some(&probability)) = (next.get_mut(entry.to), cells.get(entry.cell)) {
+                    *next = kernel::add(*next, kernel::mul(belief, probability));
+                }
+            }
+        }
+        next
+    }
+
+    /// Takes in the latest `visits`, and returns how many counts each state is to lose for them.
+    #[inline(never)]
+    pub fn excess(&mut self, visits: &Visits<N>, half_life: u32) -> [f32; N] {
+        let kept = usage_kept(kernel::sum(&visits.adapted), half_life.max(LEAST_HALF_LIFE));
+        self.recent.blend(kept, visits, 1.0);
+        let stray = (kernel::sum(&self.recent.adapted) * (STRAY_SHARE / N as f32)).max(f32::MIN_POSITIVE);
+        let mut excess = visits.adapted;
+        for ((excess, &used), &start) in excess.iter_mut().zip(&self.recent.adapted).zip(&self.recent.start) {
+            // The cube lifts the limit quickly, but with no step, once the state is in use.
+            let in_use = start / stray;
+            let allowed = start * (1.0 + in_use * in_use * in_use);
+            *excess *= if used > allowed { PENALTY * (1.0 - allowed / used) } else { 0.0 };
+        }
+        excess
+    }
+}

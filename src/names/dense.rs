@@ -1,0 +1,25 @@
+//! The short names for an [`Hmm`](crate::Hmm), which are at the crate's root.
+
+use crate::{Categorical, Dense, generic};
+
+/// An [`Hmm`](crate::Hmm) made ready for decoding. [`Decoder`](generic::Decoder) has its methods.
+pub type Viterbi<const N: usize, const M: usize> = generic::Decoder<N, Dense<N>, generic::SymbolCosts<N, M>>;
+
+/// The expected counts of an [`Hmm`](crate::Hmm). [`generic::Counts`] has their methods.
+pub type Counts<const N: usize, const M: usize> = generic::Counts<N, Dense<N>, Categorical<N, M>>;
+
+/// The state of training an [`Hmm`](crate::Hmm) a little at a time. [`generic::Training`] has its methods.
+pub type Training<const N: usize, const M: usize, A = (), R = ()> =
+    generic::Training<N, Dense<N>, Categorical<N, M>, A, R>;
+
+/// Gathers the counts of an [`Hmm`](crate::Hmm) from a stream. [`generic::Accumulator`] has its methods.
+pub type Accumulator<const N: usize, const M: usize, const BLOCK: usize> =
+    generic::Accumulator<N, Dense<N>, Categorical<N, M>, BLOCK>;
+
+/// Adapts an [`Hmm`](crate::Hmm) to a stream. [`generic::Adapter`] has its methods.
+pub type Adapter<const N: usize, const M: usize, const WINDOW: usize> =
+    generic::Adapter<N, Dense<N>, Categorical<N, M>, WINDOW>;
+
+/// One [`Hmm`](crate::Hmm) for each of `K` classes. [`generic::Bank`] has its methods.
+pub type Bank<'a, const N: usize, const M: usize, const K: usize> =
+    generic::Bank<'a, N, Dense<N>, Categorical<N, M>, K>;

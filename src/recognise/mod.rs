@@ -1,0 +1,8 @@
+//! Telling which of several models a sequence came from.
+
+mod bank;
+mod classifier;
+mod fit;
+
+pub use bank::{Bank, Verdict};
+pub use classifier::Classifier;

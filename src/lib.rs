@@ -32,9 +32,7 @@ mod names;
 
 pub use error::{Error, Group, ImageFault, Location, Setting, SignalFault};
 pub use infer::{Decision, Filter, FixedLag, OnlineViterbi};
-pub use learn::{
-    Accelerated, Acceleration, Adaptation, Learnable, Prior, Report, Restarts, Starts, Status, Trainer,
-};
+pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Trainer};
 pub use model::{
     Categorical, Chains, Dense, Emissions, Hmm, Labelled, Likelihoods, LogLikelihoods, Model, Observation,
     Reading, Sample, StreamObservation, Symbol, SymbolIndex, Transitions,
@@ -43,7 +41,7 @@ pub use model::{
 pub use model::{expect_valid, with_chains};
 pub use names::{
     chains,
-    dense::{Accumulator, Adapter, Bank, Counts, Training, Viterbi},
+    dense::{Accumulator, Adapter, Bank, Counts, Pace, Prior, Starts, Training, Viterbi},
     generic,
 };
 pub use number::Probability;

@@ -23,3 +23,20 @@ pub type Adapter<const N: usize, const M: usize, const WINDOW: usize> =
 /// One [`Hmm`](crate::Hmm) for each of `K` classes. [`generic::Bank`] has its methods.
 pub type Bank<'a, const N: usize, const M: usize, const K: usize> =
     generic::Bank<'a, N, Dense<N>, Categorical<N, M>, K>;
+
+macro_rules! bounds {
+    ($($(#[$doc:meta])* $name:ident = $generic:ident;)*) => {$(
+        $(#[$doc])*
+        pub trait $name<const N: usize, const M: usize>: generic::$generic<N, Dense<N>, Categorical<N, M>> {}
+
+        impl<X: generic::$generic<N, Dense<N>, Categorical<N, M>>, const N: usize, const M: usize> $name<N, M> for X {}
+    )*};
+}
+bounds! {
+    /// The [`generic::Prior`] of a trainer for an [`Hmm`](crate::Hmm), as a bound.
+    Prior = Prior;
+    /// The [`generic::Acceleration`] of a trainer for an [`Hmm`](crate::Hmm), as a bound.
+    Pace = Acceleration;
+    /// The [`generic::Starts`] of a trainer for an [`Hmm`](crate::Hmm), as a bound.
+    Starts = Starts;
+}

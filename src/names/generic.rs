@@ -5,7 +5,7 @@
 
 pub use crate::{
     infer::{ComputedCosts, Decoder, SymbolCosts},
-    learn::{Accumulator, Adapter, Counts, Training},
+    learn::{Acceleration, Accumulator, Adapter, Counts, Prior, Starts, Training},
     recognise::Bank,
 };
 

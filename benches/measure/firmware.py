@@ -12,13 +12,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcu_cost import PAGE, Cost, Machine
-from terms import BENCHES, LENGTH, Shape
+from terms import BENCHES, CHAIN_LENGTH, LENGTH, REACHES, Shape
 
 TARGETS = {"m4f": "thumbv7em-none-eabihf", "m0": "thumbv6m-none-eabi", "rv32": "riscv32imac-unknown-none-elf"}
 INPUTS, STATE = 0x2000_0000, 0x2800_0000
-# The most states that each kind of model moves on by, where 0 is the baseline's dense one.
-REACH = {"dense": 0, "trained": 0, "left-right": 1, "skipping": 2}
 TRAINING_ITERATIONS = 100
+
+
+class Model(NamedTuple):
+    """The arguments of `prepare` in benches/chips."""
+
+    reach: int = 0
+    length: int = LENGTH
+    first_move: float = math.nan
+
+
+MODELS = {
+    "dense": Model(),
+    "trained": Model(),
+    "one zero": Model(first_move=0),
+    "one tiny": Model(first_move=1e-20),
+    "left-right": Model(reach=1),
+    **{f"reach {reach}": Model(reach, CHAIN_LENGTH) for reach in REACHES},
+}
 
 
 class Build(NamedTuple):
@@ -69,7 +85,8 @@ class Firmware:
         if model in self.prepared:
             self.machine.cpu.mem_write(INPUTS, self.prepared[model])
             return
-        self.machine.execute(self.entry("PREPARE"), INPUTS, REACH[model])
+        reach, length, first_move = MODELS[model]
+        self.machine.execute(self.entry("PREPARE"), INPUTS, reach, length, *struct.unpack("I", struct.pack("f", first_move)))
         if model == "trained":
             self.train_to_the_floor()
         self.prepared[model] = bytes(self.machine.cpu.mem_read(INPUTS, self.inputs_size))

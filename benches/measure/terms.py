@@ -8,5 +8,9 @@ Shape = tuple[int, int]
 SHAPES = [(2, 3), (4, 8), (5, 7), (8, 16), (11, 13), (16, 32)]
 HOST_SHAPES = [*SHAPES, (32, 64)]
 LENGTH = 500
+# Left-right models are raced on short sequences, since the baseline is wrong on long ones.
+CHAIN_SHAPES = [(5, 16), (8, 16), (12, 16), (20, 16)]
+REACHES = [1, 2, 3, 4]
+CHAIN_LENGTH = 64
 CHIPS = {"m4f": "Cortex-M4F", "m0": "Cortex-M0+", "rv32": "RV32IMAC"}
 ALGORITHMS = ["likelihood", "Baum-Welch", "Viterbi"]

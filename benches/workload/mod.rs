@@ -23,6 +23,27 @@ impl<const N: usize, const M: usize> Workload<N, M> {
         }
     }
 
+    /// As `-DREACH` makes it: a state moves on by at most `reach`, and the last is due after about `length` steps.
+    pub fn left_right(reach: usize, length: usize) -> Self {
+        let mut generator = Generator(1);
+        let weight = |from: usize, to: usize| match to.checked_sub(from) {
+            Some(0) => length as f32 / N as f32,
+            Some(distance) if distance <= reach => 1.0 / reach as f32,
+            _ => 0.0,
+        };
+        Self {
+            initial: array::from_fn(|state| if state == 0 { 1.0 } else { 0.0 }),
+            transition: array::from_fn(|from| normalised(array::from_fn(|to| weight(from, to)))),
+            emission: array::from_fn(|_| generator.row()),
+            generator,
+        }
+    }
+
+    /// Sets one move, and gives the difference to the stay of its state.
+    pub fn set_move(&mut self, from: usize, to: usize, probability: f32) {
+        self.transition[from][from] += core::mem::replace(&mut self.transition[from][to], probability) - probability;
+    }
+
     pub fn model(&self) -> Result<Hmm<N, M>, Error> {
         Hmm::new(self.initial, self.transition, self.emission)
     }
@@ -38,6 +59,11 @@ impl<const N: usize, const M: usize> Workload<N, M> {
     }
 }
 
+fn normalised<const LENGTH: usize>(weights: [f32; LENGTH]) -> [f32; LENGTH] {
+    let total: f32 = weights.iter().sum();
+    weights.map(|weight| weight / total)
+}
+
 struct Generator(u32);
 
 impl Generator {
@@ -47,9 +73,7 @@ impl Generator {
     }
 
     fn row<const LENGTH: usize>(&mut self) -> [f32; LENGTH] {
-        let weights = array::from_fn(|_| self.uniform()).map(|u| 0.01 + u * u * u);
-        let total: f32 = weights.iter().sum();
-        weights.map(|weight| weight / total)
+        normalised(array::from_fn(|_| self.uniform()).map(|u| 0.01 + u * u * u))
     }
 
     fn draw(&mut self, row: &[f32]) -> usize {

@@ -87,6 +87,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, A: Acceleration<N, T, E
         Report { status, start: 0, iterations: self.iterations, likelihood: self.reached.likelihood }
     }
 
+    #[cfg(feature = "defmt")]
     pub const fn iterations(&self) -> u32 {
         self.iterations
     }

@@ -47,6 +47,10 @@ impl<const N: usize> Alpha<N> {
             self.exponent = self.exponent.wrapping_add(bits.into());
         }
     }
+
+    fn add_levels(&mut self, levels: i32) {
+        self.exponent = self.exponent.wrapping_add(i64::from(levels) * i64::from(ExtendedF32::LEVEL_BITS));
+    }
 }
 
 /// One step, for a caller that has one observation at a time. If it is `REVERSED`, it goes against the
@@ -149,7 +153,13 @@ fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usiz
         if let (Some(moves), Some(least_weight)) = (&mut moves, least_weight)
             && steps.end - rest.len() < segment.observations.len()
         {
-            moves.begin_stretch(transitions, &mut alpha.row, folded::cost(least_weight));
+            let step = alpha.row.tag.step();
+            if moves.begin_stretch(transitions, &mut alpha.row, folded::cost(least_weight))
+                && let Step::Extended { shift } = step
+            {
+                // The new exponents have taken the step's shift back.
+                alpha.add_levels(shift);
+            }
         }
         if KEEPS {
             kept.store(slot(rest, kept), alpha.row.as_ref());
@@ -175,7 +185,7 @@ fn extended_step<const REVERSED: bool, E: Emissions<N>, const N: usize>(
         shared::share(&mut next, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
     }
     alpha.row.set(next.as_ref());
-    alpha.exponent = alpha.exponent.wrapping_sub(i64::from(shift) * i64::from(ExtendedF32::LEVEL_BITS));
+    alpha.add_levels(-shift);
     Some(())
 }
 

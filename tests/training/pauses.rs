@@ -75,13 +75,16 @@ fn a_workspace_serves_only_if_it_holds_the_same_rows() {
 }
 
 #[test]
-fn likelihoods_that_come_to_need_another_scaling_are_noticed() {
+fn likelihoods_that_are_changed_before_they_are_read_may_need_another_scaling() {
     let (mut hmm, mut training, mut workspace) = (problem().0, Training::new(), Tight::new());
     let mut likelihoods = [[0.5, 0.2, 0.1]; 8];
     assert_eq!(training.step(&Trainer::new(), &mut hmm, &[likelihoods], &mut workspace, 1), Ok(None));
     likelihoods[5] = [1e-38, 1e30, 0.0];
+    let mut unpaused = hmm.clone();
+    let expected = Training::new().step(&Trainer::new(), &mut unpaused, &[likelihoods], &mut Tight::new(), 999);
     let outcome = training.step(&Trainer::new(), &mut hmm, &[likelihoods], &mut workspace, 999);
-    assert_eq!(outcome, Err(Error::Disturbed));
+    assert!(outcome.is_ok_and(|report| report.is_some()));
+    assert_eq!((outcome, hmm), (expected, unpaused));
 }
 
 #[test]

@@ -6,9 +6,6 @@ use microhmm::{Error, Hmm, Viterbi};
 
 use crate::{LONGEST, M, N, State, workload::Workload};
 
-/// A left-right chain reaches its last state in about this many steps.
-const CHAIN_STEPS: f32 = 500.0;
-
 pub struct Inputs {
     pub hmm: Hmm<N, M>,
     pub viterbi: Viterbi<N, M>,
@@ -41,7 +38,7 @@ impl<T: Copy> Series<T> {
 }
 
 #[used]
-static PREPARE: extern "C" fn(&mut MaybeUninit<Inputs>, usize) = prepare;
+static PREPARE: extern "C" fn(&mut MaybeUninit<Inputs>, usize, usize, u32) = prepare;
 #[used]
 static SELECT: extern "C" fn(&mut Inputs, usize, usize) = select;
 #[used]
@@ -56,12 +53,12 @@ jobs! { |inputs, state|
     },
 }
 
-/// The baseline's model if `reach` is 0, and otherwise a left-right one that moves on by 1 to `reach` states.
-extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize) {
-    let mut workload = Workload::<N, M>::new();
-    if reach > 0 {
-        workload.initial = array::from_fn(|state| if state == 0 { 1.0 } else { 0.0 });
-        workload.transition = array::from_fn(|from| left_right_row(from, reach));
+/// The baseline's model: left-right for `length` steps if `reach` is not 0, and otherwise dense.
+/// `first_move` is the bits of an f32. Unless it is NaN, it replaces the move from state 0 to state 1.
+extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize, length: usize, first_move: u32) {
+    let mut workload = if reach > 0 { Workload::<N, M>::left_right(reach, length) } else { Workload::new() };
+    if !f32::from_bits(first_move).is_nan() {
+        workload.set_move(0, 1, f32::from_bits(first_move));
     }
     let hmm = workload.model().unwrap();
     let samples: [_; LONGEST] = {
@@ -75,15 +72,6 @@ extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize) {
         more: crate::whole_api::MoreInputs::new(&hmm, &samples),
         hmm,
     });
-}
-
-fn left_right_row(from: usize, reach: usize) -> [f32; N] {
-    let (mut row, onward) = ([0.0; N], N as f32 / CHAIN_STEPS);
-    row[from] = 1.0 - onward;
-    for jump in 1..=reach {
-        row[(from + jump).min(N - 1)] += onward / reach as f32;
-    }
-    row
 }
 
 extern "C" fn select(inputs: &mut Inputs, start: usize, end: usize) {

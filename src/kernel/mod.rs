@@ -1,27 +1,30 @@
 //! The arithmetic that the time goes into, and the only layer that knows the chip.
 //!
 //! Every f32 here is finite and not negative. A subnormal one may be read or written as zero.
-//! Each chip's module has the same items, which `float`, `band` and `simd` document.
+//! Each chip's module has the same items, which `float`, `band`, `stepwise` and `simd` document.
 
 mod extended;
 mod floats;
 mod lanes;
 mod min_plus;
+mod run;
 mod vector;
 
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
         mod cortex_fpu;
         mod float;
-        use cortex_fpu as chip;
+        use cortex_fpu::{self as chip, band as runs};
     } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
         mod soft;
-        use soft as chip;
+        mod stepwise;
+        use {soft as chip, stepwise as runs};
     } else {
         pub(crate) mod band;
         mod float;
         mod simd;
-        use simd as chip;
+        mod stepwise;
+        use {simd as chip, stepwise as runs};
         // Its arithmetic is tested on every host. `--cfg microhmm_soft_float` runs the whole library on it.
         #[cfg(test)]
         #[allow(dead_code)]
@@ -31,14 +34,15 @@ cfg_if::cfg_if! {
 
 pub(crate) use chip::{
     add, add_outer, add_products, arrange_costs, backward_step,
-    band::{backward_step as band_backward_step, forward_step as band_forward_step},
     forward_step, mul, relax, scale, weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use min_plus::relax_band;
-pub(crate) use vector::{LongSum, are_close, capped, largest, least, long_sum, normalised, sum, times};
+pub(crate) use run::{Run, Tallies};
+pub(crate) use runs::{backward_run, forward_run};
+pub(crate) use vector::{LongSum, are_close, capped, copy, largest, least, long_sum, normalised, sum, times};
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
 #[derive(Clone, Copy)]

@@ -3,6 +3,12 @@
 use super::{add, lanes, mul, weigh};
 use crate::number::Sum;
 
+/// An assignment may become a call to `memmove`, which is slow on a chip and takes 1.5 KB.
+#[inline(always)]
+pub fn copy<V: Copy, const N: usize>(to: &mut [V; N], from: &[V; N]) {
+    lanes!(i in N => to[i] = from[i]);
+}
+
 /// a(i) b(i)
 #[inline(always)]
 pub fn times<const N: usize>(a: &[f32; N], b: &[f32; N]) -> [f32; N] {

@@ -36,6 +36,7 @@ impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> 
 
 impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> for EStep<'_, N, T, E> {
     const MOVES: Moves = Moves::Summed;
+    const SUMS_BY_SYMBOL: bool = E::IS_TABLE;
 
     #[inline(always)]
     fn state(&mut self, _: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
@@ -60,8 +61,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     }
 
     #[inline(always)]
-    fn pending(&mut self) -> Option<&mut T::Moves> {
-        Some(self.pending)
+    fn tallies(&mut self) -> Option<(&mut T::Moves, &mut [[f32; N]], f32)> {
+        Some((self.pending, cells_mut(&mut self.counts.recent.1).as_chunks_mut().0, self.weight))
     }
 
     fn last(&mut self, gamma: Gamma<'_, N>) {

@@ -132,6 +132,15 @@ impl<R: Reading, const N: usize> Evidence<'_, R, N> {
         Some(values)
     }
 
+    /// The index of the weights in the emissions' table, if they are simply a row of that. It may be out of range.
+    #[inline(always)]
+    pub fn table_row(self, emissions: &impl Emissions<N, Reading = R>) -> Option<usize> {
+        match self {
+            Self::Parts(Parts { reading: Some(reading), label: None }) => emissions.row_index(&reading),
+            _ => None,
+        }
+    }
+
     /// The state that the step is known to be in.
     #[inline(always)]
     pub fn label(self) -> Option<usize> {

@@ -8,12 +8,12 @@ use core::ops::Range;
 
 use super::{
     Accuracy, Alpha, Gamma, Moves, Row, RowRef, Scaling, Segment, Sink, StoredRows, forward,
-    posteriors::ANCHOR,
+    posteriors::{ANCHOR, unanchored},
     row::{Step, Tag},
     scaling::folded::FoldedMoves,
 };
 use crate::{
-    kernel::{self, ExtendedF32, Matrix, cells_mut},
+    kernel::{self, ExtendedF32, Matrix, Run, Tallies, cells_mut},
     model::{Emissions, Entry, ExtendedWeights, Observation, Transitions},
     number::{power_of_two, shifted},
 };
@@ -140,7 +140,7 @@ fn shared_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, con
     let emissions = segment.model.emissions();
     let stop =
         shared_steps(emissions, matrix.transposed(), first, observations, alphas, tags, aheads, beta, sink);
-    if let Some(pending) = sink.pending() {
+    if let Some((pending, ..)) = sink.tallies() {
         let sums = cells_mut(pending).as_chunks_mut().0.first_chunk_mut()?;
         kernel::add_outer(sums, alphas.get(stop..)?, aheads.get(stop..)?);
     }
@@ -202,16 +202,37 @@ fn folded_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, con
     let count = rows.values.len();
     let (first, mut index) = (end - count, count);
     let (tags, observations) = (rows.tags.get(..count)?, segment.observations.get(first..)?.get(..count)?);
-    let (weighted, values) = (&mut beta.weighted.values, &mut beta.values);
-    while index > 0 {
-        index -= 1;
-        let (alpha, evidence, mut scratch) = (&rows.values[index], observations[index].evidence(), None);
-        let weights =
-            evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values);
-        moves.backward_step(transitions, weighted, values, weights, alpha, sink.pending());
-        sink.state(first + index, evidence, Gamma { alpha, beta: values });
-        if !tags[index].continues_stretch() {
-            break;
+    let mut goes_on = true;
+    while goes_on && let Some(observation) = observations.get(index.wrapping_sub(1)) {
+        let (mut scratch, mut run, mut unused) = (None, Run::new(emissions.parameters()), None);
+        // Where γ is simply summed for each symbol, the kernel can do that too, and so take many steps at once.
+        if S::SUMS_BY_SYMBOL && moves.longest_run::<T>() > 1 {
+            for (observation, tag) in observations.get(..index)?.iter().zip(tags).rev() {
+                if !observation.evidence().table_row(emissions).is_some_and(|row| run.push(row)) {
+                    break;
+                }
+                goes_on = tag.continues_stretch();
+                if !goes_on {
+                    break;
+                }
+            }
+        }
+        let (evidence, is_alone) = (observation.evidence(), run.len() == 0);
+        if is_alone {
+            // Without plain weights this step was an extended one, and its w is worked out afterwards.
+            run.set_one(evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values));
+            goes_on = tags.get(index - 1)?.continues_stretch();
+        }
+        let alphas = rows.values.get(..index)?;
+        let tallies = sink.tallies().and_then(|(pending, symbols, weight)| {
+            let (links, band) = cells_mut(pending).split_at_mut_checked(if T::WIDTH > 0 { T::CHAINS * T::CHAINS } else { 0 })?;
+            let states = if is_alone { unused.insert([[0.0; N]]) } else { symbols };
+            Some((links, Tallies { moves: band.as_chunks_mut().0, states, factor: unanchored(weight) }))
+        });
+        moves.backward(transitions, [&mut beta.weighted.values, &mut beta.values], &run, alphas, tallies);
+        index -= run.len();
+        if is_alone {
+            sink.state(first + index, evidence, beta.gamma(alphas.last()?));
         }
     }
     rows.store_exponents(index, &beta.weighted.exponents);
@@ -378,8 +399,8 @@ impl<const N: usize> Beta<N> {
             self.weighted.values[state] = alpha.times_unit(state, self.weighted.as_ref().get(state));
         }
         let is_folded = alpha.tag.scaling() == Scaling::Folded;
-        (self.weighted.exponents, self.weighted.tag) =
-            (*alpha.exponents, if is_folded { Tag::FOLDED_PLAIN } else { Tag::SHARED_PLAIN });
+        kernel::copy(&mut self.weighted.exponents, alpha.exponents);
+        self.weighted.tag = if is_folded { Tag::FOLDED_PLAIN } else { Tag::SHARED_PLAIN };
     }
 
     /// Whether w is within 2e-5 of the other's in every state, relative to itself.

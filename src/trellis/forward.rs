@@ -16,8 +16,9 @@ use super::{
 };
 use crate::{
     Probability,
-    kernel::{self, ExtendedF32, Matrix},
-    model::{Emissions, LEAST_MIXING, Model, Observation, Transitions},
+    kernel::{self, ExtendedF32, Matrix, Run},
+    model::{Emissions, Evidence, LEAST_MIXING, Model, Observation, Parts, Transitions},
+    number::LeastNonZero,
 };
 
 /// α of one step: the numbers of `row`, times 2^`exponent`.
@@ -46,10 +47,6 @@ impl<const N: usize> Alpha<N> {
         if bits != 0 {
             self.exponent = self.exponent.wrapping_add(bits.into());
         }
-    }
-
-    fn add_levels(&mut self, levels: i32) {
-        self.exponent = self.exponent.wrapping_add(i64::from(levels) * i64::from(ExtendedF32::LEVEL_BITS));
     }
 }
 
@@ -124,13 +121,13 @@ fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usiz
     while !rest.is_empty() {
         // A row's slot follows from how many steps are left after it.
         let slot = |rest: &[_], kept: &StoredRows<'_, N>| kept.slots().wrapping_sub(rest.len() + 1);
-        let (left, mut least_weight) = (rest.len(), None);
+        let (left, mut forecast) = (rest.len(), None);
         match (alpha.row.tag.scaling(), transitions.matrix(), &mut moves) {
             (Scaling::Shared, Some(matrix), _) => {
                 shared_stretch::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept)
             }
             (Scaling::Folded, _, Some(moves)) => {
-                least_weight = folded_stretch::<KEEPS, T, E, N>(model, moves, &mut rest, alpha, kept);
+                forecast = folded_stretch::<KEEPS, T, E, N>(model, moves, &mut rest, alpha, kept);
                 if KEEPS && rest.len() < left {
                     kept.store_exponents(slot(rest, kept).wrapping_sub(1), &alpha.row.exponents);
                 }
@@ -148,18 +145,17 @@ fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usiz
                 Accuracy::SameModel,
             )
             .ok_or(steps.end - left)?;
-            least_weight = moves.as_ref().and_then(|_| least_weight_of(model, observation, &mut None));
+            if let Some(moves) = &mut moves {
+                moves.is_current = false;
+                let mut scratch = None;
+                let weights = observation.evidence().weights(model.emissions(), &mut scratch);
+                forecast = weights.map(|weights| cost_of(model, observation, weights.values));
+            }
         }
-        if let (Some(moves), Some(least_weight)) = (&mut moves, least_weight)
+        if let (Some(moves), Some(forecast)) = (&mut moves, forecast)
             && steps.end - rest.len() < segment.observations.len()
         {
-            let step = alpha.row.tag.step();
-            if moves.begin_stretch(transitions, &mut alpha.row, folded::cost(least_weight))
-                && let Step::Extended { shift } = step
-            {
-                // The new exponents have taken the step's shift back.
-                alpha.add_levels(shift);
-            }
+            moves.begin_stretch(transitions, &mut alpha.row, forecast);
         }
         if KEEPS {
             kept.store(slot(rest, kept), alpha.row.as_ref());
@@ -185,7 +181,7 @@ fn extended_step<const REVERSED: bool, E: Emissions<N>, const N: usize>(
         shared::share(&mut next, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
     }
     alpha.row.set(next.as_ref());
-    alpha.add_levels(-shift);
+    alpha.exponent = alpha.exponent.wrapping_sub(i64::from(shift) * i64::from(ExtendedF32::LEVEL_BITS));
     Some(())
 }
 
@@ -222,7 +218,7 @@ fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions
 }
 
 /// Takes steps off the front of `rest` with the row's exponents folded in, for as long as its budget
-/// lasts. If they use that up, returns the least weight of the last one.
+/// lasts. If they use that up, returns the cost of the last one's weights.
 #[inline(never)]
 fn folded_stretch<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
     model: &Model<N, T, E>,
@@ -230,69 +226,61 @@ fn folded_stretch<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N
     rest: &mut &[impl Observation<N, E::Reading>],
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
-) -> Option<f32> {
+) -> Option<u32> {
     let mut budget = Some(alpha.row.tag.budget()).filter(|budget| budget.steps > 0)?;
     if !moves.is_current {
         moves.fold(model.transitions(), &alpha.row.exponents);
     }
-    let (mut one, mut other) = (alpha.row.values, alpha.row.values);
-    let (mut row, mut next) = (&mut one, &mut other);
-    let (mut observations, mut last) = (*rest, None);
-    let first_slot = kept.values.len().saturating_sub(observations.len());
-    let mut slots = kept.values.iter_mut().zip(&mut *kept.tags).skip(first_slot);
-    while let [observation, later @ ..] = observations {
-        let mut scratch = None;
-        let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
-        let least = least_of(model, observation, weights.values);
-        let Some(left) = budget.quarter_bits.checked_sub(folded::cost(least)) else { break };
-        if KEEPS
-            && observations.len() <= slots.len()
-            && let Some((values, tag)) = slots.next()
-        {
-            (next, *tag) = (values, Tag::FOLDED_PLAIN);
+    let emissions = model.emissions();
+    while let Some(observation) = rest.first() {
+        let (mut scratch, mut run) = (None, Run::new(emissions.parameters()));
+        let mut cost = emissions.least_in_table().filter(is_worth_using).map_or(u32::MAX, |least| folded::cost(least.value()));
+        // A run has either no rows to keep, or only such.
+        let unkept = if KEEPS { rest.len().saturating_sub(kept.slots()) } else { 0 };
+        let most = (budget.steps.min(budget.quarter_bits / cost.max(1)) as usize).min(moves.longest_run::<T>());
+        let symbols = rest.iter().take(if unkept > 0 { most.min(unkept) } else { most });
+        for observation in symbols {
+            if !observation.evidence().table_row(emissions).is_some_and(|row| run.push(row)) {
+                break;
+            }
         }
-        moves.forward_step(model.transitions(), row, next, weights.values);
-        core::mem::swap(&mut row, &mut next);
-        alpha.add_to_exponent(weights.exponent);
-        (observations, budget.quarter_bits, budget.steps) = (later, left, budget.steps - 1);
+        if run.len() == 0 {
+            let weights = observation.evidence().weights(emissions, &mut scratch)?;
+            cost = Some(cost_of(model, observation, weights.values)).filter(|&cost| cost <= budget.quarter_bits)?;
+            run.set_one(weights.values);
+            alpha.add_to_exponent(weights.exponent);
+        }
+
+        let slot = kept.slots().wrapping_sub(rest.len());
+        let rows = if KEEPS { kept.fill(slot..slot.wrapping_add(run.len()), Tag::FOLDED_PLAIN) } else { &mut [] };
+        moves.forward::<KEEPS, T>(model.transitions(), &mut alpha.row.values, &run, rows);
+        *rest = rest.get(run.len()..)?;
+        budget.quarter_bits -= run.len() as u32 * cost;
         // The next weights are likely to cost as much as these.
-        if budget.steps == 0 || left < folded::cost(least) {
-            (budget.steps, last) = (0, Some(least));
-            break;
+        budget.steps = if budget.quarter_bits < cost { 0 } else { budget.steps - run.len() as u32 };
+        alpha.row.tag = Tag::folded(Step::Plain { shift: 0 }, budget);
+        if budget.steps == 0 {
+            return Some(cost);
         }
     }
-    if observations.len() < rest.len() {
-        (alpha.row.values, alpha.row.tag) = (*row, Tag::folded(Step::Plain { shift: 0 }, budget));
-        *rest = observations;
-    }
-    last
+    None
 }
 
-/// No weight of `observation` is less than this.
-#[inline(always)]
-fn least_of<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
-    observation: &O,
-    weights: &[f32; N],
-) -> f32 {
-    match model.emissions().least_in_table() {
-        // The least of the whole table will do, and saves a search, unless it is tiny.
-        Some(least)
-            if least.all_reach(LEAST_MIXING)
-                && !O::IS_LIKELIHOODS
-                && observation.evidence().label().is_none() =>
-        {
-            least.value()
-        }
-        _ => kernel::least(weights),
-    }
+/// The least of a whole table will do for any of its rows, and saves a search, unless it is tiny.
+fn is_worth_using(least: &LeastNonZero) -> bool {
+    least.all_reach(LEAST_MIXING)
 }
 
+/// The most that the `weights` of `observation` can take out of a folded row's budget.
 #[inline(always)]
-fn least_weight_of<E: Emissions<N>, const N: usize>(
+fn cost_of<E: Emissions<N>, const N: usize>(
     model: &Model<N, impl Transitions<N>, E>,
     observation: &impl Observation<N, E::Reading>,
-    scratch: &mut Option<[f32; N]>,
-) -> Option<f32> {
-    Some(least_of(model, observation, observation.evidence().weights(model.emissions(), scratch)?.values))
+    weights: &[f32; N],
+) -> u32 {
+    let of_table = model.emissions().least_in_table().filter(is_worth_using);
+    folded::cost(match (of_table, observation.evidence()) {
+        (Some(least), Evidence::Parts(Parts { label: None, .. })) => least.value(),
+        _ => kernel::least(weights),
+    })
 }

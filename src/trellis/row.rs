@@ -77,13 +77,18 @@ impl Tag {
         }
     }
 
-    /// An extended step into a folded row has no shift, since the exponents take it in.
+    /// Whether a folded row has the bits for the shift of this `step`.
+    #[inline(always)]
+    pub const fn can_fold(step: Step) -> bool {
+        matches!(step, Step::Plain { .. } | Step::Refolded | Step::Extended { shift: -2048..2048 })
+    }
+
     #[inline(always)]
     pub const fn folded(step: Step, budget: Budget) -> Self {
         let (step, shift) = match step {
             Step::Plain { shift } => (0, shift),
             Step::Refolded => (1, 0),
-            Step::Extended { .. } => (2, 0),
+            Step::Extended { shift } => (2, shift),
         };
         Self((shift << 20) as u32 | budget.quarter_bits << 10 | budget.steps << 4 | step << 2 | Self::FOLDED)
     }
@@ -104,7 +109,7 @@ impl Tag {
             (Self::SHARED_AFTER_PLAIN, _) => Step::Plain { shift },
             (Self::FOLDED, 0) => Step::Plain { shift: self.0 as i32 >> 20 },
             (Self::FOLDED, 1) => Step::Refolded,
-            (Self::FOLDED, _) => Step::Extended { shift: 0 },
+            (Self::FOLDED, _) => Step::Extended { shift: self.0 as i32 >> 20 },
             _ => Step::Extended { shift },
         }
     }
@@ -154,10 +159,11 @@ impl<const N: usize> Row<N> {
         RowRef { values: &self.values, exponents: &self.exponents, tag: self.tag }
     }
 
-    /// Field by field, since one large copy is a call to `memcpy`, which takes several times as long.
     #[inline(always)]
     pub fn set(&mut self, source: RowRef<'_, N>) {
-        (self.values, self.exponents, self.tag) = (*source.values, *source.exponents, source.tag);
+        kernel::copy(&mut self.values, source.values);
+        kernel::copy(&mut self.exponents, source.exponents);
+        self.tag = source.tag;
     }
 
     /// Sets one number of an extended row.

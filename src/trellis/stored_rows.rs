@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{RowRef, row::Tag};
-use crate::model::Shape;
+use crate::{kernel, model::Shape};
 
 /// Slots for rows.
 pub struct StoredRows<'a, const N: usize> {
@@ -77,15 +77,23 @@ impl<'a, const N: usize> StoredRows<'a, N> {
     #[inline(always)]
     pub fn store(&mut self, slot: usize, row: RowRef<'_, N>) {
         if let (Some(values), Some(tag)) = (self.values.get_mut(slot), self.tags.get_mut(slot)) {
-            (*values, *tag) = (*row.values, row.tag);
+            kernel::copy(values, row.values);
+            *tag = row.tag;
             self.store_exponents(slot, row.exponents);
         }
+    }
+
+    /// Gives `slots` a `tag`, and returns their values. That is none, unless there are all those slots.
+    #[inline(always)]
+    pub fn fill(&mut self, slots: Range<usize>, tag: Tag) -> &mut [[f32; N]] {
+        self.tags.get_mut(slots.clone()).unwrap_or_default().fill(tag);
+        self.values.get_mut(slots).unwrap_or_default()
     }
 
     #[inline(always)]
     pub fn store_exponents(&mut self, slot: usize, exponents: &[i32; N]) {
         if let Some(kept) = self.exponents.get_mut(slot) {
-            *kept = *exponents;
+            kernel::copy(kept, exponents);
         }
     }
 

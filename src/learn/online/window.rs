@@ -225,8 +225,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     }
 
     #[inline(always)]
-    fn pending(&mut self) -> Option<&mut T::Moves> {
-        self.e_step.pending().filter(|_| self.is_counted)
+    fn tallies(&mut self) -> Option<(&mut T::Moves, &mut [[f32; N]], f32)> {
+        self.e_step.tallies().filter(|_| self.is_counted)
     }
 
     fn last(&mut self, gamma: Gamma<'_, N>) {

@@ -7,7 +7,7 @@
 //! Amounts of room are in quarters of a bit.
 
 use crate::{
-    kernel::{self, ExtendedF32},
+    kernel::{self, ExtendedF32, Run, Tallies},
     model::Transitions,
     number::{FRACTION_BITS, exponent_of},
     trellis::row::{Budget, Row, Scaling, Step, Tag},
@@ -108,59 +108,54 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         self.is_current = true;
     }
 
-    /// next(j) = weights(j) Σᵢ row(i) a′ᵢⱼ
+    /// The most steps that [`forward`](Self::forward) and [`backward`](Self::backward) take at once.
     #[inline(always)]
-    pub fn forward_step<T: Transitions<N>>(
+    pub fn longest_run<T: Transitions<N>>(&self) -> usize {
+        if self.linked_chains::<T>() > 0 { 1 } else { usize::MAX }
+    }
+
+    /// row(j) = weights(j) Σᵢ row(i) a′ᵢⱼ for each step of `run`. The rows go to `kept`, unless that is empty.
+    #[inline(always)]
+    pub fn forward<const KEEPS: bool, T: Transitions<N>>(
         &self,
         transitions: &T,
-        row: &[f32; N],
-        next: &mut [f32; N],
-        weights: &[f32; N],
+        row: &mut [f32; N],
+        run: &Run<'_, N>,
+        kept: &mut [[f32; N]],
     ) {
-        kernel::band_forward_step(row, next, self.band, weights);
-        for target in 0..self.linked_chains::<T>() {
+        let old = (self.linked_chains::<T>() > 0).then_some(*row);
+        kernel::forward_run::<N, KEEPS>(row, self.band, run, kept);
+        let Some(old) = old else { return };
+        for target in 0..T::CHAINS {
             let mut sum = 0.0;
             for (source, &link) in self.links.iter().skip(target).step_by(T::CHAINS).enumerate() {
-                sum = kernel::add(sum, kernel::mul(row[transitions.ends_of(source).1.min(N - 1)], link));
+                sum = kernel::add(sum, kernel::mul(old[transitions.ends_of(source).1.min(N - 1)], link));
             }
             let first = transitions.ends_of(target).0.min(N - 1);
-            next[first] = kernel::add(next[first], kernel::mul(sum, weights[first]));
+            row[first] = kernel::add(row[first], kernel::mul(sum, run.first()[first]));
+        }
+        if let Some(kept) = kept.first_mut() {
+            *kept = *row;
         }
     }
 
-    /// beta(i) = Σⱼ a′ᵢⱼ weighted(j), and then weighted = weights × beta. Each term times alpha(i) is added to `pending`.
+    /// beta(i) = Σⱼ a′ᵢⱼ weighted(j), and then weighted = weights × beta, for each step of `run` and each
+    /// of `alphas` from the last. The `tallies` of states leave out what goes through links.
     #[inline(always)]
-    pub fn backward_step<T: Transitions<N>>(
+    pub fn backward<T: Transitions<N>>(
         &self,
         transitions: &T,
-        weighted: &mut [f32; N],
-        beta: &mut [f32; N],
-        weights: &[f32; N],
-        alpha: &[f32; N],
-        pending: Option<&mut T::Moves>,
+        [weighted, beta]: [&mut [f32; N]; 2],
+        run: &Run<'_, N>,
+        alphas: &[[f32; N]],
+        tallies: Option<(&mut [f32], Tallies<'_, N>)>,
     ) {
         let ahead = (self.linked_chains::<T>() > 0).then_some(*weighted);
-        let links = if T::WIDTH > 0 { T::CHAINS * T::CHAINS } else { 0 };
-        let link_sums = match pending
-            .and_then(|pending| kernel::cells_mut(pending).split_at_mut_checked(links))
-        {
-            Some((links, band)) => {
-                kernel::band_backward_step::<N, true>(
-                    weighted,
-                    beta,
-                    self.band,
-                    weights,
-                    alpha,
-                    band.as_chunks_mut().0,
-                );
-                links
-            }
-            None => {
-                kernel::band_backward_step::<N, false>(weighted, beta, self.band, weights, alpha, &mut []);
-                &mut []
-            }
+        let (link_sums, tallies) = tallies.unzip();
+        kernel::backward_run(weighted, beta, self.band, run, alphas, tallies);
+        let (Some(ahead), Some(alpha), link_sums) = (ahead, alphas.last(), link_sums.unwrap_or_default()) else {
+            return;
         };
-        let Some(ahead) = ahead else { return };
         for (source, links) in self.links.chunks(T::CHAINS).enumerate() {
             let last = transitions.ends_of(source).1.min(N - 1);
             for (target, &link) in links.iter().enumerate() {
@@ -170,7 +165,7 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
                     *sum = kernel::add(*sum, kernel::mul(alpha[last], onward));
                 }
             }
-            weighted[last] = kernel::mul(beta[last], weights[last]);
+            weighted[last] = kernel::mul(beta[last], run.first()[last]);
         }
     }
 
@@ -179,70 +174,82 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         if T::WIDTH == 0 || self.links.is_empty() { 0 } else { T::CHAINS }
     }
 
-    /// Begins a stretch at `row`, which `step` has just made, for weights that cost about `forecast`.
-    /// Says whether it could; if not, the row is as it was.
+    /// Begins a stretch at `row`, which a step has just made, for weights that cost about `forecast`.
+    /// Its numbers stay the same. If no stretch can begin, it is left with no budget.
     #[inline(never)]
-    pub fn begin_stretch(
-        &mut self,
-        transitions: &impl Transitions<N>,
-        row: &mut Row<N>,
-        forecast: u32,
-    ) -> bool {
-        let step = row.tag.step();
+    pub fn begin_stretch(&mut self, transitions: &impl Transitions<N>, row: &mut Row<N>, forecast: u32) {
+        let mut step = row.tag.step();
         // Mostly it is enough to move all the values together.
-        if row.tag.scaling() == Scaling::Folded
-            && let Some((shift, budget)) = self.plan(transitions, row, forecast, LEAST_ROOM)
-        {
-            shift_values(row, shift);
-            row.tag = Tag::folded(Step::Plain { shift }, budget);
-            return true;
+        let mut plan = (row.tag.scaling() == Scaling::Folded && row.exponents[0].abs() < EXPONENT_LIMIT / 2)
+            .then(|| self.plan(transitions, &row.values, forecast, LEAST_ROOM))
+            .flatten();
+        if plan.is_none() {
+            if forecast > 2 * (CEILING - FLOOR) as u32 || !Tag::can_fold(step) || !choose_exponents(row) {
+                return;
+            }
+            self.fold(transitions, &row.exponents);
+            plan = self.plan(transitions, &row.values, forecast, 0);
+            step = if let Step::Plain { .. } = step { Step::Refolded } else { step };
         }
-        self.is_current = false;
-        let mut candidate = Row::EMPTY;
-        if forecast > 2 * (CEILING - FLOOR) as u32 || choose_exponents(row, &mut candidate).is_none() {
-            return false;
-        }
-        self.fold(transitions, &candidate.exponents);
-        let Some((shift, budget)) = self.plan(transitions, &candidate, forecast, 0) else {
-            self.is_current = false;
-            return false;
-        };
-        shift_values(&mut candidate, shift);
-        candidate.tag =
-            Tag::folded(if let Step::Plain { .. } = step { Step::Refolded } else { step }, budget);
-        row.set(candidate.as_ref());
-        true
+        let (shift, budget) = plan.unwrap_or_default();
+        shift_values(row, shift);
+        row.tag = Tag::folded(if let Step::Plain { .. } = step { Step::Plain { shift } } else { step }, budget);
     }
 
-    /// The shift that gives the values of `row` the longest stretch, and its budget. `None` if they
-    /// leave less than `least_room` bits, or too little for two steps.
+    /// The shift that gives `values` the longest stretch, and its budget. `None` if they leave less than
+    /// `least_room` bits, or too little for two steps.
     #[inline(never)]
     fn plan(
         &self,
         transitions: &impl Transitions<N>,
-        row: &Row<N>,
+        values: &[f32; N],
         forecast: u32,
         least_room: i32,
     ) -> Option<(i32, Budget)> {
         let (mut least, mut most) = (u32::MAX, 0);
-        for bits in row.values.iter().map(|value| value.to_bits()) {
+        for bits in values.iter().map(|value| value.to_bits()) {
             (least, most) = (least.min(bits), most.max(bits));
         }
         let (mut growth, mut shrinkage) = (self.growth, cost(transitions.shape().least_stay));
         if least == 0 || !transitions.shape().always_stays {
-            (least, shrinkage) =
-                (least_not_zero(&row.values), shrinkage.max(cost_of_entering(transitions, row)?));
+            least = least_not_zero(values);
+            shrinkage = shrinkage.max(self.cost_of_entering(transitions, values)?);
             // Where α is zero nothing bounds β, and it can grow as fast as α does.
             growth *= 2;
         }
         let (top, bottom) = (exponent_of(f32::from_bits(most)) + 1, exponent_of(f32::from_bits(least)));
         let room = CEILING - self.floor - (top - bottom) - 1;
         let steps = (4 * room.max(0) as u32 / (growth + shrinkage + forecast).max(1)).min(Budget::MOST_STEPS);
-        if room < least_room || steps < 2 || row.exponents[0].abs() > EXPONENT_LIMIT / 2 {
+        if room < least_room || steps < 2 {
             return None;
         }
         let budget = Budget { steps, quarter_bits: 4 * room as u32 - steps * (growth + shrinkage) };
         Some((CEILING - top - (steps * growth).div_ceil(4) as i32, budget))
+    }
+
+    /// The cost of the weakest folded move into a state that cannot count on its own value: one that is zero,
+    /// or cannot stay. `None` if no state can, since the whole row may then become zero.
+    #[inline(always)]
+    fn cost_of_entering<T: Transitions<N>>(&self, transitions: &T, values: &[f32; N]) -> Option<u32> {
+        let (stays, mut weakest, mut is_kept) = (self.band.first()?, f32::MAX.to_bits(), false);
+        for (to, (value, stay)) in values.iter().zip(stays).enumerate() {
+            if value.to_bits() != 0 && stay.to_bits() != 0 {
+                is_kept = true;
+                continue;
+            }
+            for (from, (folded, moves)) in (0..to + 1).rev().zip(self.band.iter().zip(transitions.band())) {
+                if moves[from].to_bits() != 0 {
+                    weakest = weakest.min(folded[from].to_bits());
+                }
+            }
+        }
+        for (link, (folded, probability)) in self.links.iter().zip(transitions.band_links()).enumerate() {
+            let to = transitions.ends_of(link % T::CHAINS).0.min(N - 1);
+            if probability.to_bits() != 0 && (values[to].to_bits() == 0 || stays[to].to_bits() == 0) {
+                weakest = weakest.min(folded.to_bits());
+            }
+        }
+        is_kept.then_some(cost(f32::from_bits(weakest)))
     }
 }
 
@@ -251,50 +258,28 @@ fn least_not_zero<const N: usize>(values: &[f32; N]) -> u32 {
     values.iter().fold(u32::MAX, |least, value| least.min(value.to_bits().wrapping_sub(1))).wrapping_add(1)
 }
 
-/// The cost of the weakest folded move into a state that cannot count on its own value: one that is zero,
-/// or cannot stay. `None` if no state can, since the whole row may then become zero.
-fn cost_of_entering<const N: usize>(transitions: &impl Transitions<N>, row: &Row<N>) -> Option<u32> {
-    let (mut weakest, mut is_kept) = (0, false);
-    for (to, (value, &exponent)) in row.values.iter().zip(&row.exponents).enumerate() {
-        if value.to_bits() != 0 && transitions.stay(to).to_bits() != 0 {
-            is_kept = true;
-            continue;
-        }
-        transitions.for_each_source(to, |from, probability| {
-            let lowered = (exponent - row.as_ref().get(from).level).clamp(-256, 256);
-            weakest = weakest.max(cost(probability) as i32 + 4 * lowered);
-        });
-    }
-    is_kept.then_some(weakest as u32)
-}
-
-/// Writes the numbers of a folded or extended `row` to `out` with new exponents. `None` if one is too large.
+/// Gives a folded or extended `row` new exponents, unless one would be too large. Says whether it did.
 #[inline(always)]
-fn choose_exponents<const N: usize>(row: &Row<N>, out: &mut Row<N>) -> Option<()> {
-    // Exponents are in levels in an extended row, whose shift they now take back.
-    let (scale, shift) = match row.tag.step() {
-        Step::Extended { shift } if row.tag.scaling() == Scaling::Extended => {
-            (ExtendedF32::LEVEL_BITS, shift)
+fn choose_exponents<const N: usize>(row: &mut Row<N>) -> bool {
+    let scale = if row.tag.scaling() == Scaling::Extended { ExtendedF32::LEVEL_BITS.ilog2() } else { 0 };
+    // States before the first that is not zero take the exponent of that one.
+    let mut exponent = 0;
+    for (value, &old) in row.values.iter().zip(&row.exponents).rev().filter(|(value, _)| value.to_bits() != 0) {
+        if old.unsigned_abs() >= (EXPONENT_LIMIT as u32 / 4) >> scale {
+            return false;
         }
-        _ => (1, 0),
-    };
-    let own = |state: usize| {
-        let exponent = row.exponents[state].saturating_sub(shift).saturating_mul(scale);
-        (exponent.unsigned_abs() < EXPONENT_LIMIT as u32 / 4)
-            .then(|| exponent + exponent_of(row.values[state]))
-    };
-    let mut exponent = own((0..N).find(|&state| row.values[state].to_bits() != 0)?)?;
-    for state in 0..N {
-        let value = row.values[state];
-        if value.to_bits() != 0 {
-            let own = own(state)?;
-            exponent = exponent.max(own).min(own + MOST_DEFICIT);
-            let lowered = (own - exponent - exponent_of(value)) << FRACTION_BITS;
-            out.values[state] = f32::from_bits(value.to_bits().wrapping_add_signed(lowered));
-        }
-        out.exponents[state] = exponent;
+        exponent = (old << scale) + exponent_of(*value);
     }
-    Some(())
+    for (value, old) in row.values.iter_mut().zip(&mut row.exponents) {
+        if value.to_bits() != 0 {
+            let own = (*old << scale) + exponent_of(*value);
+            exponent = exponent.max(own).min(own + MOST_DEFICIT);
+            let raised = ((*old << scale) - exponent) << FRACTION_BITS;
+            *value = f32::from_bits(value.to_bits().wrapping_add_signed(raised));
+        }
+        *old = exponent;
+    }
+    true
 }
 
 /// Multiplies each value by 2^`shift`, which leaves it a normal number, and makes up for it in the exponents.

@@ -29,7 +29,7 @@ impl ExtendedF32 {
     /// Any finite `value` that is not negative, normalised.
     #[inline(always)]
     pub fn new(value: f32) -> Self {
-        Self { value, level: 0 }.normalised()
+        if value.to_bits() == 0 { Self::ZERO } else { Self { value, level: 0 }.normalised() }
     }
 
     /// `value` × 2^`exponent`, normalised, for any finite `value` that is not negative.

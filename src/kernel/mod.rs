@@ -33,8 +33,7 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    add, add_outer, add_products, arrange_costs, backward_step,
-    forward_step, mul, relax, scale, weigh,
+    add, add_outer, add_products, arrange_costs, backward_step, forward_step, mul, relax, scale, weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};

@@ -10,7 +10,7 @@ use super::{
     Accuracy, Alpha, Gamma, Moves, Row, RowRef, Scaling, Segment, Sink, StoredRows, forward,
     posteriors::{ANCHOR, unanchored},
     row::{Step, Tag},
-    scaling::folded::FoldedMoves,
+    scaling::folded::{FoldedMoves, can_fold},
 };
 use crate::{
     kernel::{self, ExtendedF32, Matrix, Run, Tallies, cells_mut},
@@ -65,10 +65,19 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize
     beta: &mut Beta<N>,
     sink: &mut impl Sink<T, E::Reading, N>,
 ) -> Option<()> {
-    if FOLDS {
-        let transitions = segment.model.transitions();
-        transitions
-            .with_scratch(|scratch| run_with(segment, steps, rows, slots_end, beta, sink, Some(scratch)))
+    let transitions = segment.model.transitions();
+    if FOLDS && can_fold(transitions) {
+        transitions.with_scratch(|scratch| {
+            run_with(
+                segment,
+                steps,
+                rows,
+                slots_end,
+                beta,
+                sink,
+                Some(&mut FoldedMoves::new(transitions, scratch)),
+            )
+        })
     } else {
         run_with(segment, steps, rows, slots_end, beta, sink, None)
     }
@@ -82,24 +91,28 @@ fn run_with<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const
     mut slot: usize,
     beta: &mut Beta<N>,
     sink: &mut S,
-    scratch: Option<&mut [f32]>,
+    mut moves: Option<&mut FoldedMoves<'_, N>>,
 ) -> Option<()> {
     let transitions = segment.model.transitions();
-    let mut moves = scratch.and_then(|scratch| FoldedMoves::new(transitions, scratch));
-    let mut t = steps.end;
+    let (mut t, mut is_folded) = (steps.end, false);
     while t > steps.start {
         let most = (t - steps.start).min((t - 1) % ANCHOR_PERIOD + 1).min(sink.begin_run(t).max(1));
         let is_plain = beta.is_plain && S::MOVES != Moves::EachStep;
         if is_plain && beta.weighted.tag.scaling() == Scaling::Extended {
             beta.take_scaling_of(rows.get(slot.wrapping_sub(1))?);
-            moves.iter_mut().for_each(|moves| moves.is_current = false);
+            is_folded = false;
         }
         let mut run = rows.part(slot.wrapping_sub(most)..slot)?;
         let count = match (transitions.matrix(), &mut moves) {
             (Some(matrix), _) if is_plain => shared_run(segment, matrix, t, &mut run, beta, sink)?,
-            (_, Some(moves)) if is_plain => folded_run(segment, moves, t, &mut run, beta, sink)?,
+            (_, Some(moves)) if is_plain => {
+                if !core::mem::replace(&mut is_folded, true) {
+                    moves.fold(transitions, &beta.weighted.exponents);
+                }
+                folded_run(segment, moves, t, &mut run, beta, sink)?
+            }
             _ => {
-                moves.iter_mut().for_each(|moves| moves.is_current = false);
+                is_folded = false;
                 extended_step(segment, t - 1, run.get(most - 1)?, beta, sink)?
             }
         };
@@ -184,55 +197,60 @@ fn shared_steps<T: Transitions<N>, E: Emissions<N>, const N: usize>(
     index
 }
 
-/// Goes back through the last of `rows`, which end at step `end`, to the start of their stretch of
-/// folded rows. Returns how many steps that was.
+/// Goes back through the last of `rows`, which end at step `end`, for as long as the forward pass
+/// kept the same exponents. Returns how many steps that was.
 #[inline(never)]
 fn folded_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const N: usize>(
     segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
-    moves: &mut FoldedMoves<'_, N>,
+    moves: &FoldedMoves<'_, N>,
     end: usize,
     rows: &mut StoredRows<'_, N>,
     beta: &mut Beta<N>,
     sink: &mut S,
 ) -> Option<usize> {
     let (transitions, emissions) = (segment.model.transitions(), segment.model.emissions());
-    if !moves.is_current {
-        moves.fold(transitions, &beta.weighted.exponents);
-    }
     let count = rows.values.len();
     let (first, mut index) = (end - count, count);
     let (tags, observations) = (rows.tags.get(..count)?, segment.observations.get(first..)?.get(..count)?);
-    let mut goes_on = true;
-    while goes_on && let Some(observation) = observations.get(index.wrapping_sub(1)) {
+    while let Some(observation) = observations.get(index.wrapping_sub(1)) {
         let (mut scratch, mut run, mut unused) = (None, Run::new(emissions.parameters()), None);
         // Where γ is simply summed for each symbol, the kernel can do that too, and so take many steps at once.
         if S::SUMS_BY_SYMBOL && moves.longest_run::<T>() > 1 {
-            for (observation, tag) in observations.get(..index)?.iter().zip(tags).rev() {
-                if !observation.evidence().table_row(emissions).is_some_and(|row| run.push(row)) {
-                    break;
-                }
-                goes_on = tag.continues_stretch();
-                if !goes_on {
-                    break;
-                }
-            }
+            let mut later = Tag::FOLDED_PLAIN;
+            run.extend(
+                observations.get(..index)?.iter().zip(tags.get(..index)?).rev(),
+                |(observation, &tag)| {
+                    let goes_on = core::mem::replace(&mut later, tag).continues_stretch();
+                    observation.evidence().table_row(emissions).filter(|_| goes_on)
+                },
+            );
         }
         let (evidence, is_alone) = (observation.evidence(), run.len() == 0);
         if is_alone {
             // Without plain weights this step was an extended one, and its w is worked out afterwards.
-            run.set_one(evidence.weights(emissions, &mut scratch).map_or(const { &[1.0; N] }, |weights| weights.values));
-            goes_on = tags.get(index - 1)?.continues_stretch();
+            let weights = evidence.weights(emissions, &mut scratch);
+            run.set_one(weights.map_or(const { &[1.0; N] }, |weights| weights.values));
         }
         let alphas = rows.values.get(..index)?;
         let tallies = sink.tallies().and_then(|(pending, symbols, weight)| {
-            let (links, band) = cells_mut(pending).split_at_mut_checked(if T::WIDTH > 0 { T::CHAINS * T::CHAINS } else { 0 })?;
+            let (links, band) = cells_mut(pending).split_at_mut_checked(if T::WIDTH > 0 {
+                T::CHAINS * T::CHAINS
+            } else {
+                0
+            })?;
             let states = if is_alone { unused.insert([[0.0; N]]) } else { symbols };
             Some((links, Tallies { moves: band.as_chunks_mut().0, states, factor: unanchored(weight) }))
         });
         moves.backward(transitions, [&mut beta.weighted.values, &mut beta.values], &run, alphas, tallies);
-        index -= run.len();
+        index = index.wrapping_sub(run.len());
+        let alpha = rows.values.get(index)?;
         if is_alone {
-            sink.state(first + index, evidence, beta.gamma(alphas.last()?));
+            sink.state(first + index, evidence, beta.gamma(alpha));
+        }
+        match tags.get(index)?.step() {
+            Step::Plain { shift: 0 } => {}
+            Step::Plain { shift } => beta.weigh_shifted(alpha, run.last(), shift),
+            _ => break,
         }
     }
     rows.store_exponents(index, &beta.weighted.exponents);
@@ -353,25 +371,26 @@ impl<const N: usize> Beta<N> {
                     kernel::scale(&mut self.weighted.values, power_of_two(shift));
                 }
             }
-            (Step::Plain { shift }, _) => self.weigh_folded(alpha, weights.values, shift),
+            (Step::Plain { shift }, _) => {
+                self.weigh_shifted(alpha.values, weights.values, shift);
+                kernel::copy(&mut self.weighted.exponents, alpha.exponents);
+                self.weighted.tag = Tag::FOLDED_PLAIN;
+            }
             (Step::Refolded, _) => self.weigh_extended(alpha, weights, 0),
             (Step::Extended { shift }, _) => self.weigh_extended(alpha, weights, shift),
         }
         Some(())
     }
 
-    fn weigh_folded(&mut self, alpha: RowRef<'_, N>, weights: &[f32; N], shift: i32) {
+    /// w = b β 2^`shift`, for a folded row of `alpha` that was shifted after its step.
+    #[inline(never)]
+    fn weigh_shifted(&mut self, alpha: &[f32; N], weights: &[f32; N], shift: i32) {
         for state in 0..N {
             // The shift comes first, or the product might underflow. Where α is zero it might overflow.
-            let value = match shift {
-                0 => self.values[state],
-                _ if alpha.values[state].to_bits() == 0 => 0.0,
-                _ => shifted(self.values[state], shift),
-            };
+            let is_void = shift != 0 && alpha[state].to_bits() == 0;
+            let value = if is_void { 0.0 } else { shifted(self.values[state], shift) };
             self.weighted.values[state] = kernel::mul(value, weights[state]);
-            self.weighted.exponents[state] = alpha.exponents[state] + shift;
         }
-        self.weighted.tag = Tag::FOLDED_PLAIN;
     }
 
     #[inline(never)]

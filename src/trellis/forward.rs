@@ -10,15 +10,14 @@ use super::{
     row::{Step, Tag},
     scaling::{
         extended,
-        folded::{self, FoldedMoves},
+        folded::{self, FoldedMoves, can_fold},
         shared::{self, Check},
     },
 };
 use crate::{
     Probability,
     kernel::{self, ExtendedF32, Matrix, Run},
-    model::{Emissions, Evidence, LEAST_MIXING, Model, Observation, Parts, Transitions},
-    number::LeastNonZero,
+    model::{Emissions, LEAST_MIXING, Model, Observation, Transitions},
 };
 
 /// α of one step: the numbers of `row`, times 2^`exponent`.
@@ -99,69 +98,123 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
     kept: &mut StoredRows<'_, N>,
 ) -> Result<(), usize> {
     let transitions = segment.model.transitions();
-    if FOLDS {
-        transitions
-            .with_scratch(|scratch| run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, Some(scratch)))
+    let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
+    let outcome = if FOLDS && can_fold(transitions) {
+        let goes_on = steps.end < segment.observations.len();
+        transitions.with_scratch(|scratch| {
+            let moves = FoldedMoves::new(transitions, scratch);
+            run_folded::<KEEPS, T, E, N>(segment.model, moves, &mut rest, goes_on, alpha, kept)
+        })
     } else {
-        run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, None)
+        run_shared::<KEEPS, T, E, N>(segment.model, &mut rest, alpha, kept)
+    };
+    outcome.ok_or(steps.end - rest.len())
+}
+
+/// Takes every step of `rest`, under a shared scale wherever that is right. If one fails, it is left in front.
+#[inline(never)]
+fn run_shared<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) -> Option<()> {
+    loop {
+        if let (Scaling::Shared, Some(matrix)) = (alpha.row.tag.scaling(), model.transitions().matrix()) {
+            shared_stretch::<KEEPS, _, E, N>(model, matrix, rest, alpha, kept);
+        }
+        let [observation, later @ ..] = *rest else { return Some(()) };
+        step_in_segment(model, alpha, observation)?;
+        *rest = later;
+        if KEEPS {
+            kept.store(kept.slot_before(later), alpha.row.as_ref());
+        }
     }
 }
 
+/// Takes every step of `rest`, on folded `moves` wherever the row has the budget. If one fails, it is left in
+/// front. `goes_on` is whether the segment has more steps after these.
 #[inline(never)]
-fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
-    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
-    steps: Range<usize>,
+fn run_folded<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    mut moves: FoldedMoves<'_, N>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    goes_on: bool,
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
-    scratch: Option<&mut [f32]>,
-) -> Result<(), usize> {
-    let (model, transitions) = (segment.model, segment.model.transitions());
-    let mut moves = scratch.and_then(|scratch| FoldedMoves::new(transitions, scratch));
-    let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
-    while !rest.is_empty() {
-        // A row's slot follows from how many steps are left after it.
-        let slot = |rest: &[_], kept: &StoredRows<'_, N>| kept.slots().wrapping_sub(rest.len() + 1);
-        let (left, mut forecast) = (rest.len(), None);
-        match (alpha.row.tag.scaling(), transitions.matrix(), &mut moves) {
-            (Scaling::Shared, Some(matrix), _) => {
-                shared_stretch::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept)
-            }
-            (Scaling::Folded, _, Some(moves)) => {
-                forecast = folded_stretch::<KEEPS, T, E, N>(model, moves, &mut rest, alpha, kept);
-                if KEEPS && rest.len() < left {
-                    kept.store_exponents(slot(rest, kept).wrapping_sub(1), &alpha.row.exponents);
-                }
-            }
-            _ => {}
+) -> Option<()> {
+    let (transitions, emissions) = (model.transitions(), model.emissions());
+    if alpha.row.tag.budget().steps > 0 {
+        moves.fold(transitions, &alpha.row.exponents);
+    }
+    // The least of a whole table will do for any of its rows, and saves a search, unless it is tiny.
+    let table_least = emissions.least_in_table().filter(|least| least.all_reach(LEAST_MIXING));
+    while let [observation, ..] = *rest {
+        let (budget, mut scratch) = (alpha.row.tag.budget(), None);
+        let (mut run, mut cost) = (Run::new(emissions.parameters()), u32::MAX);
+        if let Some(least) = table_least {
+            cost = folded::cost(least.value());
+            // A run has either no rows to keep, or only such.
+            let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
+            let most = budget.steps_at(cost).min(moves.longest_run::<T>()).min(unkept.unwrap_or(rest.len()));
+            run.extend(rest.get(..most)?, |observation| observation.evidence().table_row(emissions));
         }
-        if rest.len() == left {
-            let observation = rest.split_off_first().ok_or(steps.end)?;
-            extended_step::<false, E, N>(
-                transitions,
-                model.emissions(),
-                transitions.starts(),
-                alpha,
-                observation,
-                Accuracy::SameModel,
-            )
-            .ok_or(steps.end - left)?;
-            if let Some(moves) = &mut moves {
-                moves.is_current = false;
-                let mut scratch = None;
-                let weights = observation.evidence().weights(model.emissions(), &mut scratch);
-                forecast = weights.map(|weights| cost_of(model, observation, weights.values));
+        if run.len() == 0 {
+            let evidence = observation.evidence();
+            let weights = evidence.weights(emissions, &mut scratch);
+            cost = match (weights, table_least, evidence.table_row(emissions)) {
+                (None, ..) => u32::MAX,
+                (_, Some(_), Some(_)) => cost,
+                (Some(weights), ..) => folded::cost(kernel::least(weights.values)),
+            };
+            if let Some(weights) = weights.filter(|_| budget.steps_at(cost) > 0) {
+                run.set_one(weights.values);
+                alpha.add_to_exponent(weights.exponent);
             }
         }
-        if let (Some(moves), Some(forecast)) = (&mut moves, forecast)
-            && steps.end - rest.len() < segment.observations.len()
-        {
-            moves.begin_stretch(transitions, &mut alpha.row, forecast);
+
+        let count = run.len().max(1);
+        let slot = kept.slot_before(rest.get(count..)?);
+        if run.len() == 0 {
+            step_in_segment(model, alpha, observation)?;
+        } else {
+            let slots = slot.wrapping_sub(count - 1)..slot.wrapping_add(1);
+            let rows = if KEEPS { kept.fill(slots, Tag::FOLDED_PLAIN) } else { &mut [] };
+            moves.forward::<KEEPS, T>(transitions, &mut alpha.row.values, &run, rows);
+            alpha.row.tag = Tag::folded(Step::Plain { shift: 0 }, budget.after(count as u32, cost));
+            if KEEPS {
+                // If this row takes new exponents, the one before it is the last with the old ones.
+                kept.store_exponents(slot.wrapping_sub(1), &alpha.row.exponents);
+            }
+        }
+        *rest = rest.get(count..)?;
+        if alpha.row.tag.budget().steps == 0 && (goes_on || !rest.is_empty()) {
+            // The next weights are likely to cost as much as these.
+            let shift = moves.begin_stretch(transitions, &mut alpha.row, cost);
+            alpha.add_to_exponent(-shift);
         }
         if KEEPS {
-            kept.store(slot(rest, kept), alpha.row.as_ref());
+            kept.store(slot, alpha.row.as_ref());
         }
     }
-    Ok(())
+    Some(())
+}
+
+#[inline(always)]
+fn step_in_segment<E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    alpha: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+) -> Option<()> {
+    let Model { transitions, emissions } = model;
+    extended_step::<false, E, N>(
+        transitions,
+        emissions,
+        transitions.starts(),
+        alpha,
+        observation,
+        Accuracy::SameModel,
+    )
 }
 
 /// A step on extended numbers. The new row takes a shared scale if it can.
@@ -215,72 +268,4 @@ fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions
         observations = later;
     }
     (alpha.row.values, alpha.row.tag, *rest) = (row, tag, observations);
-}
-
-/// Takes steps off the front of `rest` with the row's exponents folded in, for as long as its budget
-/// lasts. If they use that up, returns the cost of the last one's weights.
-#[inline(never)]
-fn folded_stretch<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
-    model: &Model<N, T, E>,
-    moves: &mut FoldedMoves<'_, N>,
-    rest: &mut &[impl Observation<N, E::Reading>],
-    alpha: &mut Alpha<N>,
-    kept: &mut StoredRows<'_, N>,
-) -> Option<u32> {
-    let mut budget = Some(alpha.row.tag.budget()).filter(|budget| budget.steps > 0)?;
-    if !moves.is_current {
-        moves.fold(model.transitions(), &alpha.row.exponents);
-    }
-    let emissions = model.emissions();
-    while let Some(observation) = rest.first() {
-        let (mut scratch, mut run) = (None, Run::new(emissions.parameters()));
-        let mut cost = emissions.least_in_table().filter(is_worth_using).map_or(u32::MAX, |least| folded::cost(least.value()));
-        // A run has either no rows to keep, or only such.
-        let unkept = if KEEPS { rest.len().saturating_sub(kept.slots()) } else { 0 };
-        let most = (budget.steps.min(budget.quarter_bits / cost.max(1)) as usize).min(moves.longest_run::<T>());
-        let symbols = rest.iter().take(if unkept > 0 { most.min(unkept) } else { most });
-        for observation in symbols {
-            if !observation.evidence().table_row(emissions).is_some_and(|row| run.push(row)) {
-                break;
-            }
-        }
-        if run.len() == 0 {
-            let weights = observation.evidence().weights(emissions, &mut scratch)?;
-            cost = Some(cost_of(model, observation, weights.values)).filter(|&cost| cost <= budget.quarter_bits)?;
-            run.set_one(weights.values);
-            alpha.add_to_exponent(weights.exponent);
-        }
-
-        let slot = kept.slots().wrapping_sub(rest.len());
-        let rows = if KEEPS { kept.fill(slot..slot.wrapping_add(run.len()), Tag::FOLDED_PLAIN) } else { &mut [] };
-        moves.forward::<KEEPS, T>(model.transitions(), &mut alpha.row.values, &run, rows);
-        *rest = rest.get(run.len()..)?;
-        budget.quarter_bits -= run.len() as u32 * cost;
-        // The next weights are likely to cost as much as these.
-        budget.steps = if budget.quarter_bits < cost { 0 } else { budget.steps - run.len() as u32 };
-        alpha.row.tag = Tag::folded(Step::Plain { shift: 0 }, budget);
-        if budget.steps == 0 {
-            return Some(cost);
-        }
-    }
-    None
-}
-
-/// The least of a whole table will do for any of its rows, and saves a search, unless it is tiny.
-fn is_worth_using(least: &LeastNonZero) -> bool {
-    least.all_reach(LEAST_MIXING)
-}
-
-/// The most that the `weights` of `observation` can take out of a folded row's budget.
-#[inline(always)]
-fn cost_of<E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
-    observation: &impl Observation<N, E::Reading>,
-    weights: &[f32; N],
-) -> u32 {
-    let of_table = model.emissions().least_in_table().filter(is_worth_using);
-    folded::cost(match (of_table, observation.evidence()) {
-        (Some(least), Evidence::Parts(Parts { label: None, .. })) => least.value(),
-        _ => kernel::least(weights),
-    })
 }

@@ -36,6 +36,19 @@ pub struct Budget {
 
 impl Budget {
     pub const MOST_STEPS: u32 = 63;
+
+    /// How many steps it pays for, if the weights of each take `cost`.
+    #[inline(always)]
+    pub fn steps_at(self, cost: u32) -> usize {
+        self.steps.min(self.quarter_bits / cost.max(1)) as usize
+    }
+
+    /// What is left after `steps` that it pays for. It ends once it would not pay for another such.
+    #[inline(always)]
+    pub fn after(self, steps: u32, cost: u32) -> Self {
+        let quarter_bits = self.quarter_bits - steps * cost;
+        Self { steps: if quarter_bits < cost { 0 } else { self.steps - steps }, quarter_bits }
+    }
 }
 
 /// The [`Scaling`], [`Step`] and [`Budget`] of a row, in the one word that a stored row has for them.
@@ -114,10 +127,11 @@ impl Tag {
         }
     }
 
-    /// Of a folded row.
+    /// Only a folded row has any.
     #[inline(always)]
     pub const fn budget(self) -> Budget {
-        Budget { steps: self.0 >> 4 & Budget::MOST_STEPS, quarter_bits: self.0 >> 10 & 0x3ff }
+        let word = if self.0 & 3 == Self::FOLDED { self.0 } else { 0 };
+        Budget { steps: word >> 4 & Budget::MOST_STEPS, quarter_bits: word >> 10 & 0x3ff }
     }
 
     /// Whether a folded row came by a plain step with no shift, whatever its budget.

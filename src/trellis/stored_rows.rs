@@ -51,6 +51,12 @@ impl<'a, const N: usize> StoredRows<'a, N> {
         self.values.len()
     }
 
+    /// The slot of the row that has `later` steps after it, if the last step's is the last slot. It may not exist.
+    #[inline(always)]
+    pub fn slot_before<O>(&self, later: &[O]) -> usize {
+        self.slots().wrapping_sub(later.len() + 1)
+    }
+
     /// Only these slots, numbered from 0.
     #[inline(always)]
     pub fn part(&mut self, slots: Range<usize>) -> Option<StoredRows<'_, N>> {

@@ -211,10 +211,26 @@ unsafe fn backward_tiles<const N: usize, const TALLIES: bool>(
         // SAFETY: the states left over lie after the full tiles, and end at N.
         unsafe {
             while first < const { N - BACKWARD.left_over(N) } {
-                backward_tile::<N, TALLIES, true>(first, [vector, beta], band, run.table, steps, alphas, &mut tallies);
+                backward_tile::<N, TALLIES, true>(
+                    first,
+                    [vector, beta],
+                    band,
+                    run.table,
+                    steps,
+                    alphas,
+                    &mut tallies,
+                );
                 first += BACKWARD.full;
             }
-            backward_tile::<N, TALLIES, false>(first, [vector, beta], band, run.table, steps, alphas, &mut tallies);
+            backward_tile::<N, TALLIES, false>(
+                first,
+                [vector, beta],
+                band,
+                run.table,
+                steps,
+                alphas,
+                &mut tallies,
+            );
         }
         if let Some(far) = far {
             add_far_departures(&far, [vector, beta], run.weights(offset), alpha, offset, &mut tallies);

@@ -144,8 +144,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
             work(crate::kernel::cells_mut(&mut F::zeroed()))
         }
         match self.shape.width {
-            0 if WIDTH == 0 => work(&mut []),
-            ..=5 if WIDTH == 0 && N > 8 => on_stack::<[[f32; N]; 5], R>(work),
+            ..=5 if WIDTH == 0 && N > 5 => on_stack::<[[f32; N]; 5], R>(work),
             _ => on_stack::<Self::Moves, R>(work),
         }
     }

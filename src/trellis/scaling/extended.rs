@@ -18,34 +18,14 @@ pub fn step<const REVERSED: bool, const N: usize>(
     weights: ExtendedWeights<'_, N>,
     next: &mut Row<N>,
 ) -> Option<i32> {
-    let mut copy = None;
-    let source = if row.tag.scaling() == Scaling::Extended {
-        row.as_ref()
+    if row.is_empty() {
+        start.iter().enumerate().for_each(|(state, &start)| next.put(state, ExtendedF32::new(start)));
     } else {
-        let copy = copy.insert(Row { values: row.values, exponents: row.exponents, tag: row.tag });
-        copy.extend();
-        copy.as_ref()
-    };
+        sum_moves::<REVERSED, N>(transitions, row, next);
+    }
     let mut top = ExtendedF32::ZERO.level;
-    for (state, &start) in start.iter().enumerate() {
-        let mut sum = ExtendedF32::ZERO;
-        let mut add = core::convert::identity(
-            #[inline(always)]
-            |other: usize, probability: f32| {
-                let number = source.get(other);
-                // A term two levels down would be lost in rounding, so it is not worth a multiplication.
-                if number.level >= sum.level - 1 && !number.is_zero() {
-                    sum = sum.plus(number.times(probability));
-                }
-            },
-        );
-        if row.is_empty() {
-            sum = ExtendedF32::new(start);
-        } else if REVERSED {
-            transitions.for_each_target(state, |entry, probability| add(entry.to, probability));
-        } else {
-            transitions.for_each_source(state, add);
-        }
+    for state in 0..N {
+        let sum = next.as_ref().get(state);
         let weighted = if sum.is_zero() { ExtendedF32::ZERO } else { weights.weigh(state, sum) };
         top = top.max(weighted.level);
         next.put(state, weighted);
@@ -58,4 +38,39 @@ pub fn step<const REVERSED: bool, const N: usize>(
     }
     next.tag = Tag::extended(-top);
     Some(-top)
+}
+
+#[inline(always)]
+fn sum_moves<const REVERSED: bool, const N: usize>(
+    transitions: &impl Transitions<N>,
+    row: &Row<N>,
+    sums: &mut Row<N>,
+) {
+    let mut copy = None;
+    let source = if row.tag.scaling() == Scaling::Extended {
+        row.as_ref()
+    } else {
+        let copy = copy.insert(Row { values: row.values, exponents: row.exponents, tag: row.tag });
+        copy.extend();
+        copy.as_ref()
+    };
+    for state in 0..N {
+        let mut sum = ExtendedF32::ZERO;
+        let mut add = core::convert::identity(
+            #[inline(always)]
+            |other: usize, probability: f32| {
+                let number = source.get(other);
+                // A term two levels down would be lost in rounding, so it is not worth a multiplication.
+                if number.level >= sum.level - 1 && !number.is_zero() {
+                    sum = sum.plus(number.times(probability));
+                }
+            },
+        );
+        if REVERSED {
+            transitions.for_each_target(state, |entry, probability| add(entry.to, probability));
+        } else {
+            transitions.for_each_source(state, add);
+        }
+        sums.put(state, sum);
+    }
 }

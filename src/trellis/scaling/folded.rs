@@ -33,12 +33,16 @@ pub fn cost(probability: f32) -> u32 {
     if cost > 4 * FLOOR.unsigned_abs() { 1 << 20 } else { cost }
 }
 
+/// Whether the moves form a band, with no subnormal among them.
+#[inline(always)]
+pub fn can_fold<const N: usize>(transitions: &impl Transitions<N>) -> bool {
+    !transitions.band().is_empty() && transitions.shape().least_move.to_bits() >= f32::MIN_POSITIVE.to_bits()
+}
+
 /// The moves of a model, with the exponents of a row folded in.
 pub struct FoldedMoves<'a, const N: usize> {
     band: &'a mut [[f32; N]],
     links: &'a mut [f32],
-    /// Whether they are for the exponents of the row in hand.
-    pub is_current: bool,
     /// The most that a step can grow a value by.
     growth: u32,
     /// [`FLOOR`], or higher where a folded move has underflowed.
@@ -46,19 +50,12 @@ pub struct FoldedMoves<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> FoldedMoves<'a, N> {
-    /// `None` unless the moves form a band, with no subnormal among them.
+    /// For `transitions` that [`can_fold`]. They are of no use until they are [folded](Self::fold).
     #[inline(always)]
-    pub fn new(transitions: &impl Transitions<N>, mut scratch: &'a mut [f32]) -> Option<Self> {
-        let links = scratch.split_off_mut(..transitions.band_links().len())?;
-        let band = scratch.as_chunks_mut().0.get_mut(..transitions.band().len())?;
-        let is_normal = transitions.shape().least_move.to_bits() >= f32::MIN_POSITIVE.to_bits();
-        (is_normal && !band.is_empty()).then_some(Self {
-            band,
-            links,
-            is_current: false,
-            growth: 0,
-            floor: FLOOR,
-        })
+    pub fn new(transitions: &impl Transitions<N>, mut scratch: &'a mut [f32]) -> Self {
+        let links = scratch.split_off_mut(..transitions.band_links().len()).unwrap_or_default();
+        let band = scratch.as_chunks_mut().0.get_mut(..transitions.band().len()).unwrap_or_default();
+        Self { band, links, growth: 0, floor: FLOOR }
     }
 
     /// a′ᵢⱼ = aᵢⱼ 2^(eᵢ - eⱼ)
@@ -68,29 +65,29 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         let mut folded = core::convert::identity(
             #[inline(always)]
             |probability: f32, shift: i32| {
-                let (bits, field) =
-                    (probability.to_bits(), (probability.to_bits() >> FRACTION_BITS) as i32 + shift);
-                let bits = match field {
-                    _ if bits == 0 => 0,
-                    1..255 => bits.wrapping_add_signed(shift << FRACTION_BITS),
-                    255.. => f32::MAX.to_bits(),
-                    ..1 => {
-                        largest_lost = largest_lost.max(field - 126);
-                        0
-                    }
-                };
+                let mut bits = probability.to_bits();
+                if shift != 0 && bits != 0 {
+                    bits = match (bits >> FRACTION_BITS) as i32 + shift {
+                        1..255 => bits.wrapping_add_signed(shift << FRACTION_BITS),
+                        255.. => f32::MAX.to_bits(),
+                        field => {
+                            largest_lost = largest_lost.max(field - 126);
+                            0
+                        }
+                    };
+                }
                 largest = largest.max(bits);
                 f32::from_bits(bits)
             },
         );
-        for (distance, (out, moves)) in self.band.iter_mut().zip(transitions.band()).enumerate() {
-            if distance == 0 {
-                *out = *moves;
-                continue;
-            }
-            let targets = exponents.get(distance..).unwrap_or_default();
-            for (((out, &probability), from), to) in out.iter_mut().zip(moves).zip(exponents).zip(targets) {
-                *out = folded(probability, from - to);
+        let band = transitions.band();
+        if let (Some(out), Some(stays)) = (self.band.first_mut(), band.first()) {
+            kernel::copy(out, stays);
+        }
+        for distance in 1..self.band.len().min(band.len()).min(N) {
+            let (out, moves) = (&mut self.band[distance], &band[distance]);
+            for (from, to) in exponents[distance..].iter().enumerate().take(N) {
+                out[from] = folded(moves[from], exponents[from] - to);
             }
         }
         let exponent = |state: usize| exponents.get(state).map_or(0, |&exponent| exponent);
@@ -100,12 +97,11 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
             *out = folded(probability, exponent(from) - exponent(to));
         }
 
-        let sources = self.band.len() - 1 + self.linked_chains::<T>();
+        let sources = self.band.len().saturating_sub(1) + self.linked_chains::<T>();
         let inflow = kernel::mul(f32::from_bits(largest.min(1e30f32.to_bits())), sources as f32);
         self.growth = ((kernel::add(1.0, inflow).to_bits() - 1f32.to_bits()) >> 21) + 2;
         // A move that became zero may have carried a value from the ceiling.
         self.floor = FLOOR.max(largest_lost + CEILING + 26);
-        self.is_current = true;
     }
 
     /// The most steps that [`forward`](Self::forward) and [`backward`](Self::backward) take at once.
@@ -132,7 +128,7 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
                 sum = kernel::add(sum, kernel::mul(old[transitions.ends_of(source).1.min(N - 1)], link));
             }
             let first = transitions.ends_of(target).0.min(N - 1);
-            row[first] = kernel::add(row[first], kernel::mul(sum, run.first()[first]));
+            row[first] = kernel::add(row[first], kernel::mul(sum, run.last()[first]));
         }
         if let Some(kept) = kept.first_mut() {
             *kept = *row;
@@ -153,7 +149,8 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         let ahead = (self.linked_chains::<T>() > 0).then_some(*weighted);
         let (link_sums, tallies) = tallies.unzip();
         kernel::backward_run(weighted, beta, self.band, run, alphas, tallies);
-        let (Some(ahead), Some(alpha), link_sums) = (ahead, alphas.last(), link_sums.unwrap_or_default()) else {
+        let (Some(ahead), Some(alpha), link_sums) = (ahead, alphas.last(), link_sums.unwrap_or_default())
+        else {
             return;
         };
         for (source, links) in self.links.chunks(T::CHAINS).enumerate() {
@@ -165,7 +162,7 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
                     *sum = kernel::add(*sum, kernel::mul(alpha[last], onward));
                 }
             }
-            weighted[last] = kernel::mul(beta[last], run.first()[last]);
+            weighted[last] = kernel::mul(beta[last], run.last()[last]);
         }
     }
 
@@ -175,30 +172,47 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
     }
 
     /// Begins a stretch at `row`, which a step has just made, for weights that cost about `forecast`.
-    /// Its numbers stay the same. If no stretch can begin, it is left with no budget.
+    /// If none can begin, it is left with no budget. Its numbers are multiplied by 2 to the power returned.
     #[inline(never)]
-    pub fn begin_stretch(&mut self, transitions: &impl Transitions<N>, row: &mut Row<N>, forecast: u32) {
-        let mut step = row.tag.step();
-        // Mostly it is enough to move all the values together.
-        let mut plan = (row.tag.scaling() == Scaling::Folded && row.exponents[0].abs() < EXPONENT_LIMIT / 2)
-            .then(|| self.plan(transitions, &row.values, forecast, LEAST_ROOM))
-            .flatten();
-        if plan.is_none() {
-            if forecast > 2 * (CEILING - FLOOR) as u32 || !Tag::can_fold(step) || !choose_exponents(row) {
-                return;
-            }
-            self.fold(transitions, &row.exponents);
-            plan = self.plan(transitions, &row.values, forecast, 0);
-            step = if let Step::Plain { .. } = step { Step::Refolded } else { step };
+    pub fn begin_stretch(
+        &mut self,
+        transitions: &impl Transitions<N>,
+        row: &mut Row<N>,
+        forecast: u32,
+    ) -> i32 {
+        let step = row.tag.step();
+        if forecast > 2 * (CEILING - FLOOR) as u32 || !Tag::can_fold(step) {
+            return 0;
         }
-        let (shift, budget) = plan.unwrap_or_default();
-        shift_values(row, shift);
-        row.tag = Tag::folded(if let Step::Plain { .. } = step { Step::Plain { shift } } else { step }, budget);
+        // Mostly it is enough to move all the values together.
+        let mut refolds = row.tag.scaling() != Scaling::Folded;
+        let (shift, budget) = loop {
+            if refolds {
+                if !choose_exponents(row) {
+                    return 0;
+                }
+                self.fold(transitions, &row.exponents);
+            }
+            match self.plan(transitions, &row.values, forecast, if refolds { 0 } else { LEAST_ROOM }) {
+                None if !refolds => refolds = true,
+                plan => break plan.unwrap_or_default(),
+            }
+        };
+        for value in row.values.iter_mut().filter(|value| value.to_bits() != 0) {
+            *value = f32::from_bits(value.to_bits().wrapping_add_signed(shift << FRACTION_BITS));
+        }
+        if !refolds {
+            row.tag = Tag::folded(Step::Plain { shift }, budget);
+            return shift;
+        }
+        row.exponents.iter_mut().for_each(|exponent| *exponent -= shift);
+        row.tag = Tag::folded(if let Step::Plain { .. } = step { Step::Refolded } else { step }, budget);
+        0
     }
 
     /// The shift that gives `values` the longest stretch, and its budget. `None` if they leave less than
     /// `least_room` bits, or too little for two steps.
-    #[inline(never)]
+    #[inline(always)]
     fn plan(
         &self,
         transitions: &impl Transitions<N>,
@@ -231,25 +245,23 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
     /// or cannot stay. `None` if no state can, since the whole row may then become zero.
     #[inline(always)]
     fn cost_of_entering<T: Transitions<N>>(&self, transitions: &T, values: &[f32; N]) -> Option<u32> {
-        let (stays, mut weakest, mut is_kept) = (self.band.first()?, f32::MAX.to_bits(), false);
-        for (to, (value, stay)) in values.iter().zip(stays).enumerate() {
-            if value.to_bits() != 0 && stay.to_bits() != 0 {
-                is_kept = true;
-                continue;
-            }
-            for (from, (folded, moves)) in (0..to + 1).rev().zip(self.band.iter().zip(transitions.band())) {
-                if moves[from].to_bits() != 0 {
-                    weakest = weakest.min(folded[from].to_bits());
+        let (band, stays, mut weakest) = (transitions.band(), self.band.first()?, f32::MAX.to_bits());
+        let needs_a_move = |to: usize| values[to].to_bits() == 0 || stays[to].to_bits() == 0;
+        for distance in 1..self.band.len().min(band.len()).min(N) {
+            for to in (distance..N).filter(|&to| needs_a_move(to)) {
+                let from = (to - distance).min(N - 1);
+                if band[distance][from].to_bits() != 0 {
+                    weakest = weakest.min(self.band[distance][from].to_bits());
                 }
             }
         }
         for (link, (folded, probability)) in self.links.iter().zip(transitions.band_links()).enumerate() {
             let to = transitions.ends_of(link % T::CHAINS).0.min(N - 1);
-            if probability.to_bits() != 0 && (values[to].to_bits() == 0 || stays[to].to_bits() == 0) {
+            if probability.to_bits() != 0 && needs_a_move(to) {
                 weakest = weakest.min(folded.to_bits());
             }
         }
-        is_kept.then_some(cost(f32::from_bits(weakest)))
+        (!(0..N).all(needs_a_move)).then_some(cost(f32::from_bits(weakest)))
     }
 }
 
@@ -262,14 +274,17 @@ fn least_not_zero<const N: usize>(values: &[f32; N]) -> u32 {
 #[inline(always)]
 fn choose_exponents<const N: usize>(row: &mut Row<N>) -> bool {
     let scale = if row.tag.scaling() == Scaling::Extended { ExtendedF32::LEVEL_BITS.ilog2() } else { 0 };
-    // States before the first that is not zero take the exponent of that one.
-    let mut exponent = 0;
-    for (value, &old) in row.values.iter().zip(&row.exponents).rev().filter(|(value, _)| value.to_bits() != 0) {
-        if old.unsigned_abs() >= (EXPONENT_LIMIT as u32 / 4) >> scale {
-            return false;
+    let (mut exponent, limit) = (None, (EXPONENT_LIMIT as u32 / 4) >> scale);
+    for (value, &old) in row.values.iter().zip(&row.exponents) {
+        if value.to_bits() != 0 {
+            if old.unsigned_abs() >= limit {
+                return false;
+            }
+            // States before the first that is not zero take the exponent of that one.
+            exponent.get_or_insert((old << scale) + exponent_of(*value));
         }
-        exponent = (old << scale) + exponent_of(*value);
     }
+    let mut exponent = exponent.unwrap_or(0);
     for (value, old) in row.values.iter_mut().zip(&mut row.exponents) {
         if value.to_bits() != 0 {
             let own = (*old << scale) + exponent_of(*value);
@@ -280,15 +295,4 @@ fn choose_exponents<const N: usize>(row: &mut Row<N>) -> bool {
         *old = exponent;
     }
     true
-}
-
-/// Multiplies each value by 2^`shift`, which leaves it a normal number, and makes up for it in the exponents.
-#[inline(never)]
-fn shift_values<const N: usize>(row: &mut Row<N>, shift: i32) {
-    for (value, exponent) in row.values.iter_mut().zip(&mut row.exponents) {
-        if value.to_bits() != 0 {
-            *value = f32::from_bits(value.to_bits().wrapping_add_signed(shift << FRACTION_BITS));
-        }
-        *exponent -= shift;
-    }
 }

@@ -83,7 +83,6 @@ fn likelihood_and_filtering() {
 }
 
 #[test]
-#[ignore = "the test for zero in Viterbi's costs compiles to a float comparison"]
 fn viterbi() {
     assert_same_when_flushing(|| {
         let (viterbi, workspace) = (Viterbi::new(&model(1.0)), &mut Workspace::<512>::new());

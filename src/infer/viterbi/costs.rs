@@ -149,10 +149,12 @@ fn fill(entries: &mut [u32], probabilities: &[f32]) {
 
 /// The table entry for a probability. Read as an i32, it is negative for a likelihood over one.
 fn entry(probability: f32) -> u32 {
-    if probability.abs().to_bits() == 0 {
+    let (mantissa, exponent) = split(probability.abs());
+    // Only zero is below 2⁻¹⁴⁹. A test of its bits compiles to a float comparison, which a processor
+    // that flushes subnormals to zero would get wrong.
+    if exponent < -149 {
         return FORBIDDEN;
     }
-    let (mantissa, exponent) = split(probability);
     let fraction = ((log2_of_mantissa(mantissa) >> (LOG_PLACES - PLACES - 1)) + 1) >> 1;
     ((-(exponent << PLACES) - fraction) << TAG_BITS) as u32
 }

@@ -24,13 +24,19 @@ impl<'a, const N: usize> Run<'a, N> {
         Self { table, offsets: heapless::Vec::new() }
     }
 
-    /// Adds a step for each of `items` while there is room, up to the first whose `row` is not in the table.
+    /// Becomes a step for each of `items` that there is room for, up to the first whose `row` is not in the table.
     #[inline(always)]
-    pub fn extend<I>(&mut self, items: impl IntoIterator<Item = I>, mut row: impl FnMut(I) -> Option<usize>) {
-        for item in items.into_iter().take(LONGEST - self.len()) {
+    #[allow(unsafe_code, reason = "`push` takes half as long again")]
+    pub fn gather<I>(&mut self, items: impl IntoIterator<Item = I>, mut row: impl FnMut(I) -> Option<usize>) {
+        self.offsets.clear();
+        let mut count = 0;
+        for (offset, item) in self.offsets.spare_capacity_mut().iter_mut().zip(items) {
             let Some(row) = row(item).filter(|&row| row < self.table.len()) else { break };
-            self.offsets.push((row * N) as u32).ok();
+            offset.write((row * N) as u32);
+            count += 1;
         }
+        // SAFETY: that many have just been written.
+        unsafe { self.offsets.set_len(count) };
     }
 
     /// Becomes a run of one step.

@@ -217,7 +217,7 @@ fn folded_run<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, con
         // Where γ is simply summed for each symbol, the kernel can do that too, and so take many steps at once.
         if S::SUMS_BY_SYMBOL && moves.longest_run::<T>() > 1 {
             let mut later = Tag::FOLDED_PLAIN;
-            run.extend(
+            run.gather(
                 observations.get(..index)?.iter().zip(tags.get(..index)?).rev(),
                 |(observation, &tag)| {
                     let goes_on = core::mem::replace(&mut later, tag).continues_stretch();

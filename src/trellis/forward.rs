@@ -157,7 +157,7 @@ fn run_folded<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: us
             // A run has either no rows to keep, or only such.
             let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
             let most = budget.steps_at(cost).min(moves.longest_run::<T>()).min(unkept.unwrap_or(rest.len()));
-            run.extend(rest.get(..most)?, |observation| observation.evidence().table_row(emissions));
+            run.gather(rest.get(..most)?, |observation| observation.evidence().table_row(emissions));
         }
         if run.len() == 0 {
             let evidence = observation.evidence();

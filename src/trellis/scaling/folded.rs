@@ -224,21 +224,22 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
         for bits in values.iter().map(|value| value.to_bits()) {
             (least, most) = (least.min(bits), most.max(bits));
         }
-        let (mut growth, mut shrinkage) = (self.growth, cost(transitions.shape().least_stay));
+        let (growth, mut shrinkage) = (self.growth, cost(transitions.shape().least_stay));
         if least == 0 || !transitions.shape().always_stays {
             least = least_not_zero(values);
             shrinkage = shrinkage.max(self.cost_of_entering(transitions, values)?);
-            // Where α is zero nothing bounds β, and it can grow as fast as α does.
-            growth *= 2;
+            // Where α is zero nothing bounds β, which can grow as fast as α does. A higher α leaves it the room.
+            shrinkage += growth;
         }
         let (top, bottom) = (exponent_of(f32::from_bits(most)) + 1, exponent_of(f32::from_bits(least)));
-        let room = CEILING - self.floor - (top - bottom) - 1;
+        let room = CEILING - self.floor - (top - bottom) - 2;
         let steps = (4 * room.max(0) as u32 / (growth + shrinkage + forecast).max(1)).min(Budget::MOST_STEPS);
         if room < least_room || steps < 2 {
             return None;
         }
         let budget = Budget { steps, quarter_bits: 4 * room as u32 - steps * (growth + shrinkage) };
-        Some((CEILING - top - (steps * growth).div_ceil(4) as i32, budget))
+        // The shift is odd, and so never zero: by that the backward pass sees where the stretch began.
+        Some(((CEILING - top - (steps * growth).div_ceil(4) as i32 - 1) | 1, budget))
     }
 
     /// The cost of the weakest folded move into a state that cannot count on its own value: one that is zero,

@@ -21,6 +21,11 @@ const LEAST_SAFE_FACTOR: u32 = power_of_two(-36).to_bits();
 /// Levels stop here, 6e10 bits out, so that no stream is long enough to wrap them.
 const LEVEL_LIMIT: i32 = 0x3c00_0000;
 
+#[inline(always)]
+fn is_safe(factor: f32) -> bool {
+    factor.to_bits().wrapping_sub(LEAST_SAFE_FACTOR) <= 1f32.to_bits() - LEAST_SAFE_FACTOR
+}
+
 impl ExtendedF32 {
     pub const LEVEL_BITS: i32 = 64;
     /// Its level is below every other, so that sums pass over it.
@@ -51,11 +56,7 @@ impl ExtendedF32 {
     /// This times any finite `factor` that is not negative.
     #[inline(always)]
     pub fn times(self, factor: f32) -> Self {
-        if factor.to_bits().wrapping_sub(LEAST_SAFE_FACTOR) <= 1f32.to_bits() - LEAST_SAFE_FACTOR {
-            Self { value: mul(self.value, factor), ..self }
-        } else {
-            self.times_any(factor)
-        }
+        if is_safe(factor) { Self { value: mul(self.value, factor), ..self } } else { self.times_any(factor) }
     }
 
     #[cold]
@@ -70,22 +71,35 @@ impl ExtendedF32 {
         Self { value: mul(self.value, other.value), level: self.level.wrapping_add(other.level) }
     }
 
+    /// Adds a normalised `number` times a `factor`, as [`times`](Self::times) takes. This is a sum of such, or zero.
+    #[inline(always)]
+    pub fn add_product(&mut self, number: Self, factor: f32) {
+        if number.level == self.level && is_safe(factor) {
+            self.value = add(self.value, mul(number.value, factor));
+        } else if number.level >= self.level - 1 || self.is_zero() {
+            *self = self.plus_product(number, factor);
+        }
+    }
+
+    #[inline(never)]
+    fn plus_product(self, number: Self, factor: f32) -> Self {
+        if number.is_zero() { self } else { self.plus(number.times(factor)) }
+    }
+
     /// The sum of two normalised numbers, each perhaps [`times`](Self::times) one factor.
     #[inline(always)]
-    pub fn plus(self, other: Self) -> Self {
-        let (mut high, mut low) = (self, other);
-        if high.level != low.level {
-            if high.level < low.level {
-                (high, low) = (low, high);
-            }
-            // Two levels down, a term is under 2⁻²⁸ of the other, which rounding would lose.
-            if high.level - 1 != low.level {
-                return high;
-            }
-            let lowered = low.value.to_bits().wrapping_sub(LEVEL_STEP) as i32;
-            low.value = if lowered < 1 << FRACTION_BITS { 0.0 } else { f32::from_bits(lowered as u32) };
+    pub fn plus(self, term: Self) -> Self {
+        if self.is_zero() || term.is_zero() {
+            return if term.is_zero() { self } else { term };
         }
-        Self { value: add(high.value, low.value), ..high }
+        let (high, low) = if self.level >= term.level { (self, term) } else { (term, self) };
+        let low = match high.level.wrapping_sub(low.level) {
+            0 => low.value,
+            1 => shifted(low.value, -Self::LEVEL_BITS),
+            // Two levels down, a term is under 2⁻²⁸ of the other, which rounding would lose.
+            _ => return high,
+        };
+        Self { value: add(high.value, low), ..high }
     }
 
     #[inline(always)]

@@ -29,3 +29,11 @@ pub fn scale<const N: usize>(vector: &mut [f32; N], factor: f32) {
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
     lanes!(i in N => sums[i] += a[i] * b[i] * factor);
 }
+
+/// Whether any entry is under `limit`.
+#[inline(always)]
+pub fn any_under<const N: usize>(vector: &[f32; N], limit: f32) -> bool {
+    let mut is_under = false;
+    lanes!(i in N => is_under |= vector[i] < limit);
+    is_under
+}

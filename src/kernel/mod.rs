@@ -33,7 +33,8 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    add, add_outer, add_products, arrange_costs, backward_step, forward_step, mul, relax, scale, weigh,
+    add, add_outer, add_products, any_under, arrange_costs, backward_step, forward_step, mul, relax, scale,
+    weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
@@ -41,7 +42,9 @@ pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use min_plus::relax_band;
 pub(crate) use run::{Run, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
-pub(crate) use vector::{LongSum, are_close, capped, copy, largest, least, long_sum, normalised, sum, times};
+pub(crate) use vector::{
+    LongSum, are_close, capped, copied, copy, largest, least, long_sum, normalised, sum, times,
+};
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
 #[derive(Clone, Copy)]

@@ -3,10 +3,18 @@
 use super::{add, lanes, mul, weigh};
 use crate::number::Sum;
 
-/// An assignment may become a call to `memmove`, which is slow on a chip and takes 1.5 KB.
+/// An assignment may become a call to `memmove`, which is slow on a chip and takes 1.5 KB. It also
+/// makes the compiler hold floats in integer registers.
 #[inline(always)]
 pub fn copy<V: Copy, const N: usize>(to: &mut [V; N], from: &[V; N]) {
     lanes!(i in N => to[i] = from[i]);
+}
+
+#[inline(always)]
+pub fn copied<const N: usize>(from: &[f32; N]) -> [f32; N] {
+    let mut out = [0.0; N];
+    copy(&mut out, from);
+    out
 }
 
 /// a(i) b(i)

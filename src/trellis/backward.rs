@@ -387,8 +387,11 @@ impl<const N: usize> Beta<N> {
     fn weigh_shifted(&mut self, alpha: &[f32; N], weights: &[f32; N], shift: i32) {
         for state in 0..N {
             // The shift comes first, or the product might underflow. Where α is zero it might overflow.
-            let is_void = shift != 0 && alpha[state].to_bits() == 0;
-            let value = if is_void { 0.0 } else { shifted(self.values[state], shift) };
+            let value = match shift {
+                0 => self.values[state],
+                _ if alpha[state].to_bits() == 0 => 0.0,
+                _ => shifted(self.values[state], shift),
+            };
             self.weighted.values[state] = kernel::mul(value, weights[state]);
         }
     }

@@ -69,12 +69,12 @@ pub fn step<const REVERSED: bool, O: Observation<N, E::Reading>, E: Emissions<N>
         let matrix = if REVERSED { matrix.transposed() } else { matrix };
         let check = Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
         // A short row is stepped as a copy in registers. A long one is stepped in place, and the copy undoes a failure.
-        let (mut copy, in_place) = (alpha.row.values, N > 5);
+        let (mut copy, in_place) = (kernel::copied(&alpha.row.values), N > 5);
         let (row, old) =
             if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
         let shift = shared::step(row, old, matrix, weights.values, check);
         if shift.is_some() != in_place {
-            alpha.row.values = copy;
+            kernel::copy(&mut alpha.row.values, &copy);
         }
         if let Some(shift) = shift {
             alpha.row.tag = Tag::shared(Step::Plain { shift });
@@ -227,13 +227,12 @@ fn extended_step<const REVERSED: bool, E: Emissions<N>, const N: usize>(
     observation: &impl Observation<N, E::Reading>,
     accuracy: Accuracy,
 ) -> Option<()> {
-    let (mut scratch, mut next) = ((None, None), Row::EMPTY);
+    let mut scratch = (None, None);
     let weights = observation.evidence().extended_weights(emissions, &mut scratch)?;
-    let shift = extended::step::<REVERSED, N>(transitions, &alpha.row, start, weights, &mut next)?;
+    let shift = extended::step::<REVERSED, N>(transitions, &mut alpha.row, start, weights)?;
     if transitions.matrix().is_some() {
-        shared::share(&mut next, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
+        shared::share(&mut alpha.row, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
     }
-    alpha.row.set(next.as_ref());
     alpha.exponent = alpha.exponent.wrapping_sub(i64::from(shift) * i64::from(ExtendedF32::LEVEL_BITS));
     Some(())
 }
@@ -248,13 +247,14 @@ fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions
     kept: &mut StoredRows<'_, N>,
 ) {
     let check = Check::for_steps::<O, E, N>(model.transitions(), model.emissions(), Accuracy::SameModel);
-    let (mut row, mut tag, mut observations) = (alpha.row.values, alpha.row.tag, *rest);
+    let (mut row, mut tag, mut observations) = (kernel::copied(&alpha.row.values), alpha.row.tag, *rest);
+    let mut is_right = true;
     while let [observation, later @ ..] = observations {
         let mut scratch = None;
         let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
         let Some(shift) = shared::step(&mut row, &mut alpha.row.values, matrix, weights.values, check) else {
             // With nothing to check, this was a row of zeros, and so is any step from it.
-            row = if check == Check::Nothing { [0.0; N] } else { alpha.row.values };
+            is_right = check == Check::Nothing;
             break;
         };
         alpha.add_to_exponent(weights.exponent - shift);
@@ -262,10 +262,14 @@ fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions
             tag = Tag::shared(Step::Plain { shift });
             let slot = kept.slots().wrapping_sub(observations.len());
             if let (Some(values), Some(kept)) = (kept.values.get_mut(slot), kept.tags.get_mut(slot)) {
-                (*values, *kept) = (row, tag);
+                kernel::copy(values, &row);
+                *kept = tag;
             }
         }
         observations = later;
     }
-    (alpha.row.values, alpha.row.tag, *rest) = (row, tag, observations);
+    if is_right {
+        kernel::copy(&mut alpha.row.values, &row);
+    }
+    (alpha.row.tag, *rest) = (tag, observations);
 }

@@ -54,14 +54,12 @@ impl Budget {
 /// The [`Scaling`], [`Step`] and [`Budget`] of a row, in the one word that a stored row has for them.
 ///
 /// The low two bits are the kind. A folded row has 2 bits for its step above those, then 6 and 10 for
-/// its budget, and 12 for its shift. Any other has its shift, plus [`SHIFT_OFFSET`](Self::SHIFT_OFFSET).
+/// its budget, and 12 for its shift. Any other has a one, so that it is not empty, and then its shift.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Tag(u32);
 
 impl Tag {
-    /// A shift is at least minus this, so the word of a row that has been stepped is never zero.
-    const SHIFT_OFFSET: i32 = 1 << 25;
     const EXTENDED: u32 = 0;
     const SHARED_AFTER_EXTENDED: u32 = 1;
     const SHARED_AFTER_PLAIN: u32 = 2;
@@ -74,7 +72,7 @@ impl Tag {
     pub const FOLDED_PLAIN: Self = Self(Self::FOLDED);
 
     const fn shifted(kind: u32, shift: i32) -> Self {
-        Self((shift.wrapping_add(Self::SHIFT_OFFSET) as u32) << 2 | kind)
+        Self((shift << 3) as u32 | 1 << 2 | kind)
     }
 
     pub const fn extended(shift: i32) -> Self {
@@ -117,7 +115,7 @@ impl Tag {
 
     #[inline(always)]
     pub const fn step(self) -> Step {
-        let shift = (self.0 >> 2) as i32 - Self::SHIFT_OFFSET;
+        let shift = self.0 as i32 >> 3;
         match (self.0 & 3, self.0 >> 2 & 3) {
             (Self::SHARED_AFTER_PLAIN, _) => Step::Plain { shift },
             (Self::FOLDED, 0) => Step::Plain { shift: self.0 as i32 >> 20 },
@@ -186,6 +184,13 @@ impl<const N: usize> Row<N> {
         if let (Some(value), Some(level)) = (self.values.get_mut(state), self.exponents.get_mut(state)) {
             ExtendedF32 { value: *value, level: *level } = number;
         }
+    }
+
+    #[inline(always)]
+    pub fn copied(&self) -> Self {
+        let mut copy = Self::EMPTY;
+        copy.set(self.as_ref());
+        copy
     }
 
     /// Becomes an extended row of the same numbers.
@@ -283,7 +288,7 @@ impl<'a, const N: usize> RowRef<'a, N> {
         }
         let mut sum = ExtendedF32::ZERO;
         for (state, &weight) in weights.iter().enumerate().filter(|(_, weight)| weight.to_bits() != 0) {
-            sum = sum.plus(self.number(state).times(weight));
+            sum.add_product(self.number(state), weight);
         }
         sum.normalised()
     }

@@ -10,7 +10,7 @@ mod dense;
 pub use costs::{arrange_costs, relax};
 pub use dense::add_outer;
 
-pub use super::float::{add, mul, scale, weigh};
+pub use super::float::{add, any_under, mul, scale, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.
@@ -32,7 +32,7 @@ pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>
     if const { is_streamed(N) } {
         return dense::step::<N, false>(vector, None, matrix.columns, weights);
     }
-    backward_step(vector, &mut { *vector }, matrix, weights);
+    backward_step(vector, &mut super::copied(vector), matrix, weights);
     super::sum(vector)
 }
 

@@ -25,6 +25,11 @@ pub fn add(a: f32, b: f32) -> f32 {
 }
 
 #[inline(always)]
+pub fn any_under<const N: usize>(vector: &[f32; N], limit: f32) -> bool {
+    vector.iter().any(|value| value.to_bits() < limit.to_bits())
+}
+
+#[inline(always)]
 pub fn weigh<const N: usize>(vector: &mut [f32; N], weights: &[f32; N]) {
     vector.iter_mut().zip(weights).for_each(|(value, &weight)| *value = mul(*value, weight));
 }

@@ -244,7 +244,7 @@ impl<'a, const N: usize> FoldedMoves<'a, N> {
 
     /// The cost of the weakest folded move into a state that cannot count on its own value: one that is zero,
     /// or cannot stay. `None` if no state can, since the whole row may then become zero.
-    #[inline(always)]
+    #[inline(never)]
     fn cost_of_entering<T: Transitions<N>>(&self, transitions: &T, values: &[f32; N]) -> Option<u32> {
         let (band, stays, mut weakest) = (transitions.band(), self.band.first()?, f32::MAX.to_bits());
         let needs_a_move = |to: usize| values[to].to_bits() == 0 || stays[to].to_bits() == 0;
@@ -272,7 +272,7 @@ fn least_not_zero<const N: usize>(values: &[f32; N]) -> u32 {
 }
 
 /// Gives a folded or extended `row` new exponents, unless one would be too large. Says whether it did.
-#[inline(always)]
+#[inline(never)]
 fn choose_exponents<const N: usize>(row: &mut Row<N>) -> bool {
     let scale = if row.tag.scaling() == Scaling::Extended { ExtendedF32::LEVEL_BITS.ilog2() } else { 0 };
     let (mut exponent, limit) = (None, (EXPONENT_LIMIT as u32 / 4) >> scale);

@@ -17,7 +17,7 @@ const HIGHEST: u32 = power_of_two(44).to_bits();
 /// A row that leaves the range is shifted to a size of about 2 to this power.
 const TOP: i32 = 41;
 /// A value from here up is right, however large the old row was.
-const SURELY_RIGHT: u32 = power_of_two(-48).to_bits();
+const SURELY_RIGHT: f32 = power_of_two(-48);
 
 /// What must be tested after each step.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,42 +67,50 @@ pub fn step<const N: usize>(
     kernel::rarely();
     let mut shift = 0;
     if size.wrapping_sub(LOWEST) >= HIGHEST - LOWEST
-        || check == Check::EachState && kernel::least(row).to_bits() < SURELY_RIGHT
+        || check == Check::EachState && kernel::any_under(row, SURELY_RIGHT)
     {
-        if size == 0 || check != Check::Nothing && !is_right(&{ *row }, size, last_right, weights, check) {
-            return None;
-        }
-        // After a tiny weight, a larger shift would let b β underflow on the way back.
-        let most = if check == Check::Nothing { 126 } else { 64 };
-        shift = (TOP - exponent_of(f32::from_bits(size))).min(most);
-        kernel::scale(row, power_of_two(shift));
+        // A copy, so that the row itself can stay in registers.
+        let mut copy = kernel::copied(row);
+        shift = shift_into_range(&mut copy, size, last_right, weights, check)?;
+        kernel::copy(row, &copy);
     }
-    if check != Check::Nothing {
-        *last_right = *row;
-    }
+    kernel::copy(last_right, row);
     Some(shift)
 }
 
-/// Whether what underflow may have taken from `row` is under 2⁻²⁶ of all that matters.
+/// Shifts `row` back into range and returns the shift, if what underflow may have taken from it is
+/// under 2⁻²⁶ of all that matters.
 #[inline(never)]
-fn is_right<const N: usize>(
-    row: &[f32; N],
+fn shift_into_range<const N: usize>(
+    row: &mut [f32; N],
     size: u32,
     old: &[f32; N],
     weights: &[f32; N],
     check: Check,
-) -> bool {
-    let old = kernel::largest(old).to_bits().max(1f32.to_bits());
-    if size >= HIGHEST {
-        return false;
-    }
-    if check == Check::Size {
-        // The next step gives each state at least 2⁻³⁴ of the size.
-        return size >= old - (66 << FRACTION_BITS);
-    }
-    // A little more than needed, so that α(i) w(j) cannot overflow when it is summed for ξ.
-    let least = old - (92 << FRACTION_BITS);
-    row.iter().zip(weights).all(|(value, weight)| value.to_bits() >= least || weight.to_bits() == 0)
+) -> Option<i32> {
+    let (is_right, most) = match check {
+        Check::Nothing => (size != 0, 126),
+        // After a tiny weight, a larger shift would let b β underflow on the way back.
+        _ => {
+            let old = kernel::largest(old).to_bits().max(1f32.to_bits());
+            // The next step gives each state at least 2⁻³⁴ of the size.
+            let is_right = if check == Check::Size {
+                size >= old - (66 << FRACTION_BITS)
+            } else {
+                // A little more than needed, so that α(i) w(j) cannot overflow when it is summed for ξ.
+                let least = old - (92 << FRACTION_BITS);
+                size != 0
+                    && row
+                        .iter()
+                        .zip(weights)
+                        .all(|(value, weight)| value.to_bits() >= least || weight.to_bits() == 0)
+            };
+            (is_right && size < HIGHEST, 64)
+        }
+    };
+    let shift = is_right.then(|| (TOP - exponent_of(f32::from_bits(size))).min(most))?;
+    kernel::scale(row, power_of_two(shift));
+    Some(shift)
 }
 
 /// Gives a shared scale to the extended `row` that a step has just made, if that loses nothing that matters.

@@ -2,7 +2,7 @@
 
 use std::{array, error::Error};
 
-use microhmm::{Hmm, Trainer, Workspace};
+use microhmm::{Trainer, Workspace, chains};
 
 use crate::samples::Sample;
 
@@ -16,7 +16,8 @@ const LESSONS: usize = 3;
 const PRIOR_STRENGTH: f32 = 10.0;
 const ADAPTING_ITERATIONS: u32 = 5;
 
-pub type Model = Hmm<STATES, 16>;
+/// One chain, in which a state stays, goes to the next, or skips.
+pub type Model = chains::Hmm<STATES, 16, { SKIPS + 2 }>;
 
 pub fn train<const K: usize>(names: [&str; K], samples: &[&Sample]) -> Result<[Model; K], Box<dyn Error>> {
     let trainer = Trainer::new().pseudo_count(PSEUDO_COUNT)?.max_iterations(ITERATIONS);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use microhmm::Bank;
+use microhmm::chains::Bank;
 
 use crate::{recogniser::Model, samples::Sample};
 

@@ -1,6 +1,6 @@
 //! Rejection on real pen tracks.
 
-use microhmm::Bank;
+use microhmm::chains::Bank;
 
 use crate::{
     recogniser::{self, Model},

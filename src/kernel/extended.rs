@@ -16,14 +16,14 @@ pub struct ExtendedF32 {
 /// One level, in an f32's exponent field.
 const LEVEL_STEP: u32 = (ExtendedF32::LEVEL_BITS as u32) << FRACTION_BITS;
 const LEAST_NORMALISED: u32 = power_of_two(-32).to_bits();
-/// A normalised value times two factors from here to one is still a normal f32.
+/// A normalised value times two factors from here to two is still a normal f32.
 const LEAST_SAFE_FACTOR: u32 = power_of_two(-36).to_bits();
 /// Levels stop here, 6e10 bits out, so that no stream is long enough to wrap them.
 const LEVEL_LIMIT: i32 = 0x3c00_0000;
 
 #[inline(always)]
 fn is_safe(factor: f32) -> bool {
-    factor.to_bits().wrapping_sub(LEAST_SAFE_FACTOR) <= 1f32.to_bits() - LEAST_SAFE_FACTOR
+    factor.to_bits().wrapping_sub(LEAST_SAFE_FACTOR) < 2f32.to_bits() - LEAST_SAFE_FACTOR
 }
 
 impl ExtendedF32 {
@@ -59,10 +59,22 @@ impl ExtendedF32 {
         if is_safe(factor) { Self { value: mul(self.value, factor), ..self } } else { self.times_any(factor) }
     }
 
+    /// [`times`](Self::times), normalised.
+    #[inline(always)]
+    pub fn weighed(self, factor: f32) -> Self {
+        // A product that is in range can have lost nothing.
+        let product = Self { value: mul(self.value, factor), ..self };
+        match product.is_in_range() {
+            true => product,
+            false if self.is_zero() => Self::ZERO,
+            false => self.times_any(factor),
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn times_any(self, factor: f32) -> Self {
-        self.times_extended(Self { value: factor, level: 0 }.moved_into_range()).moved_into_range()
+        self.times_extended(Self::new(factor)).moved_into_range()
     }
 
     /// This times a normalised number. The result must be normalised before it is added.
@@ -71,19 +83,23 @@ impl ExtendedF32 {
         Self { value: mul(self.value, other.value), level: self.level.wrapping_add(other.level) }
     }
 
-    /// Adds a normalised `number` times a `factor`, as [`times`](Self::times) takes. This is a sum of such, or zero.
+    /// Adds this normalised number [`times`](Self::times) a `factor` to a sum of such, or to zero, whose
+    /// `value` and `level` lie apart.
     #[inline(always)]
-    pub fn add_product(&mut self, number: Self, factor: f32) {
-        if number.level == self.level && is_safe(factor) {
-            self.value = add(self.value, mul(number.value, factor));
-        } else if number.level >= self.level - 1 || self.is_zero() {
-            *self = self.plus_product(number, factor);
+    pub fn add_product_to(self, value: &mut f32, level: &mut i32, factor: f32) {
+        if self.level == *level && is_safe(factor) {
+            *value = add(*value, mul(self.value, factor));
+        } else if self.level >= *level - 1 || value.to_bits() == 0 {
+            self.add_any_product_to(value, level, factor);
         }
     }
 
     #[inline(never)]
-    fn plus_product(self, number: Self, factor: f32) -> Self {
-        if number.is_zero() { self } else { self.plus(number.times(factor)) }
+    fn add_any_product_to(self, value: &mut f32, level: &mut i32, factor: f32) {
+        if !self.is_zero() && factor.to_bits() != 0 {
+            Self { value: *value, level: *level } =
+                Self { value: *value, level: *level }.plus(self.times(factor));
+        }
     }
 
     /// The sum of two normalised numbers, each perhaps [`times`](Self::times) one factor.
@@ -96,7 +112,7 @@ impl ExtendedF32 {
         let low = match high.level.wrapping_sub(low.level) {
             0 => low.value,
             1 => shifted(low.value, -Self::LEVEL_BITS),
-            // Two levels down, a term is under 2⁻²⁸ of the other, which rounding would lose.
+            // Two levels down, a term is under 2⁻²⁷ of the other, which rounding would lose.
             _ => return high,
         };
         Self { value: add(high.value, low), ..high }
@@ -104,11 +120,12 @@ impl ExtendedF32 {
 
     #[inline(always)]
     pub fn normalised(self) -> Self {
-        if self.value.to_bits().wrapping_sub(LEAST_NORMALISED) < LEVEL_STEP {
-            self
-        } else {
-            self.moved_into_range()
-        }
+        if self.is_in_range() { self } else { self.moved_into_range() }
+    }
+
+    #[inline(always)]
+    fn is_in_range(self) -> bool {
+        self.value.to_bits().wrapping_sub(LEAST_NORMALISED) < LEVEL_STEP
     }
 
     #[cold]

@@ -38,7 +38,7 @@ impl<'a, const N: usize> ExtendedWeights<'a, N> {
         let (Some(&value), Some(&level)) = (self.values.get(state), self.levels.get(state)) else {
             return ExtendedF32::ZERO;
         };
-        let product = number.times(value).normalised();
+        let product = number.weighed(value);
         if level == 0 { product } else { product.raised(level) }
     }
 }

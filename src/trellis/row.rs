@@ -288,7 +288,7 @@ impl<'a, const N: usize> RowRef<'a, N> {
         }
         let mut sum = ExtendedF32::ZERO;
         for (state, &weight) in weights.iter().enumerate().filter(|(_, weight)| weight.to_bits() != 0) {
-            sum.add_product(self.number(state), weight);
+            self.number(state).add_product_to(&mut sum.value, &mut sum.level, weight);
         }
         sum.normalised()
     }

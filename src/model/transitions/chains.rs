@@ -114,6 +114,18 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     }
 
     #[inline(always)]
+    fn for_each_link(&self, mut visit: impl FnMut(usize, usize, f32)) {
+        if WIDTH == 0 && self.shape.width > 0 {
+            return;
+        }
+        for (source, (links, targets)) in self.table.0.0.iter().zip(&self.layout.targets).enumerate() {
+            for target in targets.within::<K>() {
+                visit(self.layout.ends_of(source).1, self.layout.ends_of(target).0, links[target]);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn for_each_target(&self, from: usize, mut visit: impl FnMut(Entry, f32)) {
         for entry in self.entries(Distribution::Moves { from, with_end: false }) {
             if self.cell(entry.cell).to_bits() != 0 {

@@ -86,6 +86,11 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn for_each_source(&self, to: usize, visit: impl FnMut(usize, f32));
 
+    /// Calls `visit` with the two states and the probability of each move that is not in the [`band`](Self::band),
+    /// and with some zeros.
+    #[doc(hidden)]
+    fn for_each_link(&self, visit: impl FnMut(usize, usize, f32));
+
     /// Calls `visit` with each move out of `from`, and its probability.
     #[doc(hidden)]
     fn for_each_target(&self, from: usize, visit: impl FnMut(Entry, f32));

@@ -1,9 +1,9 @@
 //! An exponent for each state at every step, which is right for every model and observation.
 
 use crate::{
-    kernel::ExtendedF32,
+    kernel::{ExtendedF32, lanes},
     model::{ExtendedWeights, Transitions},
-    trellis::row::{Row, RowRef, Scaling, Tag},
+    trellis::row::{Row, Scaling, Tag},
 };
 
 /// row(j) = weights(j) Σᵢ row(i) aᵢⱼ, or weights(j) start(j) if `row` is empty. If it is `REVERSED`, the
@@ -17,47 +17,56 @@ pub fn step<const REVERSED: bool, const N: usize>(
     start: &[f32; N],
     weights: ExtendedWeights<'_, N>,
 ) -> Option<i32> {
-    let (old, mut extended) = (row.copied(), None);
-    let mut source = &old;
-    if old.tag.scaling() != Scaling::Extended {
-        let extended = extended.insert(old.copied());
-        extended.extend();
-        source = extended;
+    let mut sums = row.copied();
+    if row.is_empty() {
+        start.iter().enumerate().for_each(|(state, &start)| sums.put(state, ExtendedF32::new(start)));
+    } else if row.tag.scaling() == Scaling::Extended {
+        sum_moves::<REVERSED, N>(transitions, row, &mut sums);
+    } else {
+        sums.extend();
+        sum_moves::<REVERSED, N>(transitions, &sums.copied(), &mut sums);
     }
     let mut top = ExtendedF32::ZERO.level;
-    for (state, &start) in start.iter().enumerate() {
-        let sum = match old.is_empty() {
-            true => ExtendedF32::new(start),
-            false => sum_moves::<REVERSED, N>(transitions, source.as_ref(), state),
-        };
-        let weighted = if sum.is_zero() { ExtendedF32::ZERO } else { weights.weigh(state, sum) };
+    for state in 0..N {
+        let weighted = weights.weigh(state, sums.as_ref().get(state));
         top = top.max(weighted.level);
-        row.put(state, weighted);
+        sums.put(state, weighted);
     }
     if top == ExtendedF32::ZERO.level {
-        row.set(old.as_ref());
         return None;
     }
     if top != 0 {
-        (0..N).for_each(|state| row.put(state, row.as_ref().get(state).raised(-top)));
+        (0..N).for_each(|state| sums.put(state, sums.as_ref().get(state).raised(-top)));
     }
-    row.tag = Tag::extended(-top);
+    sums.tag = Tag::extended(-top);
+    row.set(sums.as_ref());
     Some(-top)
 }
 
-#[inline(always)]
+/// sums(j) = Σᵢ row(i) aᵢⱼ. Each sum starts on the level that it has, which is best that of its state in `row`.
+#[inline(never)]
 fn sum_moves<const REVERSED: bool, const N: usize>(
     transitions: &impl Transitions<N>,
-    row: RowRef<'_, N>,
-    state: usize,
-) -> ExtendedF32 {
-    // Most terms are on the state's own level.
-    let mut sum = ExtendedF32 { value: 0.0, ..row.get(state) };
-    if REVERSED {
-        transitions
-            .for_each_target(state, |entry, probability| sum.add_product(row.get(entry.to), probability));
-    } else {
-        transitions.for_each_source(state, |from, probability| sum.add_product(row.get(from), probability));
+    row: &Row<N>,
+    sums: &mut Row<N>,
+) {
+    lanes!(state in N => sums.values[state] = 0.0);
+    for (distance, moves) in transitions.band().iter().enumerate().take(N) {
+        let (from, to) = if REVERSED { (distance, 0) } else { (0, distance) };
+        let (Some(values), Some(levels)) = (row.values.get(from..), row.exponents.get(from..)) else { break };
+        let (Some(totals), Some(tops)) = (sums.values.get_mut(to..), sums.exponents.get_mut(to..)) else {
+            break;
+        };
+        for ((total, top), ((&value, &level), &probability)) in
+            totals.iter_mut().zip(tops).zip(values.iter().zip(levels).zip(moves))
+        {
+            ExtendedF32 { value, level }.add_product_to(total, top, probability);
+        }
     }
-    sum
+    transitions.for_each_link(|from, to, probability| {
+        let (from, to) = if REVERSED { (to, from) } else { (from, to) };
+        if let (Some(total), Some(top)) = (sums.values.get_mut(to), sums.exponents.get_mut(to)) {
+            row.as_ref().get(from).add_product_to(total, top, probability);
+        }
+    });
 }

@@ -55,12 +55,18 @@ fn shape<const N: usize, const M: usize>(options: &Options, workspace: &mut Room
     Ok(())
 }
 
-/// A workspace far too small for the rows, and entries that processors are slow to multiply.
+/// A workspace far too small for the rows, models with zeros, and entries that processors are slow to multiply.
 fn hard_cases<const N: usize, const M: usize>(options: &Options, workspace: &mut Roomy) -> Result<(), Error> {
     let mut workload = Workload::<N, M>::new();
     let (hmm, million) = (workload.model()?, sample(&mut workload, 1, 1_000_000));
     options.run("roomy", &hmm, &million, workspace)?;
     options.run("4 KiB", &hmm, &million, &mut Workspace::<4096>::new())?;
+
+    let mut chain = Workload::<N, M>::left_right(2, 100);
+    options.run("left-right", &chain.model()?, &sample(&mut chain, 1_000, 100), workspace)?;
+    let mut one_zero = Workload::<N, M>::new();
+    one_zero.set_move(0, 1, 0.0);
+    options.run("one zero", &one_zero.model()?, &sample(&mut one_zero, 1, 100_000), workspace)?;
 
     for state in 0..N {
         for row in [&mut workload.transition[state][..], &mut workload.emission[state]] {

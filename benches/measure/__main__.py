@@ -17,14 +17,14 @@ import setting
 from chips import Measured
 from firmware import Build
 from page import Race, Table, summary
-from terms import CHIPS, HOST_SHAPES, SHAPES
+from terms import CHIP_SHAPES, CHIPS, HOST_SHAPES
 
 PLACES = [*CHIPS, "host"]
 PROFILE_LINES = 8
 
 
 def parse() -> argparse.Namespace:
-    shapes = {f"{n},{m}": (n, m) for n, m in HOST_SHAPES}
+    shapes = {f"{n},{m}": (n, m) for n, m in HOST_SHAPES + CHIP_SHAPES}
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("places", nargs="*", metavar="PLACE", help=f"any of {', '.join(PLACES)}; all by default")
     parser.add_argument("--shapes", nargs="+", choices=shapes, metavar="N,M", help=f"any of {' '.join(shapes)}")
@@ -60,7 +60,7 @@ def profile(measured: Measured) -> None:
 
 def main() -> None:
     options = parse()
-    trials = [trial for shape in options.shapes if shape in SHAPES for trial in plan.trials(shape)]
+    trials = [trial for shape in options.shapes if shape in CHIP_SHAPES for trial in plan.trials(shape)]
     if options.profile:
         trials = [trial for trial in trials if re.search(options.profile, record.name("", trial), re.IGNORECASE)]
     if (options.check or options.profile) and not (trials and options.chips):
@@ -79,13 +79,14 @@ def main() -> None:
             tables += measured.tables()
             if "m4f" in options.chips and (4, 8) in options.shapes:
                 tables.append(operations.table(measured.paths[Build((4, 8))]["m4f"]))
-    if "host" in options.places:
+    if "host" in options.places and set(options.shapes) & set(HOST_SHAPES):
         host_races, host_tables = host.measure(options.shapes)
         races, tables = races + host_races, tables + host_tables
-    if not races:
-        raise SystemExit("those shapes are measured on the host alone")
+    races = [race for race in races if race.ours]
+    if not (races or tables):
+        raise SystemExit("those shapes are not measured in those places")
 
-    tables = [summary(races), *(race.table() for race in races), *tables]
+    tables = [*([summary(races)] if races else []), *(race.table() for race in races), *tables]
     print(*(f"{table.name}\n\n{table}" for table in tables), sep="\n")
     if options.write:
         record.write(measured)

@@ -12,14 +12,16 @@ from firmware import Build
 from page import Race, Table, at_most, figure, judged, times
 from plan import Comparison, Trial
 from runs import Figures, Run
-from terms import ALGORITHMS, CHIPS
+from terms import ALGORITHMS, CHAIN_SHAPES, CHIPS, REACHES, SHAPES, Shape
 
 TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.5], "m0": [8, 6, 8], "rv32": [12, 8, 8]}
+CHAIN_TARGETS: dict[str, list[float]] = {"m4f": [2, 1.4, 1.1], "m0": [6, 4, 6], "rv32": [6, 4, 6]}
 AT_4_8 = {"m4f": {"likelihood": 2.0}}
 # Ten times as long, within 5%: the further readings are other readings, and the cost depends on them.
 MOST_GROWTH = 10.5
 
 Column = dict[Run, Figures]
+Costs = dict[Shape, list[float]]
 
 
 class Measured:
@@ -41,17 +43,30 @@ class Measured:
         }
 
     def races(self, pool: Executor, folder: Path) -> Iterator[Race]:
-        pending = {(c, s): pool.submit(baseline.measure, c, s, folder) for c in self.chips for s in self.shapes}
-        for chip in self.chips:
+        dense = {shape: (shape, 0) for shape in self.shapes if shape in SHAPES}
+        chains = {(s[0], reach): (s, reach) for s in self.shapes if s in CHAIN_SHAPES for reach in REACHES}
+        pending = {
+            (chip, case): pool.submit(baseline.measure, chip, *case, folder)
+            for chip in self.chips
+            for case in [*dense.values(), *chains.values()]
+        }
+
+        def costs(chip: str, cases: dict[Shape, tuple[Shape, int]]) -> tuple[Costs, Costs]:
             ours, theirs = {}, {}
-            for shape in self.shapes:
-                figures = [self.figures[chip, Trial(Build(shape), run)] for run in plan.HEADLINE.values()]
-                reference = pending[chip, shape].result()
+            for key, (shape, reach) in cases.items():
+                figures = [self.figures[chip, Trial(Build(shape), run)] for run in plan.raced(reach)]
+                reference = pending[chip, (shape, reach)].result()
                 for job, mine, (_, nats) in zip(ALGORITHMS, figures, reference, strict=True):
                     if not math.isclose(mine.result, nats, rel_tol=1e-5):
-                        raise SystemExit(f"{chip} {shape} {job}: {mine.result} nats, but the baseline has {nats}")
-                ours[shape], theirs[shape] = [each.mean for each in figures], [cycles for cycles, _ in reference]
-            yield Race(CHIPS[chip], "the C baseline", ours, theirs, TARGETS[chip], AT_4_8.get(chip, {}))
+                        raise SystemExit(f"{chip} {key} {job}: {mine.result} nats, but the baseline has {nats}")
+                ours[key], theirs[key] = [each.mean for each in figures], [cycles for cycles, _ in reference]
+            return ours, theirs
+
+        for chip in self.chips:
+            yield Race(CHIPS[chip], "the C baseline", *costs(chip, dense), TARGETS[chip], AT_4_8.get(chip, {}))
+        for chip in self.chips:
+            place = f"{CHIPS[chip]}, left-right"
+            yield Race(place, "the C baseline", *costs(chip, chains), CHAIN_TARGETS[chip], {}, None, "(N, reach)")
 
     def tables(self) -> Iterator[Table]:
         for shape in self.shapes:

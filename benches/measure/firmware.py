@@ -32,6 +32,7 @@ MODELS = {
     "trained": Model(),
     "one zero": Model(first_move=0),
     "one tiny": Model(first_move=1e-20),
+    "one tiny likelihood": Model(),
     "left-right": Model(reach=1),
     **{f"reach {reach}": Model(reach, CHAIN_LENGTH) for reach in REACHES},
 }
@@ -86,9 +87,14 @@ class Firmware:
             self.machine.cpu.mem_write(INPUTS, self.prepared[model])
             return
         reach, length, first_move = MODELS[model]
-        self.machine.execute(self.entry("PREPARE"), INPUTS, reach, length, *struct.unpack("I", struct.pack("f", first_move)))
+        self.machine.execute(
+            self.entry("PREPARE"), INPUTS, reach, length, *struct.unpack("I", struct.pack("f", first_move))
+        )
         if model == "trained":
             self.train_to_the_floor()
+        if model == "one tiny likelihood":
+            self.select(LENGTH // 2, LENGTH)
+            self.call("MAKE_TINY")
         self.prepared[model] = bytes(self.machine.cpu.mem_read(INPUTS, self.inputs_size))
 
     def train_to_the_floor(self) -> None:

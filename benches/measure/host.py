@@ -42,6 +42,8 @@ def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
 def hard_rows(cases: Cases) -> Iterator[list[str]]:
     for label, name, against, plain in [
         ("1,000,000 symbols in 4 KiB", "4 KiB", "room for every row", "roomy"),
+        ("left-right, 1,000 × 100", "left-right", "the plain model", "long"),
+        ("one zero", "one zero", "the plain model", "long"),
         ("subnormal entries", "subnormal", "the plain model", "long"),
     ]:
         ((shape, case),) = cases[name].items()

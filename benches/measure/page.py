@@ -59,19 +59,21 @@ class Race:
     # For the geometric mean of each algorithm, for some algorithms at one shape, and for every cell.
     targets: Sequence[float] | None
     targets_at_4_8: Mapping[str, float]
-    least: float = 1.3
+    least: float | None = 1.3
+    key: str = "(N, M)"
 
     def speed_ups(self, algorithm: int) -> list[float]:
         return [self.theirs[shape][algorithm] / costs[algorithm] for shape, costs in self.ours.items()]
 
     def cell(self, shape: Shape, algorithm: int) -> str:
         ours, theirs = self.ours[shape][algorithm], self.theirs[shape][algorithm]
-        target = self.targets_at_4_8.get(ALGORITHMS[algorithm]) if shape == (4, 8) else None
-        return f"{figure(theirs)} / {figure(ours)} = {at_least(theirs / ours, target or self.least)}"
+        target = (self.targets_at_4_8.get(ALGORITHMS[algorithm]) if shape == (4, 8) else None) or self.least
+        speed_up = at_least(theirs / ours, target) if target else times(theirs / ours)
+        return f"{figure(theirs)} / {figure(ours)} = {speed_up}"
 
     def table(self) -> Table:
         rows = [[str(shape), *(self.cell(shape, index) for index in range(len(ALGORITHMS)))] for shape in self.ours]
-        return Table(f"{self.place} against {self.reference}", ["(N, M)", *ALGORITHMS], rows)
+        return Table(f"{self.place} against {self.reference}", [self.key, *ALGORITHMS], rows)
 
 
 def summary(races: Sequence[Race]) -> Table:

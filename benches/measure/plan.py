@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from firmware import Build
 from runs import Run
-from terms import ALGORITHMS, LENGTH, Shape
+from terms import ALGORITHMS, CHAIN_LENGTH, CHAIN_SHAPES, LENGTH, REACHES, SHAPES, UNTAGGED_SHAPE, Shape
 
 API_SHAPES = [(4, 8), (8, 16)]
-LARGEST = (16, 32)
 
 HEADLINE = dict(zip(ALGORITHMS, map(Run, ["LIKELIHOOD", "BAUM_WELCH", "VITERBI"]), strict=True))
 LIKELIHOOD, BAUM_WELCH, VITERBI = HEADLINE.values()
@@ -20,7 +19,7 @@ ONLINE_VITERBI = Run("ONLINE_VITERBI", piece=1)
 FIXED_LAG = Run("FIXED_LAG", piece=1)
 POSTERIORS = Run("POSTERIORS")
 SMALL_E_STEP = Run("SMALL_E_STEP")
-CHAINS = {"left-right": "left-right", "skipping": "left-right with skips"}
+OWN = {"likelihood": Run("OWN_LIKELIHOOD"), "E step": Run("OWN_E_STEP"), "Viterbi": Run("OWN_VITERBI")}
 
 SEQUENCES = {
     "`likelihood`": LIKELIHOOD,
@@ -32,9 +31,9 @@ SEQUENCES = {
     "`Counts::add`, the E step": E_STEP,
     "`Counts::add` in a 1 KiB workspace": SMALL_E_STEP,
     "`Counts::add` with every other state labelled": Run("LABELLED_E_STEP"),
-    "the caller's own likelihoods: `likelihood`": Run("OWN_LIKELIHOOD"),
-    "the caller's own likelihoods: `Counts::add`": Run("OWN_E_STEP"),
-    "the caller's own likelihoods: `Viterbi::decode`": Run("OWN_VITERBI"),
+    "the caller's own likelihoods: `likelihood`": OWN["likelihood"],
+    "the caller's own likelihoods: `Counts::add`": OWN["E step"],
+    "the caller's own likelihoods: `Viterbi::decode`": OWN["Viterbi"],
     "`Trainer::fit`, 5 iterations": Run("PLAIN_FIT"),
     "the same, `accelerated`": Run("ACCELERATED_FIT"),
     "the same with one restart": Run("RESTARTED_FIT"),
@@ -47,6 +46,7 @@ SEQUENCES = {
 STREAMS = {
     "`Filter::update`": FILTER,
     "the same with the caller's own likelihoods": Run("OWN_FILTER_UPDATE", piece=1),
+    "the same with symbols, left-right": FILTER._replace(model="left-right"),
     "`Filter::belief`": Run("BELIEF", piece=1, between=FILTER.job),
     "`Filter::surprise`": Run("SURPRISE", piece=1, between=FILTER.job),
     "`Filter::predict_state`, 1 step": Run("PREDICT_STATE", piece=1, between=FILTER.job),
@@ -88,6 +88,11 @@ def tenfold(run: Run) -> Run:
     return run._replace(length=10 * LENGTH)
 
 
+def raced(reach: int) -> list[Run]:
+    """The runs that the baseline has too. A `reach` of 0 is dense."""
+    return [run._replace(model=f"reach {reach}", length=CHAIN_LENGTH) if reach else run for run in HEADLINE.values()]
+
+
 class Trial(NamedTuple):
     build: Build
     run: Run
@@ -109,16 +114,25 @@ def comparisons(shape: Shape) -> list[Comparison]:
     def against(label: str, build: Build, run: Run, plain: Run, limit: float | None, allowance: int = 0) -> Comparison:
         return Comparison(label, Trial(build, run), Trial(build, plain), limit, allowance)
 
-    chains = [
-        against(f"{name} / dense: {job}", lean, run._replace(model=model), run, {8: 1.25, 16: 1}.get(shape[0]))
-        for model, name in CHAINS.items()
-        for job, run in HEADLINE.items()
-    ]
+    if shape == UNTAGGED_SHAPE:
+        fewer = Build((shape[0] - 1, shape[1]))
+        return [
+            Comparison(f"{shape[0]} states / {shape[0] - 1}: {job}", Trial(lean, run), Trial(fewer, run), 1.5)
+            for job, run in HEADLINE.items()
+        ]
     if shape not in API_SHAPES:
-        return chains if shape == LARGEST else []
+        return []
     return [
         against("`Filter::update` / a step of `likelihood`", lean, FILTER, LIKELIHOOD, 1.3, 50),
-        *chains,
+        *(
+            against(f"{model} / dense: {job}", lean, run._replace(model=model), run, limit)
+            for model, limit in {"left-right": None, "one zero": 1.5, "one tiny": 1.5}.items()
+            for job, run in HEADLINE.items()
+        ),
+        *(
+            against(f"one tiny likelihood / none: {job}", whole, run._replace(model="one tiny likelihood"), run, 1.5)
+            for job, run in OWN.items()
+        ),
         *(
             against(f"trained / fresh: {job}", lean, run._replace(model="trained"), run, 1.25)
             for job, run in HEADLINE.items()
@@ -137,7 +151,8 @@ def comparisons(shape: Shape) -> list[Comparison]:
 
 
 def trials(shape: Shape) -> list[Trial]:
-    wanted = [Trial(Build(shape), run) for run in HEADLINE.values()]
+    reaches = [*([0] if shape in SHAPES else []), *(REACHES if shape in CHAIN_SHAPES else [])]
+    wanted = [Trial(Build(shape), run) for reach in reaches for run in raced(reach)]
     wanted += [trial for comparison in comparisons(shape) for trial in (comparison.trial, comparison.plain)]
     if shape in API_SHAPES:
         runs = [*SEQUENCES.values(), *STREAMS.values(), *SINGLE_CALLS.values(), *map(tenfold, GROWING.values())]

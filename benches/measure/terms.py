@@ -12,5 +12,8 @@ LENGTH = 500
 CHAIN_SHAPES = [(5, 16), (8, 16), (12, 16), (20, 16)]
 REACHES = [1, 2, 3, 4]
 CHAIN_LENGTH = 64
+# The first with too many states for the tag in a Viterbi score.
+UNTAGGED_SHAPE = (33, 16)
+CHIP_SHAPES = list(dict.fromkeys([*SHAPES, *CHAIN_SHAPES, UNTAGGED_SHAPE]))
 CHIPS = {"m4f": "Cortex-M4F", "m0": "Cortex-M0+", "rv32": "RV32IMAC"}
 ALGORITHMS = ["likelihood", "Baum-Welch", "Viterbi"]

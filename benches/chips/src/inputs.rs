@@ -31,6 +31,11 @@ impl<T: Copy> Series<T> {
         (self.current, self.selection) = (self.all[selection.start], selection);
     }
 
+    #[cfg(feature = "whole-api")]
+    pub fn first_selected(&mut self) -> &mut T {
+        &mut self.all[self.selection.start]
+    }
+
     #[inline(always)]
     pub fn selected(&self) -> &[T] {
         &self.all[self.selection.clone()]

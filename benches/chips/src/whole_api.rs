@@ -159,6 +159,7 @@ jobs! { |inputs, state|
 
 // Calls whose cost has nothing to do with the length.
 jobs! { |inputs, state|
+    MAKE_TINY => inputs.more.likelihoods.first_selected()[0] = 1e-37,
     M_STEP => Trainer::new().reestimate(&mut inputs.hmm, &state.more.counts),
     VITERBI_NEW => keep(Viterbi::new(&inputs.hmm)),
     VERDICT => keep(state.more.classifier.verdict(&inputs.more.bank())),

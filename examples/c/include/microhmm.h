@@ -23,7 +23,7 @@ extern "C" {
 #define MICROHMM_WORKSPACE_BYTES 1024
 
 /* If one of these does not suit the three above, the Rust build fails and gives the right value. */
-#define MICROHMM_MODEL_BYTES 128
+#define MICROHMM_MODEL_BYTES 160
 #define MICROHMM_FILTER_BYTES 64
 #define MICROHMM_TRAINER_BYTES 1536
 #define MICROHMM_IMAGE_BYTES 76

@@ -1,4 +1,16 @@
 #![doc = include_str!("../README.md")]
+//!
+//! ## Finding a type
+//!
+//! A [`Model`] is a pair of [`Transitions`] and [`Emissions`]. The types that depend on both have short names:
+//!
+//! | transitions | emissions | the model | its `Viterbi`, `Counts`, `Training`, `Accumulator`, `Adapter` and `Bank` |
+//! | --- | --- | --- | --- |
+//! | [`Dense`] | Symbols | [`Hmm`] | Here, at the root |
+//! | [`Chains`] | Symbols | [`chains::Hmm`] | In [`chains`] |
+//! | Either | [`Likelihoods`], [`LogLikelihoods`] or your own | [`Model`] | In [`generic`] |
+//!
+//! [`Filter`], [`FixedLag`], [`OnlineViterbi`], [`Classifier`], [`Trainer`] and [`Workspace`] serve every model.
 #![no_std]
 
 // Lengths, indices into a model's table and the checkpoint schedule all count on a 32-bit `usize`.

@@ -8,6 +8,21 @@ use crate::Error;
 /// Write one with [`hmm!`](crate::hmm!) to have it checked at compile time and kept in flash.
 /// `Display` prints such a literal, which reads back bit for bit.
 ///
+/// ```
+/// use microhmm::{Hmm, hmm};
+///
+/// static ROOM: Hmm<2, 3> = hmm! {
+///     initial: [0.5, 0.5],
+///     transition: [[0.95, 0.05], [0.05, 0.95]],
+///     emission: [[0.8, 0.15, 0.05], [0.1, 0.3, 0.6]],
+/// };
+/// let (steady, flickering) = (ROOM.likelihood(&[0, 0, 2, 2])?, ROOM.likelihood(&[0, 2, 0, 2])?);
+/// assert!(steady.ln_ratio(flickering) > 0.0);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+///
+/// A left-right model, or a loop of them, is smaller as a [`chains::Hmm`](crate::chains::Hmm).
+///
 /// `N` is 1 to 256 and `M` is 1 to 65,535, with N × M at most 262,144. Other sizes do not compile:
 ///
 /// ```compile_fail

@@ -22,23 +22,24 @@ use crate::{Categorical, Chains, Model, generic};
 /// A [`Model`] of `N` states in `K` chains, over `M` symbols.
 ///
 /// Write one with [`hmm!`](crate::hmm!), start one with [`equal_split`](Model::equal_split) or
-/// [`left_right`](Model::left_right), or [`convert`](Model::convert) a dense one.
+/// [`left_right`](Model::left_right), or [`convert`](Model::convert) a dense one. `new`, `with_end` and
+/// `fully_connected` are for dense models only. [The module](crate::chains) has an example.
 pub type Hmm<const N: usize, const M: usize, const WIDTH: usize, const K: usize = 1> =
     Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>;
 
-/// The [`Decoder`](generic::Decoder) for such a model.
+/// The [`Decoder`](generic::Decoder) for a [`chains::Hmm`](Hmm). [The module](crate::chains) has an example.
 pub type Viterbi<const N: usize, const M: usize, const WIDTH: usize, const K: usize = 1> =
     generic::Decoder<N, Chains<N, WIDTH, K>, generic::SymbolCosts<N, M>>;
 
-/// The [`Counts`](generic::Counts) of such a model.
+/// The [`Counts`](generic::Counts) of a [`chains::Hmm`](Hmm).
 pub type Counts<const N: usize, const M: usize, const WIDTH: usize, const K: usize = 1> =
     generic::Counts<N, Chains<N, WIDTH, K>, Categorical<N, M>>;
 
-/// The [`Training`](generic::Training) of such a model.
+/// The [`Training`](generic::Training) of a [`chains::Hmm`](Hmm).
 pub type Training<const N: usize, const M: usize, const WIDTH: usize, const K: usize = 1, A = (), R = ()> =
     generic::Training<N, Chains<N, WIDTH, K>, Categorical<N, M>, A, R>;
 
-/// The [`Accumulator`](generic::Accumulator) for such a model.
+/// The [`Accumulator`](generic::Accumulator) for a [`chains::Hmm`](Hmm).
 pub type Accumulator<
     const N: usize,
     const M: usize,
@@ -47,7 +48,7 @@ pub type Accumulator<
     const K: usize = 1,
 > = generic::Accumulator<N, Chains<N, WIDTH, K>, Categorical<N, M>, BLOCK>;
 
-/// The [`Adapter`](generic::Adapter) for such a model.
+/// The [`Adapter`](generic::Adapter) for a [`chains::Hmm`](Hmm).
 pub type Adapter<
     const N: usize,
     const M: usize,
@@ -56,7 +57,7 @@ pub type Adapter<
     const K: usize = 1,
 > = generic::Adapter<N, Chains<N, WIDTH, K>, Categorical<N, M>, WINDOW>;
 
-/// A [`Bank`](generic::Bank) of such models, one for each of `CLASSES`.
+/// A [`Bank`](generic::Bank) with one [`chains::Hmm`](Hmm) for each of `CLASSES`.
 pub type Bank<
     'a,
     const N: usize,

@@ -5,7 +5,7 @@ use crate::{
     Model, Transitions,
     kernel::{self, cells_mut},
     model::{Entry, Evidence},
-    trellis::{Gamma, Moves, Sink, flush_moves, unanchored},
+    trellis::{Gamma, Moves, Pending, Sink, flush_moves, unanchored},
 };
 
 /// Pending sums are plain f32, so they are flushed this often, at places fixed by t.
@@ -61,8 +61,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     }
 
     #[inline(always)]
-    fn tallies(&mut self) -> Option<(&mut T::Moves, &mut [[f32; N]], f32)> {
-        Some((self.pending, cells_mut(&mut self.counts.recent.1).as_chunks_mut().0, self.weight))
+    fn pending(&mut self) -> Option<Pending<'_, N>> {
+        let symbols = cells_mut(&mut self.counts.recent.1).as_chunks_mut().0;
+        Some(Pending { moves: cells_mut(self.pending), symbols, weight: self.weight })
     }
 
     fn last(&mut self, gamma: Gamma<'_, N>) {

@@ -19,7 +19,7 @@ pub(crate) use backward::Beta;
 pub(crate) use checkpoints::{Leg, Schedule, Task};
 pub(crate) use forward::Alpha;
 pub(crate) use forward_backward::ForwardBackward;
-pub(crate) use posteriors::{Gamma, Moves, Sink, flush_moves, unanchored};
+pub(crate) use posteriors::{Gamma, Moves, Pending, Sink, flush_moves, unanchored};
 pub(crate) use row::{Row, RowRef, Scaling};
 pub use scaled_row::ScaledRow;
 pub(crate) use scaling::Accuracy;

@@ -47,16 +47,28 @@ impl<const N: usize> Gamma<'_, N> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moves {
     Ignored,
-    /// Only its sum over time, which plain steps add to [`Sink::tallies`].
+    /// Only its sum over time, which plain steps add to [`Sink::pending`].
     Summed,
     /// Each step's, through [`Sink::one_move`].
     EachStep,
 }
 
+/// The sums that the kernel adds to.
+pub struct Pending<'a, const N: usize> {
+    /// ξ, in the form that is quickest to add to. [`flush_moves`] reads it.
+    ///
+    /// For a dense model that is Σₜ αₜ(i) wₜ₊₁(j), which is multiplied by aᵢⱼ once for all those steps.
+    /// For a band it is ξ itself, laid out as the links and the band are.
+    pub moves: &'a mut [f32],
+    /// γ × `weight` for each symbol, if the emissions are a table.
+    pub symbols: &'a mut [[f32; N]],
+    pub weight: f32,
+}
+
 /// What is done with the posteriors, from the last step to the first. `R` is the type of reading.
 pub trait Sink<T: Transitions<N>, R, const N: usize> {
     const MOVES: Moves = Moves::Ignored;
-    /// Whether γ is wanted only as a sum for each symbol, which the kernel may then add to the [`tallies`](Self::tallies).
+    /// Whether γ is wanted only as a sum for each symbol, which the kernel may then add to [`pending`](Self::pending).
     const SUMS_BY_SYMBOL: bool = false;
 
     /// How many of the steps before `end` may be taken as one run.
@@ -73,14 +85,9 @@ pub trait Sink<T: Transitions<N>, R, const N: usize> {
     #[inline(always)]
     fn one_move(&mut self, _t: usize, _from: usize, _entry: Entry, _xi: f32) {}
 
-    /// What the kernel may add to: the pending ξ, the γ of each symbol if the emissions are a table, and
-    /// the weight of the sequence. A step whose γ it adds is not given to [`state`](Self::state).
-    ///
-    /// ξ is in the form that is quickest to add to, and [`flush_moves`] reads it.
-    /// For a dense model that is Σₜ αₜ(i) wₜ₊₁(j), which is multiplied by aᵢⱼ once for all those steps.
-    /// For a band it is ξ itself, laid out as the links and the band are.
+    /// A step whose γ the kernel adds here is not given to [`state`](Self::state).
     #[inline(always)]
-    fn tallies(&mut self) -> Option<(&mut T::Moves, &mut [[f32; N]], f32)> {
+    fn pending(&mut self) -> Option<Pending<'_, N>> {
         None
     }
 

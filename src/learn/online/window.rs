@@ -6,7 +6,7 @@ use crate::{
     Model, Reading, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
     model::{Entry, Evidence, Stored},
-    trellis::{ForwardBackward, Gamma, Moves, Row, Segment, Sink, StoredRows},
+    trellis::{ForwardBackward, Gamma, Moves, Pending, Row, Segment, Sink, StoredRows},
 };
 
 /// Fewer readings than this teach measurably less.
@@ -225,8 +225,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     }
 
     #[inline(always)]
-    fn tallies(&mut self) -> Option<(&mut T::Moves, &mut [[f32; N]], f32)> {
-        self.e_step.tallies().filter(|_| self.is_counted)
+    fn pending(&mut self) -> Option<Pending<'_, N>> {
+        self.e_step.pending().filter(|_| self.is_counted)
     }
 
     fn last(&mut self, gamma: Gamma<'_, N>) {

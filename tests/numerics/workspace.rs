@@ -34,14 +34,6 @@ fn the_size_changes_no_bit() {
     for case in cases(&[4, 65, 530]) {
         let (hmm, readings) = case.draw();
         let roomy = results::<32_768>(&hmm, &readings);
-        let small = results::<124>(&hmm, &readings);
-        if small != roomy {
-            println!("{hmm:?} {readings:?}");
-            let (a, b) = (format!("{small:#?}"), format!("{roomy:#?}"));
-            for (i, (x, y)) in a.lines().zip(b.lines()).enumerate().filter(|(_, (x, y))| x != y).take(9) {
-                println!("{i} {x} {y}");
-            }
-        }
         // The first is the least that serves four states.
         assert!(results::<124>(&hmm, &readings) == roomy, "{case:?}");
         assert!(results::<333>(&hmm, &readings) == roomy, "{case:?}");

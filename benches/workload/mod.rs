@@ -41,7 +41,8 @@ impl<const N: usize, const M: usize> Workload<N, M> {
 
     /// Sets one move, and gives the difference to the stay of its state.
     pub fn set_move(&mut self, from: usize, to: usize, probability: f32) {
-        self.transition[from][from] += core::mem::replace(&mut self.transition[from][to], probability) - probability;
+        self.transition[from][from] +=
+            core::mem::replace(&mut self.transition[from][to], probability) - probability;
     }
 
     pub fn model(&self) -> Result<Hmm<N, M>, Error> {

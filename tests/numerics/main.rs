@@ -5,7 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod grid;
+use support::grid;
 
 mod accuracy;
 mod adaptation;

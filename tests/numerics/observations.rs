@@ -4,7 +4,6 @@ use microhmm::{Accumulator, Adaptation, Adapter, Hmm, Labelled, Trainer};
 
 use crate::{
     grid::{Room, check_inference, decoded, expected_counts, models, with_trial},
-    streams::{check_fixed_lag, check_online_viterbi},
     support::{
         assert_near, assert_same_zeros,
         data::{Choice, Scale, walk},
@@ -22,8 +21,8 @@ fn check_everywhere(name: &dyn std::fmt::Debug, hmm: &Hmm<N, M>, readings: &[imp
     with_trial(&(name, hmm), hmm, readings, |trial| {
         check_inference(trial);
         if trial.is_possible() {
-            check_fixed_lag::<3, _, N, M>(trial);
-            assert_eq!(check_online_viterbi::<300, _, N, M>(trial), Some(0));
+            trial.fixed_lag::<3>();
+            assert_eq!(trial.online_viterbi::<300>(), Some(0));
         }
         trial.is_possible()
     })

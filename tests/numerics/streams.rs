@@ -1,18 +1,15 @@
 //! The streaming types give what the batch routines give.
 
-use microhmm::{
-    Accumulator, Adapter, Counts, Decision, Error, Filter, FixedLag, Hmm, OnlineViterbi, Viterbi, hmm,
-};
+use microhmm::{Accumulator, Adapter, Counts, Error, Filter, Hmm, OnlineViterbi, Viterbi, hmm};
 
 use crate::{
-    grid::{at, cases, decoded, each_trial, expected_counts, models, problems},
+    grid::{at, cases, each_trial, expected_counts, models, problems},
     support::{
         contract::Contract,
         data::{Choice, walk},
         families::{Family, seeded},
-        oracle::{Oracle, Reading, gamma, ln_sum, normalised},
+        oracle::{Oracle, ln_sum, normalised},
         parameters, sampled,
-        trial::Trial,
     },
 };
 
@@ -45,73 +42,15 @@ fn an_accumulator_pools_one_sequence_after_another() {
     }
 }
 
-/// Each result is that of smoothing the readings so far. The sequence must be possible.
-pub fn check_fixed_lag<const LAG: usize, R: Reading<N>, const N: usize, const M: usize>(
-    trial: &Trial<'_, R, N, M>,
-) {
-    let (mut smoother, oracle) = (FixedLag::<N, LAG>::new(), Oracle::new(trial.hmm).unended());
-    for (t, &reading) in trial.readings.iter().enumerate() {
-        let found = smoother.push(trial.hmm, reading).unwrap();
-        assert_eq!(found.is_some(), t >= LAG);
-        if let Some(found) = found {
-            // β depends only on the readings in the window.
-            let [_, beta] =
-                oracle.smooth(&trial.readings[t - LAG..=t], &mut vec![[[0.0; N]; 2]; LAG + 1]).rows[0];
-            trial.contract.probabilities(
-                &("lagged", t),
-                &found,
-                &gamma(&trial.truth.rows[t - LAG][0], &beta),
-            );
-        }
-    }
-    let mut t = trial.readings.len().saturating_sub(LAG);
-    let check = |found: [f32; N]| {
-        trial.contract.probabilities(&("left over", t), &found, &trial.truth.gamma(t));
-        t += 1;
-    };
-    smoother.finish(trial.hmm, check).unwrap();
-    assert_eq!(t, trial.readings.len());
-    assert_eq!(format!("{smoother:?}"), format!("{:?}", FixedLag::<N, LAG>::new()));
-}
-
 #[test]
 fn fixed_lag_smoothing_is_smoothing_of_the_prefix() {
     each_trial::<4, 8>(&cases(&[1, 3, 4, 70]), |trial| {
         if trial.is_possible() {
-            check_fixed_lag::<1, _, 4, 8>(trial);
-            check_fixed_lag::<3, _, 4, 8>(trial);
-            check_fixed_lag::<20, _, 4, 8>(trial);
+            trial.fixed_lag::<1>();
+            trial.fixed_lag::<3>();
+            trial.fixed_lag::<20>();
         }
     });
-}
-
-/// Returns how many decisions were forced, or `None` if they led to a dead end. The sequence must be possible.
-pub fn check_online_viterbi<const DELAY: usize, R: Reading<N>, const N: usize, const M: usize>(
-    trial: &Trial<'_, R, N, M>,
-) -> Option<usize> {
-    let (viterbi, name) = (Viterbi::new(trial.hmm), trial.contract.name);
-    let (mut decoder, mut decisions) = (OnlineViterbi::<N, DELAY>::new(), Vec::<Decision>::new());
-    let pushed = trial.readings.iter().enumerate().try_for_each(|(t, &reading)| {
-        decoder.push(&viterbi, reading, |decision| decisions.push(decision))?;
-        assert!(decisions.len() <= t + 1 && decisions.len() + DELAY > t, "{name:?}: too late at {t}");
-        Ok(())
-    });
-    let outcome = pushed.and_then(|()| decoder.finish(&viterbi, |decision| decisions.push(decision)));
-
-    let (best, best_score) = decoded(trial.hmm, trial.readings).unwrap();
-    let path: Vec<_> = decisions.iter().map(|decision| decision.state).collect();
-    for (decision, &best) in decisions.iter().zip(&best) {
-        assert!(decision.forced || decision.state == best, "{name:?}");
-    }
-    if decisions.iter().all(|decision| !decision.forced) {
-        assert_eq!((outcome, path.len()), (Ok(best_score), best.len()), "{name:?}");
-    }
-    // With every reading missing, only a forbidden move can make the score -∞.
-    let blind = vec![None::<u8>; path.len()];
-    assert!(Oracle::new(trial.hmm).unended().score(&path, &blind).is_finite(), "{name:?}: {path:?}");
-    assert_eq!((outcome.ok()?, path.len()), (best_score, best.len()), "{name:?}");
-    assert!(trial.truth.oracle.score(&path, &blind).is_finite(), "{name:?}: {path:?} cannot end");
-    Some(decisions.iter().filter(|decision| decision.forced).count())
 }
 
 #[test]
@@ -119,10 +58,8 @@ fn online_viterbi_is_batch_viterbi_until_it_is_forced() {
     let mut forced = 0;
     each_trial::<4, 8>(&cases(&[0, 1, 2, 5, 300]), |trial| {
         if trial.is_possible() {
-            assert_eq!(check_online_viterbi::<300, _, 4, 8>(trial), Some(0));
-            for outcome in
-                [check_online_viterbi::<1, _, 4, 8>(trial), check_online_viterbi::<4, _, 4, 8>(trial)]
-            {
+            assert_eq!(trial.online_viterbi::<300>(), Some(0));
+            for outcome in [trial.online_viterbi::<1>(), trial.online_viterbi::<4>()] {
                 let has_zeros = parameters(trial.hmm).contains(&0.0);
                 assert!(outcome.is_some() || has_zeros, "{:?}: a dead end", trial.contract.name);
                 forced += outcome.unwrap_or(0);

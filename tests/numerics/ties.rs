@@ -7,7 +7,6 @@ use rand_core::Rng;
 
 use crate::{
     grid::{Room, decoded, with_trial},
-    streams::check_online_viterbi,
     support::{
         families::{below, seeded},
         sampled,
@@ -62,9 +61,7 @@ fn follows_the_rule<const N: usize, const M: usize>(seeds: u64) {
         assert_eq!(decoded(&hmm, &readings).unwrap().0, expected, "seed {seed}");
         Viterbi::new(&hmm).decode(&readings, &mut tight, &mut Workspace::<1000>::new()).unwrap();
         assert_eq!(tight, expected, "seed {seed}");
-        with_trial(&seed, &hmm, &readings, |trial| {
-            assert_eq!(check_online_viterbi::<300, _, N, M>(trial), Some(0))
-        });
+        with_trial(&seed, &hmm, &readings, |trial| assert_eq!(trial.online_viterbi::<300>(), Some(0)));
     }
 }
 

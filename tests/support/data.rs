@@ -2,7 +2,7 @@
 
 use core::{array::from_fn, iter};
 
-use microhmm::Hmm;
+use microhmm::chains;
 use rand_core::Rng;
 
 use super::families::{LEAST_SUBNORMAL, SHARED_LIMIT, below, of_any_size, uniform};
@@ -37,8 +37,8 @@ impl Choice {
 }
 
 /// The states and symbols of an endless path that the model can take.
-pub fn walk<const N: usize, const M: usize>(
-    hmm: &Hmm<N, M>,
+pub fn walk<const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
+    hmm: &chains::Hmm<N, M, WIDTH, K>,
     choice: Choice,
     mut rng: impl Rng,
 ) -> impl Iterator<Item = (u8, u8)> {
@@ -69,9 +69,9 @@ impl Data {
         Self::Runs,
     ];
 
-    pub fn fill<const N: usize, const M: usize>(
+    pub fn fill<const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
         self,
-        hmm: &Hmm<N, M>,
+        hmm: &chains::Hmm<N, M, WIDTH, K>,
         readings: &mut [Option<u8>],
         rng: &mut impl Rng,
     ) {

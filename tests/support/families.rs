@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use microhmm::Hmm;
+use microhmm::{Categorical, Chains, Hmm, Model, chains};
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
@@ -50,6 +50,55 @@ pub enum Family {
     ZeroEmissions,
     /// Zeros anywhere.
     Sparse,
+    /// From state 0, with skips of up to five.
+    LongReach,
+    /// As `LeftRight`, and the last state leads back to the first.
+    Loop,
+}
+
+/// Which chains lead into which.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Links {
+    None,
+    /// Each into those after it, so that the whole is left-right.
+    Onward,
+    /// Each into the next, and the last into the first.
+    Ring,
+    All,
+}
+
+/// The states in which a sequence may end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ends {
+    /// The model has no ends.
+    None,
+    Anywhere,
+    LastOfEachChain,
+}
+
+/// Where a model of chains may have probabilities that are not zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    /// The longest move within a chain, if its width allows.
+    pub reach: usize,
+    pub links: Links,
+    pub ends: Ends,
+    /// Without this, half of the states that can move on must.
+    pub always_stays: bool,
+    /// Without this, only the first state of a chain starts.
+    pub starts_anywhere: bool,
+}
+
+impl Plan {
+    pub fn draw(reach: usize, rng: &mut impl Rng) -> Self {
+        Self {
+            reach,
+            links: [Links::None, Links::Onward, Links::Ring, Links::All][below(4, rng)],
+            ends: [Ends::None, Ends::None, Ends::Anywhere, Ends::LastOfEachChain][below(4, rng)],
+            always_stays: below(3, rng) > 0,
+            starts_anywhere: below(4, rng) == 0,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,11 +109,25 @@ enum Place {
 }
 
 impl Family {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Dense,
         Self::Sticky,
         Self::LeftRight,
         Self::BlockDiagonal,
+        Self::Tiny,
+        Self::Floored,
+        Self::AtSharedLimit,
+        Self::AroundSharedLimit,
+        Self::ZeroEmissions,
+        Self::Sparse,
+        Self::LongReach,
+        Self::Loop,
+    ];
+
+    /// Those that are marked by their values and not by a pattern of moves, and so apply to chains.
+    pub const OF_VALUES: [Self; 8] = [
+        Self::Dense,
+        Self::Sticky,
         Self::Tiny,
         Self::Floored,
         Self::AtSharedLimit,
@@ -83,6 +146,51 @@ impl Family {
             self.fill(&mut emission[state], Place::Emission { state }, N, 1.0, rng);
         }
         build(initial, transition, emission, end)
+    }
+
+    /// Chains of random lengths, of which some may have one state or none.
+    pub fn chains<const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
+        self,
+        plan: Plan,
+        rng: &mut impl Rng,
+    ) -> chains::Hmm<N, M, WIDTH, K> {
+        let mut firsts: [usize; K] = from_fn(|chain| if chain == 0 { 0 } else { below(N + 1, rng) });
+        firsts.sort_unstable();
+        let lengths: [usize; K] = from_fn(|chain| firsts.get(chain + 1).unwrap_or(&N) - firsts[chain]);
+        let (mut moves, mut links, mut end) = ([[0.0; WIDTH]; N], [[0.0; K]; K], [0.0; N]);
+        for (chain, links) in links.iter_mut().enumerate() {
+            let next = (1..=K).map(|step| (chain + step) % K).find(|&other| lengths[other] > 0);
+            let is_linked = |other: usize| match plan.links {
+                _ if lengths[other] == 0 || other == chain && lengths[chain] == 1 => false,
+                Links::None => false,
+                Links::Onward => other > chain,
+                Links::Ring => Some(other) == next,
+                Links::All => true,
+            };
+            for (from, left) in (firsts[chain]..).zip((0..lengths[chain]).rev()) {
+                if plan.ends == Ends::Anywhere || plan.ends == Ends::LastOfEachChain && left == 0 {
+                    end[from] = self.end(from, N, rng);
+                }
+                let in_band = (1 + plan.reach.min(left)).min(WIDTH);
+                let linked = (0..K).filter(|&other| left == 0 && is_linked(other)).count();
+                let no_stay = usize::from(!plan.always_stays && in_band + linked > 1 && below(2, rng) == 0);
+                let row = &mut [0.0; N][..in_band + linked - no_stay];
+                self.fill(row, Place::Move { from: 0 }, N, 1.0 - end[from], rng);
+                let links = links.iter_mut().enumerate().filter(|&(other, _)| is_linked(other));
+                let places = moves[from][no_stay..in_band].iter_mut().chain(links.map(|(_, link)| link));
+                places.zip(row).for_each(|(place, entry)| *place = *entry);
+            }
+        }
+        let may_start = |state: &usize| plan.starts_anywhere || firsts.contains(state);
+        let (mut initial, starts) = ([0.0; N], &mut [0.0; N][..(0..N).filter(may_start).count()]);
+        self.fill(starts, Place::Initial, N, 1.0, rng);
+        (0..N).filter(may_start).zip(starts).for_each(|(state, start)| initial[state] = *start);
+        let mut emission = [[0.0; M]; N];
+        for (state, row) in emission.iter_mut().enumerate() {
+            self.fill(row, Place::Emission { state }, N, 1.0, rng);
+        }
+        let chains = Chains::joined(initial, lengths, moves, links, (plan.ends != Ends::None).then_some(end));
+        Model::from_parts(chains.unwrap(), Categorical::new(emission).unwrap())
     }
 
     fn end(self, state: usize, states: usize, rng: &mut impl Rng) -> f32 {
@@ -113,9 +221,13 @@ impl Family {
             (Self::Sticky, Place::Emission { state }) if column % states == state % length => {
                 2.0 + 4.0 * draw
             }
-            (Self::LeftRight, Place::Initial) if column > 0 => 0.0,
-            (Self::LeftRight, Place::Move { from }) if column == from => 2.0 + 10.0 * draw,
-            (Self::LeftRight, Place::Move { from }) if column < from || column > from + 2 => 0.0,
+            (Self::LeftRight | Self::LongReach | Self::Loop, Place::Initial) if column > 0 => 0.0,
+            (Self::LeftRight | Self::LongReach | Self::Loop, Place::Move { from }) if column == from => {
+                2.0 + 10.0 * draw
+            }
+            (Self::Loop, Place::Move { from }) if column == 0 && from + 1 == length => weight,
+            (Self::LeftRight | Self::Loop, Place::Move { from }) if column < from || column > from + 2 => 0.0,
+            (Self::LongReach, Place::Move { from }) if column < from || column > from + 6 => 0.0,
             (Self::BlockDiagonal, Place::Move { from }) if (from < length / 2) != (column < length / 2) => {
                 0.0
             }

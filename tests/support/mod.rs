@@ -1,6 +1,6 @@
 //! What the tests share: an oracle, seeded models and data, and the accuracy contract.
 //!
-//! All but this file is `no_std` and allocates nothing, so that the same checks run on chips.
+//! All but this file and the grid is `no_std` and allocates nothing, so that the same checks run on chips.
 
 // Each test binary uses only a part.
 #![allow(dead_code)]
@@ -8,15 +8,20 @@
 pub mod contract;
 pub mod data;
 pub mod families;
+pub mod grid;
 pub mod oracle;
 pub mod sources;
 pub mod trial;
 
-use microhmm::Hmm;
+use microhmm::{Hmm, chains};
 use rand_core::Rng;
 
 /// `length` symbols from `hmm`, which goes on past its ends.
-pub fn sampled<const N: usize, const M: usize>(hmm: &Hmm<N, M>, length: usize, rng: impl Rng) -> Vec<u8> {
+pub fn sampled<const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
+    hmm: &chains::Hmm<N, M, WIDTH, K>,
+    length: usize,
+    rng: impl Rng,
+) -> Vec<u8> {
     data::walk(hmm, data::Choice::Likely, rng).take(length).map(|(_, symbol)| symbol).collect()
 }
 
@@ -27,7 +32,9 @@ pub fn data_file(name: &str) -> std::path::PathBuf {
 }
 
 /// Every parameter of a model: initial, transition, emission, and the ends if it has them.
-pub fn parameters<const N: usize, const M: usize>(hmm: &Hmm<N, M>) -> Vec<f32> {
+pub fn parameters<const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
+    hmm: &chains::Hmm<N, M, WIDTH, K>,
+) -> Vec<f32> {
     let end = hmm.end().map_or(Vec::new(), Vec::from);
     [&hmm.initial(), hmm.transition().as_flattened(), hmm.emission().as_flattened(), &end].concat()
 }

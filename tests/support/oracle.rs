@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use libm::{exp, log};
-use microhmm::{Hmm, Labelled, Observation};
+use microhmm::{Labelled, Observation, chains};
 
 pub const LN_ZERO: f64 = f64::NEG_INFINITY;
 
@@ -49,6 +49,11 @@ pub trait Reading<const N: usize>: Observation<N> + Copy {
     fn ln_weights(self) -> [f64; N] {
         [0.0; N]
     }
+
+    /// The same, for a model that takes the caller's numbers as logarithms.
+    fn as_logarithms(self) -> [f64; N] {
+        self.ln_weights()
+    }
 }
 
 impl<const N: usize> Reading<N> for u8 {
@@ -81,6 +86,10 @@ impl<const N: usize> Reading<N> for [f32; N] {
     fn ln_weights(self) -> [f64; N] {
         ln_each(self)
     }
+
+    fn as_logarithms(self) -> [f64; N] {
+        self.map(f64::from)
+    }
 }
 
 /// Expected counts, shaped as [`microhmm::Counts`] gives them.
@@ -98,21 +107,29 @@ impl<const N: usize, const M: usize> Expected<N, M> {
 }
 
 /// The logarithms of a model's parameters.
+#[derive(Clone)]
 pub struct Oracle<const N: usize, const M: usize> {
     initial: [f64; N],
     transition: [[f64; N]; N],
     emission: [[f64; M]; N],
     end: Option<[f64; N]>,
+    takes_logarithms: bool,
 }
 
 impl<const N: usize, const M: usize> Oracle<N, M> {
-    pub fn new(hmm: &Hmm<N, M>) -> Self {
+    pub fn new<const WIDTH: usize, const K: usize>(hmm: &chains::Hmm<N, M, WIDTH, K>) -> Self {
         Self {
             initial: ln_each(hmm.initial()),
             transition: hmm.transition().map(ln_each),
             emission: hmm.emission().map(ln_each),
             end: hmm.end().map(ln_each),
+            takes_logarithms: false,
         }
+    }
+
+    /// The same parameters for a caller whose own likelihoods are logarithms.
+    pub fn taking_logarithms(self) -> Self {
+        Self { takes_logarithms: true, ..self }
     }
 
     /// The same parameters for a sequence that has not ended.
@@ -128,7 +145,7 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
     /// ln bⱼ(reading)
     fn weights(&self, reading: impl Reading<N>) -> [f64; N] {
         let emitted = from_fn(|state| reading.symbol().map_or(0.0, |symbol| self.emission[state][symbol]));
-        plus(&emitted, &reading.ln_weights())
+        plus(&emitted, &if self.takes_logarithms { reading.as_logarithms() } else { reading.ln_weights() })
     }
 
     /// One step forward, with `join` to bring the ways into a state together.

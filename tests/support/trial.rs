@@ -3,7 +3,9 @@
 use core::fmt::Debug;
 
 use microhmm::{
-    Accumulator, Counts, Error, Filter, Hmm, Location, Probability, ScaledRow, Symbol, Viterbi, Workspace,
+    Categorical, Chains, Emissions, Error, Filter, Location, Model, Observation, Probability, ScaledRow,
+    Symbol, Workspace,
+    chains::{Accumulator, Counts, Viterbi},
 };
 
 use super::{
@@ -12,15 +14,34 @@ use super::{
 };
 
 /// The checks take the output buffers, which must be long enough, from the caller.
-pub struct Trial<'a, R, const N: usize, const M: usize> {
-    pub hmm: &'a Hmm<N, M>,
+///
+/// By default the model is dense and over symbols.
+pub struct Trial<
+    'a,
+    R,
+    const N: usize,
+    const M: usize,
+    const WIDTH: usize = 0,
+    const K: usize = N,
+    E = Categorical<N, M>,
+> {
+    pub hmm: &'a Model<N, Chains<N, WIDTH, K>, E>,
     pub readings: &'a [R],
     pub truth: Smoothed<'a, R, N, M>,
     pub contract: Contract<'a>,
 }
 
-impl<'a, R: Reading<N>, const N: usize, const M: usize> Trial<'a, R, N, M> {
-    pub fn new(name: &'a dyn Debug, hmm: &'a Hmm<N, M>, truth: Smoothed<'a, R, N, M>) -> Self {
+impl<'a, R, E, const N: usize, const M: usize, const WIDTH: usize, const K: usize>
+    Trial<'a, R, N, M, WIDTH, K, E>
+where
+    R: Reading<N> + Observation<N, E::Reading>,
+    E: Emissions<N>,
+{
+    pub fn new(
+        name: &'a dyn Debug,
+        hmm: &'a Model<N, Chains<N, WIDTH, K>, E>,
+        truth: Smoothed<'a, R, N, M>,
+    ) -> Self {
         let contract = Contract::new(name, N, truth.readings.len() as u64);
         Self { hmm, readings: truth.readings, truth, contract }
     }
@@ -43,7 +64,7 @@ impl<'a, R: Reading<N>, const N: usize, const M: usize> Trial<'a, R, N, M> {
 
     /// Checks a likelihood or a refusal, and says whether there are more results to check.
     #[track_caller]
-    fn succeeded(&self, outcome: Result<Probability, Error>) -> bool {
+    pub fn succeeded(&self, outcome: Result<Probability, Error>) -> bool {
         self.accepted(outcome).inspect(|&likelihood| self.is_likelihood(likelihood)).is_some()
     }
 
@@ -124,14 +145,23 @@ impl<'a, R: Reading<N>, const N: usize, const M: usize> Trial<'a, R, N, M> {
         }
     }
 
-    pub fn viterbi<const BYTES: usize>(&self, path: &mut [u8], workspace: &mut Workspace<BYTES>) {
-        if let Some(score) = self.accepted(Viterbi::new(self.hmm).decode(self.readings, path, workspace)) {
+    /// Checks what a decoder returned, and the `path` that it wrote.
+    pub fn decoded(&self, outcome: Result<Probability, Error>, path: &[u8]) {
+        if let Some(score) = self.accepted(outcome) {
             let (oracle, tolerance) = (self.truth.oracle, self.contract.path_nats);
             let best = oracle.best_score(self.readings);
             let of_path = oracle.score(&path[..self.readings.len()], self.readings);
             self.contract.near(&"the path's score", of_path, best, tolerance);
             self.contract.near(&"the reported score", score.ln_f64(), best, tolerance);
         }
+    }
+}
+
+impl<R: Reading<N>, const N: usize, const M: usize, const WIDTH: usize, const K: usize>
+    Trial<'_, R, N, M, WIDTH, K>
+{
+    pub fn viterbi<const BYTES: usize>(&self, path: &mut [u8], workspace: &mut Workspace<BYTES>) {
+        self.decoded(Viterbi::new(self.hmm).decode(self.readings, path, workspace), path);
     }
 
     pub fn counts<const BYTES: usize>(&self, workspace: &mut Workspace<BYTES>) {
@@ -141,7 +171,7 @@ impl<'a, R: Reading<N>, const N: usize, const M: usize> Trial<'a, R, N, M> {
     }
 
     /// Streams the readings through `accumulator`, and leaves it at the start of a sequence.
-    pub fn accumulate<const BLOCK: usize>(&self, accumulator: &mut Accumulator<N, M, BLOCK>)
+    pub fn accumulate<const BLOCK: usize>(&self, accumulator: &mut Accumulator<N, M, BLOCK, WIDTH, K>)
     where
         R: Symbol,
     {
@@ -153,13 +183,14 @@ impl<'a, R: Reading<N>, const N: usize, const M: usize> Trial<'a, R, N, M> {
 
     #[track_caller]
     #[inline(never)]
-    fn counted(&self, outcome: Result<Probability, Error>, counts: &Counts<N, M>) {
+    fn counted(&self, outcome: Result<Probability, Error>, counts: &Counts<N, M, WIDTH, K>) {
         let mut expected = Expected::ZERO;
         if self.succeeded(outcome) {
             self.truth.count(1.0, &mut expected);
         } else {
             assert!(*counts == Counts::new(), "{:?}: a refusal changed the counts", self.contract.name);
         }
-        self.contract.counts(counts, &expected);
+        self.contract.transition_counts(counts, self.hmm.transitions().lengths(), &expected);
+        self.contract.emission_counts(&counts.emission(), &expected);
     }
 }

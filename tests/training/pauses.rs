@@ -81,7 +81,8 @@ fn likelihoods_that_are_changed_before_they_are_read_may_need_another_scaling() 
     assert_eq!(training.step(&Trainer::new(), &mut hmm, &[likelihoods], &mut workspace, 1), Ok(None));
     likelihoods[5] = [1e-38, 1e30, 0.0];
     let mut unpaused = hmm.clone();
-    let expected = Training::new().step(&Trainer::new(), &mut unpaused, &[likelihoods], &mut Tight::new(), 999);
+    let expected =
+        Training::new().step(&Trainer::new(), &mut unpaused, &[likelihoods], &mut Tight::new(), 999);
     let outcome = training.step(&Trainer::new(), &mut hmm, &[likelihoods], &mut workspace, 999);
     assert!(outcome.is_ok_and(|report| report.is_some()));
     assert_eq!((outcome, hmm), (expected, unpaused));

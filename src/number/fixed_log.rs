@@ -42,13 +42,15 @@ pub const fn log2_of_mantissa(mantissa: f32) -> i32 {
 
 /// A finite natural logarithm in base two. It is held within ±2²⁸ nats, so that exponents fit an i32.
 pub fn log2_of_ln(ln: f32) -> i64 {
-    const LOG2_E_IN_31_PLACES: u64 = (LOG2_E * (1u64 << 31) as f64 + 0.5) as u64;
+    const LOG2_E_IN_47_PLACES: u64 = (LOG2_E * (1u64 << 47) as f64 + 0.5) as u64;
+    let (high, low) = (LOG2_E_IN_47_PLACES >> 16, LOG2_E_IN_47_PLACES as u16);
     if ln.abs().to_bits() == 0 {
         return 0;
     }
     let (mantissa, exponent) = split(f32::from_bits(ln.abs().to_bits().min(268_435_456f32.to_bits())));
-    // With the mantissa in 31 places too, the product has 62.
-    let product = u64::from(mantissa.to_bits() << 8 | 1 << 31) * LOG2_E_IN_31_PLACES;
+    // The mantissa has 31 places, and both products 62. The second keeps the fraction of a huge logarithm right.
+    let mantissa = mantissa.to_bits() << 8 | 1 << 31;
+    let product = u64::from(mantissa) * high + u64::from((mantissa >> 16) * u32::from(low));
     let size = product.checked_shr((62 - LOG_PLACES as i32 - exponent) as u32).unwrap_or(0) as i64;
     if ln.is_sign_negative() { -size } else { size }
 }

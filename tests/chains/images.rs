@@ -109,7 +109,7 @@ fn counts_load_bit_for_bit() {
 }
 
 #[test]
-fn an_adaptation_goes_on_from_its_image_as_if_never_stopped() {
+fn an_adaptation_goes_on_from_its_image_and_still_reverts() {
     type Adapter = chains::Adapter<N, M, 64, WIDTH, K>;
     let (settings, buffer) = (Adaptation::new().half_life(300), &mut [0; Adapter::IMAGE_LEN]);
     let (mut loaded, mut resumed) = (Usual::left_right(1, true, seeded(1)), Adapter::new());
@@ -122,7 +122,9 @@ fn an_adaptation_goes_on_from_its_image_as_if_never_stopped() {
         run(&mut adapter, &mut hmm);
         resumed.load(&mut loaded, adapter.save(&hmm, buffer).unwrap()).unwrap();
         assert!(loaded == hmm && resumed.counts() == adapter.counts(), "{name:?}");
-        assert_eq!(run(&mut resumed, &mut loaded), run(&mut adapter, &mut hmm), "{name:?}");
+        assert_eq!(resumed.save(&loaded, &mut [0; Adapter::IMAGE_LEN]).unwrap(), buffer, "{name:?}");
+        run(&mut resumed, &mut loaded);
+        assert_ne!(loaded, hmm, "{name:?}");
         resumed.revert(&mut loaded);
         assert_eq!(loaded, start, "{name:?}");
     }

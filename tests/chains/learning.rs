@@ -90,10 +90,9 @@ fn training_never_fits_worse_and_is_the_same_in_steps() {
     for (name, start, sequences) in problems(48) {
         let (mut whole, mut stepped, mut training) = (start.clone(), start.clone(), chains::Training::new());
         let report = trainer.fit(&mut whole, &sequences, &mut Room::new()).unwrap();
-        let mut before = fit(&start, &sequences);
+        let (mut before, workspace) = (fit(&start, &sequences), &mut Room::new());
         loop {
-            let Some(now) = training.step(&trainer, &mut stepped, &sequences, &mut Room::new(), 37).unwrap()
-            else {
+            let Some(now) = training.step(&trainer, &mut stepped, &sequences, workspace, 37).unwrap() else {
                 continue;
             };
             let after = fit(&stepped, &sequences);
@@ -143,9 +142,9 @@ fn a_model_with_other_chains_never_gets_the_numbers_that_were_kept() {
         (Trainer::new().max_iterations(3).accelerated().restarts(3, 1), Adaptation::new());
     let others = usual_models(49).skip(1).map(|(_, hmm, _)| hmm);
     for ((_, start, sequences), other) in problems(48).zip(others) {
-        let (mut hmm, mut training) = (start.clone(), Thorough::new());
+        let (mut hmm, mut training, workspace) = (start.clone(), Thorough::new(), &mut Room::new());
         for _ in 0..6 {
-            training.step(&trainer, &mut hmm, &sequences, &mut Room::new(), usize::MAX).unwrap();
+            training.step(&trainer, &mut hmm, &sequences, workspace, usize::MAX).unwrap();
         }
         hmm = other.clone();
         training.stop(&mut hmm);

@@ -102,9 +102,10 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
         let mut link = 0;
         while link < K * K {
             let (source, target) = (link / K, link % K);
-            if !self.layout.has_link(source, target) && self.table.0.0[source][target].to_bits() != 0 {
-                let (from, to) = (self.layout.ends_of(source).0, self.layout.ends_of(target).0);
-                return Err(Error::NoSuchMove { from, to });
+            if !self.layout.has_link(source, target) && self.table.0.0[source][target].to_bits() << 1 != 0 {
+                let (first, last) = self.layout.ends_of(source);
+                let from = if self.layout.length_of(source) == 0 { first } else { last };
+                return Err(Error::NoSuchMove { from, to: self.layout.ends_of(target).0 });
             }
             link += 1;
         }

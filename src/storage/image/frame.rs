@@ -90,7 +90,14 @@ impl Frame {
             && [magic, format, shape] == self.header()
             && halves(chains) != expected
         {
-            return Err(ImageFault::Chains { found: halves(chains), expected });
+            // As with the header, it is damage if the CRC fits what was expected.
+            let intact = [magic, format, shape, joined(expected)];
+            return Err(
+                match bytes.get(size_of_val(&intact)..self.length).unwrap_or_default().as_chunks().0 {
+                    [body @ .., crc] if *crc == checksum(&intact, body) => ImageFault::Checksum,
+                    _ => ImageFault::Chains { found: halves(chains), expected },
+                },
+            );
         }
         body.iter_mut().for_each(|body| body.skip(1));
         body
@@ -151,7 +158,7 @@ fn joined([first, second]: [u16; 2]) -> Word {
 }
 
 #[inline(never)]
-fn checksum(header: &Header, body: &[Word]) -> Word {
+fn checksum<const WORDS: usize>(header: &[Word; WORDS], body: &[Word]) -> Word {
     // Bit by bit: a table would take 1 KiB of flash to speed up something rare.
     const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
     let mut digest = CRC.digest();

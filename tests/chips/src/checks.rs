@@ -1,11 +1,14 @@
 //! What is checked for each shape of model.
 
+use core::fmt::Debug;
+
 use microhmm::{Accumulator, Counts, Error, Hmm, ScaledRow, Trainer, Workspace};
+use rand_core::Rng;
 
 use crate::setting;
 use crate::support::{
     data::{Data, Scale},
-    families::{Family, below, build, seeded},
+    families::{Ends, Family, Links, Plan, below, build, seeded},
     oracle::{Oracle, Reading},
     trial::Trial,
 };
@@ -33,7 +36,7 @@ pub fn shape<const N: usize, const M: usize>() {
         let (data, ends) = (Data::ALL[(case + round) % Data::ALL.len()], below(2, &mut rng) == 0);
         let length = match round {
             0 => 1 + below(4, &mut rng),
-            1 if matches!(family, Family::LeftRight | Family::AtSharedLimit) => long,
+            1 if matches!(family, Family::LeftRight | Family::Loop | Family::AtSharedLimit) => long,
             _ => usual,
         };
         let hmm = family.model::<N, M>(ends, &mut rng);
@@ -61,21 +64,60 @@ pub fn shape<const N: usize, const M: usize>() {
     semihosting::println!("({N}, {M}): {CASES} cases pass, paths {paths:08x}");
 }
 
-/// The likelihood and counts of one dense model, which between them use every block of a kernel.
+/// Checks chains of every family that they can have, with each reach that their width allows.
+#[inline(never)]
+pub fn chains<const N: usize, const WIDTH: usize, const K: usize>() {
+    let (mut rng, mut paths, mut possible) = (seeded(N as u64), 0u32, 0);
+    for case in 0..CASES {
+        let family = Family::OF_VALUES[case % Family::OF_VALUES.len()];
+        let (plan, data) =
+            (Plan::draw(WIDTH - 1 - case / 2 % WIDTH, &mut rng), Data::ALL[case % Data::ALL.len()]);
+        let hmm = family.chains::<N, 3, WIDTH, K>(plan, &mut rng);
+        let length = if case < 2 && N <= 8 { LONGEST } else { 1 + below(2 * N + 10, &mut rng) };
+        let readings = &mut [None; LONGEST][..length];
+        data.fill(&hmm, readings, &mut rng);
+
+        let (name, oracle) = ((N, WIDTH, K, case, family, plan, data, length), Oracle::new(&hmm));
+        let mut rows = [[[0.0; N]; 2]; LONGEST];
+        let trial = Trial::new(&name, &hmm, oracle.smooth(readings, &mut rows));
+        paths = paths.rotate_left(7) ^ inference(&trial);
+        possible += usize::from(trial.is_possible());
+    }
+    assert!(possible * 3 >= CASES * 2, "only {possible} cases were possible");
+    semihosting::println!("{N} states in {K} chains of width {WIDTH}: {CASES} cases pass, paths {paths:08x}");
+}
+
+/// One dense model, and a left-right one of each reach up to six, which between them use every block of a kernel.
 #[inline(never)]
 pub fn kernel<const N: usize>() {
-    let (mut rng, readings, mut rows) = (seeded(N as u64), &mut [None; 6], [[[0.0; N]; 2]; 6]);
-    let hmm = Family::Dense.model::<N, 3>(false, &mut rng);
-    Data::Gappy.fill(&hmm, readings, &mut rng);
-    let (name, oracle) = (N, Oracle::new(&hmm));
-    let trial = Trial::new(&name, &hmm, oracle.smooth(readings, &mut rows));
+    let mut rng = seeded(N as u64);
+    every_step(&"dense", &Family::Dense.model::<N, 3>(false, &mut rng), 6, &mut rng);
+    for reach in 1..N.min(7) {
+        // If any state can start, every move of every tile carries weight at once.
+        let plan =
+            Plan { reach, links: Links::None, ends: Ends::None, always_stays: true, starts_anywhere: true };
+        let chain = Family::Dense.chains::<N, 3, N, 1>(plan, &mut rng);
+        every_step(&plan, &chain.convert().unwrap(), 12, &mut rng);
+    }
+}
+
+#[inline(never)]
+fn every_step<const N: usize>(name: &dyn Debug, hmm: &Hmm<N, 3>, length: usize, rng: &mut impl Rng) {
+    let (readings, mut rows) = (&mut [None; 12][..length], [[[0.0; N]; 2]; 12]);
+    Data::Gappy.fill(hmm, readings, rng);
+    let (name, oracle, workspace) = ((N, name), Oracle::new(hmm), &mut Room::new());
+    let trial = Trial::new(&name, hmm, oracle.smooth(readings, &mut rows));
     trial.likelihood();
-    trial.counts(&mut Room::new());
+    trial.posteriors(&mut [[0.0; N]; 12], workspace);
+    trial.counts(workspace);
+    trial.viterbi(&mut [0; 12], workspace);
 }
 
 /// Returns a hash of the Viterbi path.
 #[inline(never)]
-fn inference<R: Reading<N>, const N: usize, const M: usize>(trial: &Trial<'_, R, N, M>) -> u32 {
+fn inference<R: Reading<N>, const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
+    trial: &Trial<'_, R, N, M, WIDTH, K>,
+) -> u32 {
     let (workspace, path) = (&mut Room::new(), &mut [0; LONGEST][..trial.readings.len()]);
     trial.likelihood();
     trial.filter();

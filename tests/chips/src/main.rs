@@ -20,6 +20,7 @@ mod checks;
 use cortex_m_rt::entry;
 use microhmm::{
     Accumulator, Adapter, Counts, Filter, FixedLag, OnlineViterbi, ScaledRow, Training, Viterbi, Workspace,
+    chains,
 };
 #[cfg(target_arch = "riscv32")]
 use riscv_rt::entry;
@@ -38,6 +39,12 @@ const fn setting(text: Option<&str>, default: usize) -> usize {
 static mut NEW_STATES: (
     (Workspace<64>, ScaledRow<3>, Filter<3>, FixedLag<3, 4>, Viterbi<3, 2>, OnlineViterbi<3, 4>),
     (Counts<3, 2>, Training<3, 2>, Accumulator<3, 2, 8>, Adapter<3, 2, 8>),
+    (
+        chains::Viterbi<3, 2, 2>,
+        chains::Training<3, 2, 2>,
+        chains::Accumulator<3, 2, 8, 2>,
+        chains::Adapter<3, 2, 8, 2>,
+    ),
 ) = (
     (
         Workspace::new(),
@@ -48,6 +55,7 @@ static mut NEW_STATES: (
         OnlineViterbi::new(),
     ),
     (Counts::new(), Training::new(), Accumulator::new(), Adapter::new()),
+    (chains::Viterbi::BLANK, chains::Training::new(), chains::Accumulator::new(), chains::Adapter::new()),
 );
 
 #[entry]
@@ -74,7 +82,15 @@ fn main() -> ! {
         (24, 3),
         (25, 2)
     );
-    // The Cortex-M4F's assembly lays out its registers anew for each N up to 24.
+    macro_rules! chains {
+        ($(($n:literal, $width:literal, $k:literal)),*) => {$(
+            if const { STATES & 1 << $n != 0 } {
+                checks::chains::<$n, $width, $k>();
+            }
+        )*};
+    }
+    chains!((4, 2, 2), (8, 3, 1), (13, 7, 3), (25, 5, 2));
+    // The Cortex-M4F's assembly lays out its registers anew for each N.
     macro_rules! kernels {
         ($($n:literal)*) => {$(
             if const { cfg!(target_abi = "eabihf") && STATES & 1 << $n != 0 } {
@@ -82,6 +98,6 @@ fn main() -> ! {
             }
         )*};
     }
-    kernels!(9 10 11 12 14 15 17 18 19 20 21 22 23);
+    kernels!(2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25);
     semihosting::process::exit(0)
 }

@@ -10,13 +10,13 @@ use super::{
     row::{Step, Tag},
     scaling::{
         extended,
-        folded::{self, FoldedMoves},
+        folded::{self, FoldedMoves, can_fold},
         shared::{self, Check},
     },
 };
 use crate::{
     Probability,
-    kernel::{self, ExtendedF32, Matrix},
+    kernel::{self, ExtendedF32, Matrix, Run},
     model::{Emissions, LEAST_MIXING, Model, Observation, Transitions},
 };
 
@@ -46,10 +46,6 @@ impl<const N: usize> Alpha<N> {
         if bits != 0 {
             self.exponent = self.exponent.wrapping_add(bits.into());
         }
-    }
-
-    fn add_levels(&mut self, levels: i32) {
-        self.exponent = self.exponent.wrapping_add(i64::from(levels) * i64::from(ExtendedF32::LEVEL_BITS));
     }
 }
 
@@ -102,70 +98,123 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
     kept: &mut StoredRows<'_, N>,
 ) -> Result<(), usize> {
     let transitions = segment.model.transitions();
-    if FOLDS {
-        transitions
-            .with_scratch(|scratch| run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, Some(scratch)))
+    let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
+    let outcome = if FOLDS && can_fold(transitions) {
+        let goes_on = steps.end < segment.observations.len();
+        transitions.with_scratch(|scratch| {
+            let moves = FoldedMoves::new(transitions, scratch);
+            run_folded::<KEEPS, T, E, N>(segment.model, moves, &mut rest, goes_on, alpha, kept)
+        })
     } else {
-        run_with::<KEEPS, T, E, N>(segment, steps, alpha, kept, None)
+        run_shared::<KEEPS, T, E, N>(segment.model, &mut rest, alpha, kept)
+    };
+    outcome.ok_or(steps.end - rest.len())
+}
+
+/// Takes every step of `rest`, under a shared scale wherever that is right. If one fails, it is left in front.
+#[inline(never)]
+fn run_shared<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) -> Option<()> {
+    loop {
+        if let (Scaling::Shared, Some(matrix)) = (alpha.row.tag.scaling(), model.transitions().matrix()) {
+            shared_stretch::<KEEPS, _, E, N>(model, matrix, rest, alpha, kept);
+        }
+        let [observation, later @ ..] = *rest else { return Some(()) };
+        step_in_segment(model, alpha, observation)?;
+        *rest = later;
+        if KEEPS {
+            kept.store(kept.slot_before(later), alpha.row.as_ref());
+        }
     }
 }
 
+/// Takes every step of `rest`, on folded `moves` wherever the row has the budget. If one fails, it is left in
+/// front. `goes_on` is whether the segment has more steps after these.
 #[inline(never)]
-fn run_with<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
-    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
-    steps: Range<usize>,
+fn run_folded<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    mut moves: FoldedMoves<'_, N>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    goes_on: bool,
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
-    scratch: Option<&mut [f32]>,
-) -> Result<(), usize> {
-    let (model, transitions) = (segment.model, segment.model.transitions());
-    let mut moves = scratch.and_then(|scratch| FoldedMoves::new(transitions, scratch));
-    let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
-    while !rest.is_empty() {
-        // A row's slot follows from how many steps are left after it.
-        let slot = |rest: &[_], kept: &StoredRows<'_, N>| kept.slots().wrapping_sub(rest.len() + 1);
-        let (left, mut least_weight) = (rest.len(), None);
-        match (alpha.row.tag.scaling(), transitions.matrix(), &mut moves) {
-            (Scaling::Shared, Some(matrix), _) => {
-                shared_stretch::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept)
-            }
-            (Scaling::Folded, _, Some(moves)) => {
-                least_weight = folded_stretch::<KEEPS, T, E, N>(model, moves, &mut rest, alpha, kept);
-                if KEEPS && rest.len() < left {
-                    kept.store_exponents(slot(rest, kept).wrapping_sub(1), &alpha.row.exponents);
-                }
-            }
-            _ => {}
+) -> Option<()> {
+    let (transitions, emissions) = (model.transitions(), model.emissions());
+    if alpha.row.tag.budget().steps > 0 {
+        moves.fold(transitions, &alpha.row.exponents);
+    }
+    // The least of a whole table will do for any of its rows, and saves a search, unless it is tiny.
+    let table_least = emissions.least_in_table().filter(|least| least.all_reach(LEAST_MIXING));
+    while let [observation, ..] = *rest {
+        let (budget, mut scratch) = (alpha.row.tag.budget(), None);
+        let (mut run, mut cost) = (Run::new(emissions.parameters()), u32::MAX);
+        if let Some(least) = table_least {
+            cost = folded::cost(least.value());
+            // A run has either no rows to keep, or only such.
+            let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
+            let most = budget.steps_at(cost).min(moves.longest_run::<T>()).min(unkept.unwrap_or(rest.len()));
+            run.gather(rest.get(..most)?, |observation| observation.evidence().table_row(emissions));
         }
-        if rest.len() == left {
-            let observation = rest.split_off_first().ok_or(steps.end)?;
-            extended_step::<false, E, N>(
-                transitions,
-                model.emissions(),
-                transitions.starts(),
-                alpha,
-                observation,
-                Accuracy::SameModel,
-            )
-            .ok_or(steps.end - left)?;
-            least_weight = moves.as_ref().and_then(|_| least_weight_of(model, observation, &mut None));
-        }
-        if let (Some(moves), Some(least_weight)) = (&mut moves, least_weight)
-            && steps.end - rest.len() < segment.observations.len()
-        {
-            let step = alpha.row.tag.step();
-            if moves.begin_stretch(transitions, &mut alpha.row, folded::cost(least_weight))
-                && let Step::Extended { shift } = step
-            {
-                // The new exponents have taken the step's shift back.
-                alpha.add_levels(shift);
+        if run.len() == 0 {
+            let evidence = observation.evidence();
+            let weights = evidence.weights(emissions, &mut scratch);
+            cost = match (weights, table_least, evidence.table_row(emissions)) {
+                (None, ..) => u32::MAX,
+                (_, Some(_), Some(_)) => cost,
+                (Some(weights), ..) => folded::cost(kernel::least(weights.values)),
+            };
+            if let Some(weights) = weights.filter(|_| budget.steps_at(cost) > 0) {
+                run.set_one(weights.values);
+                alpha.add_to_exponent(weights.exponent);
             }
+        }
+
+        let count = run.len().max(1);
+        let slot = kept.slot_before(rest.get(count..)?);
+        if run.len() == 0 {
+            step_in_segment(model, alpha, observation)?;
+        } else {
+            let slots = slot.wrapping_sub(count - 1)..slot.wrapping_add(1);
+            let rows = if KEEPS { kept.fill(slots, Tag::FOLDED_PLAIN) } else { &mut [] };
+            moves.forward::<KEEPS, T>(transitions, &mut alpha.row.values, &run, rows);
+            alpha.row.tag = Tag::folded(Step::Plain { shift: 0 }, budget.after(count as u32, cost));
+            if KEEPS {
+                // If this row takes new exponents, the one before it is the last with the old ones.
+                kept.store_exponents(slot.wrapping_sub(1), &alpha.row.exponents);
+            }
+        }
+        *rest = rest.get(count..)?;
+        if alpha.row.tag.budget().steps == 0 && (goes_on || !rest.is_empty()) {
+            // The next weights are likely to cost as much as these.
+            let shift = moves.begin_stretch(transitions, &mut alpha.row, cost);
+            alpha.add_to_exponent(-shift);
         }
         if KEEPS {
-            kept.store(slot(rest, kept), alpha.row.as_ref());
+            kept.store(slot, alpha.row.as_ref());
         }
     }
-    Ok(())
+    Some(())
+}
+
+#[inline(always)]
+fn step_in_segment<E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    alpha: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+) -> Option<()> {
+    let Model { transitions, emissions } = model;
+    extended_step::<false, E, N>(
+        transitions,
+        emissions,
+        transitions.starts(),
+        alpha,
+        observation,
+        Accuracy::SameModel,
+    )
 }
 
 /// A step on extended numbers. The new row takes a shared scale if it can.
@@ -185,7 +234,7 @@ fn extended_step<const REVERSED: bool, E: Emissions<N>, const N: usize>(
         shared::share(&mut next, transitions.shape().is_mixing && accuracy == Accuracy::SameModel);
     }
     alpha.row.set(next.as_ref());
-    alpha.add_levels(-shift);
+    alpha.exponent = alpha.exponent.wrapping_sub(i64::from(shift) * i64::from(ExtendedF32::LEVEL_BITS));
     Some(())
 }
 
@@ -219,80 +268,4 @@ fn shared_stretch<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions
         observations = later;
     }
     (alpha.row.values, alpha.row.tag, *rest) = (row, tag, observations);
-}
-
-/// Takes steps off the front of `rest` with the row's exponents folded in, for as long as its budget
-/// lasts. If they use that up, returns the least weight of the last one.
-#[inline(never)]
-fn folded_stretch<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
-    model: &Model<N, T, E>,
-    moves: &mut FoldedMoves<'_, N>,
-    rest: &mut &[impl Observation<N, E::Reading>],
-    alpha: &mut Alpha<N>,
-    kept: &mut StoredRows<'_, N>,
-) -> Option<f32> {
-    let mut budget = Some(alpha.row.tag.budget()).filter(|budget| budget.steps > 0)?;
-    if !moves.is_current {
-        moves.fold(model.transitions(), &alpha.row.exponents);
-    }
-    let (mut one, mut other) = (alpha.row.values, alpha.row.values);
-    let (mut row, mut next) = (&mut one, &mut other);
-    let (mut observations, mut last) = (*rest, None);
-    let first_slot = kept.values.len().saturating_sub(observations.len());
-    let mut slots = kept.values.iter_mut().zip(&mut *kept.tags).skip(first_slot);
-    while let [observation, later @ ..] = observations {
-        let mut scratch = None;
-        let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
-        let least = least_of(model, observation, weights.values);
-        let Some(left) = budget.quarter_bits.checked_sub(folded::cost(least)) else { break };
-        if KEEPS
-            && observations.len() <= slots.len()
-            && let Some((values, tag)) = slots.next()
-        {
-            (next, *tag) = (values, Tag::FOLDED_PLAIN);
-        }
-        moves.forward_step(model.transitions(), row, next, weights.values);
-        core::mem::swap(&mut row, &mut next);
-        alpha.add_to_exponent(weights.exponent);
-        (observations, budget.quarter_bits, budget.steps) = (later, left, budget.steps - 1);
-        // The next weights are likely to cost as much as these.
-        if budget.steps == 0 || left < folded::cost(least) {
-            (budget.steps, last) = (0, Some(least));
-            break;
-        }
-    }
-    if observations.len() < rest.len() {
-        (alpha.row.values, alpha.row.tag) = (*row, Tag::folded(Step::Plain { shift: 0 }, budget));
-        *rest = observations;
-    }
-    last
-}
-
-/// No weight of `observation` is less than this.
-#[inline(always)]
-fn least_of<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
-    observation: &O,
-    weights: &[f32; N],
-) -> f32 {
-    match model.emissions().least_in_table() {
-        // The least of the whole table will do, and saves a search, unless it is tiny.
-        Some(least)
-            if least.all_reach(LEAST_MIXING)
-                && !O::IS_LIKELIHOODS
-                && observation.evidence().label().is_none() =>
-        {
-            least.value()
-        }
-        _ => kernel::least(weights),
-    }
-}
-
-#[inline(always)]
-fn least_weight_of<E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
-    observation: &impl Observation<N, E::Reading>,
-    scratch: &mut Option<[f32; N]>,
-) -> Option<f32> {
-    Some(least_of(model, observation, observation.evidence().weights(model.emissions(), scratch)?.values))
 }

@@ -36,6 +36,19 @@ pub struct Budget {
 
 impl Budget {
     pub const MOST_STEPS: u32 = 63;
+
+    /// How many steps it pays for, if the weights of each take `cost`.
+    #[inline(always)]
+    pub fn steps_at(self, cost: u32) -> usize {
+        self.steps.min(self.quarter_bits / cost.max(1)) as usize
+    }
+
+    /// What is left after `steps` that it pays for. It ends once it would not pay for another such.
+    #[inline(always)]
+    pub fn after(self, steps: u32, cost: u32) -> Self {
+        let quarter_bits = self.quarter_bits - steps * cost;
+        Self { steps: if quarter_bits < cost { 0 } else { self.steps - steps }, quarter_bits }
+    }
 }
 
 /// The [`Scaling`], [`Step`] and [`Budget`] of a row, in the one word that a stored row has for them.
@@ -77,13 +90,18 @@ impl Tag {
         }
     }
 
-    /// An extended step into a folded row has no shift, since the exponents take it in.
+    /// Whether a folded row has the bits for the shift of this `step`.
+    #[inline(always)]
+    pub const fn can_fold(step: Step) -> bool {
+        matches!(step, Step::Plain { .. } | Step::Refolded | Step::Extended { shift: -2048..2048 })
+    }
+
     #[inline(always)]
     pub const fn folded(step: Step, budget: Budget) -> Self {
         let (step, shift) = match step {
             Step::Plain { shift } => (0, shift),
             Step::Refolded => (1, 0),
-            Step::Extended { .. } => (2, 0),
+            Step::Extended { shift } => (2, shift),
         };
         Self((shift << 20) as u32 | budget.quarter_bits << 10 | budget.steps << 4 | step << 2 | Self::FOLDED)
     }
@@ -104,15 +122,16 @@ impl Tag {
             (Self::SHARED_AFTER_PLAIN, _) => Step::Plain { shift },
             (Self::FOLDED, 0) => Step::Plain { shift: self.0 as i32 >> 20 },
             (Self::FOLDED, 1) => Step::Refolded,
-            (Self::FOLDED, _) => Step::Extended { shift: 0 },
+            (Self::FOLDED, _) => Step::Extended { shift: self.0 as i32 >> 20 },
             _ => Step::Extended { shift },
         }
     }
 
-    /// Of a folded row.
+    /// Only a folded row has any.
     #[inline(always)]
     pub const fn budget(self) -> Budget {
-        Budget { steps: self.0 >> 4 & Budget::MOST_STEPS, quarter_bits: self.0 >> 10 & 0x3ff }
+        let word = if self.0 & 3 == Self::FOLDED { self.0 } else { 0 };
+        Budget { steps: word >> 4 & Budget::MOST_STEPS, quarter_bits: word >> 10 & 0x3ff }
     }
 
     /// Whether a folded row came by a plain step with no shift, whatever its budget.
@@ -154,10 +173,11 @@ impl<const N: usize> Row<N> {
         RowRef { values: &self.values, exponents: &self.exponents, tag: self.tag }
     }
 
-    /// Field by field, since one large copy is a call to `memcpy`, which takes several times as long.
     #[inline(always)]
     pub fn set(&mut self, source: RowRef<'_, N>) {
-        (self.values, self.exponents, self.tag) = (*source.values, *source.exponents, source.tag);
+        kernel::copy(&mut self.values, source.values);
+        kernel::copy(&mut self.exponents, source.exponents);
+        self.tag = source.tag;
     }
 
     /// Sets one number of an extended row.

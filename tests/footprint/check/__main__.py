@@ -25,13 +25,14 @@ class Survey:
     faults: list[str] = field(default_factory=list)
     flash: dict[str, int] = field(default_factory=dict)
     stacks: dict[str, Stack] = field(default_factory=dict)
+    chain_stacks: dict[str, Stack] = field(default_factory=dict)
     sizes: dict[str, dict[Shape, int]] = field(default_factory=dict)
 
     def link(self, name: str, *options: str, uses_f64: bool = False) -> Path | None:
         try:
             firmware = self.build.link(name, *options)
         except Panics as sites:
-            self.faults.append(f"`{name}` can panic:\n{sites}")
+            self.faults.append(f"`{' '.join([name, *options])}` can panic:\n{sites}")
             return None
         routines = f64_routines(firmware)
         if bool(routines) != uses_f64:
@@ -44,21 +45,28 @@ class Survey:
                 self.flash[job.title] = flash(firmware)
 
     def run_everything(self, explain: bool) -> None:
-        if not (firmware := self.link("everything")):
-            return
-        everything = Everything(self.build.chip, firmware)
-        self.stacks, self.sizes = everything.stacks(), everything.sizes
-        for name, stack in self.in_place().items():
-            if explain and stack.size > STACK_LIMIT:
-                print(f"{self.build}: {name} takes {stack.size} bytes ({stack.scenario}, length {stack.length})")
-                print(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
+        if firmware := self.link("everything"):
+            everything = Everything(self.build.chip, firmware)
+            self.stacks, self.sizes = self.measure(everything, "dense", explain), everything.sizes
+        if firmware := self.link("everything", "--features=chains"):
+            self.chain_stacks = self.measure(Everything(self.build.chip, firmware), "chains", explain)
 
-    def in_place(self) -> dict[str, Stack]:
-        return {name: stack for name, stack in self.stacks.items() if not stack.call.own_state}
+    def measure(self, everything: Everything, form: str, explain: bool) -> dict[str, Stack]:
+        stacks = everything.stacks()
+        for name, stack in stacks.items():
+            if explain and not stack.call.own_state and stack.size > STACK_LIMIT:
+                case = f"{form}, {stack.scenario}, length {stack.length}"
+                print(f"{self.build}: {name} takes {stack.size} bytes ({case})")
+                print(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
+        return stacks
+
+    def in_place(self) -> list[Stack]:
+        return [stack for stack in [*self.stacks.values(), *self.chain_stacks.values()] if not stack.call.own_state]
 
     def link_the_rest(self) -> None:
         self.link("interchange")
         self.link("everything", "--features=odd-shape")
+        self.link("everything", "--features=odd-shape,chains")
 
     def test_the_checks(self) -> None:
         self.link("double", uses_f64=True)
@@ -81,7 +89,7 @@ def targets(surveys: list[Survey]) -> Iterator[list[object]]:
             if job.flash_limit and survey.build == Build("m4f", "s") and job.title in survey.flash:
                 yield row(f"Flash on M4F, s: {job.title.lower()}", job.flash_limit, survey.flash[job.title])
     for chip, name in CHIP_NAMES.items():
-        if sizes := [stack.size for s in surveys if s.build.chip == chip for stack in s.in_place().values()]:
+        if sizes := [stack.size for s in surveys if s.build.chip == chip for stack in s.in_place()]:
             yield row(f"Stack on {name}: any call that works in place", STACK_LIMIT, max(sizes))
 
 
@@ -155,7 +163,7 @@ def main() -> None:
         chosen = (b for b in builds if args.chip in (None, b.chip) and args.level in (None, b.level))
         surveys = list(pool.map(survey_of, chosen))
 
-    unproved = sorted(public_methods() - set(surveys[0].stacks)) if is_whole and surveys[0].stacks else []
+    unproved = sorted(public_methods() - set(surveys[0].stacks)) if surveys[0].stacks else []
     if unproved:
         print("Add these to src/bin/everything/calls.rs:", *unproved)
     stale: list[str] = []

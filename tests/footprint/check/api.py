@@ -9,6 +9,8 @@ from firmware import PACKAGE
 
 INHERENT = re.compile(r'id="implementations-list"(.*?)id="(trait|synthetic)-implementations"', re.DOTALL)
 METHOD = re.compile(r'class="fn">(\w+)</a>(\(\))?')
+# The firmware and the manual call these by their short names.
+SHORT_NAMES = {"Model": "Hmm", "Decoder": "Viterbi"}
 
 
 def public_methods() -> set[str]:
@@ -18,12 +20,15 @@ def public_methods() -> set[str]:
     files = (name for line in output.splitlines() for name in json.loads(line).get("filenames", []))
     pages = next(Path(name).parent for name in files if name.endswith("index.html"))
     methods = {
-        f"{page.name.split('.')[1]}::{method}"
-        for page in [*pages.glob("struct.*.html"), *pages.glob("enum.*.html")]
+        f"{SHORT_NAMES.get(owner, owner)}::{method}"
+        for page in [*pages.rglob("struct.*.html"), *pages.rglob("enum.*.html")]
+        for owner in [page.name.split(".")[1]]
         for section, _ in INHERENT.findall(page.read_text())
         for method, takes_nothing in METHOD.findall(section)
         if not (method == "new" and takes_nothing)
     }
     # This fails if rustdoc's pages have changed so that nothing is found.
     methods.remove("Probability::ln_f64")
+    if missed := {"Hmm::likelihood", "Viterbi::decode", "Counts::add"} - methods:
+        raise SystemExit(f"rustdoc's pages no longer show {missed}: was a type renamed or moved?")
     return methods

@@ -6,7 +6,8 @@ use microhmm::*;
 
 use crate::{
     List, M, N,
-    state::{AXES, Annotated, Inputs, Kind, Sensed, State},
+    emissions::{Own, Read},
+    state::{AXES, Annotated, Form, Inputs, Kind, Sensed, State, Subject},
 };
 
 #[repr(C)]
@@ -27,6 +28,11 @@ pub const ALL: &[List<Call>] = &[
     symbols::<u8>(),
     symbols::<Annotated>(),
     results::<u8>(),
+    #[cfg(not(feature = "chains"))]
+    dense_only::<u8>(),
+    own_emissions::<[f32; N]>(),
+    own_emissions::<Option<[f32; N]>>(),
+    own_emissions::<Labelled<f32>>(),
     signals::<u8>(),
     signals::<i16>(),
     signals::<i32>(),
@@ -66,8 +72,8 @@ fn any<T>(value: T) -> T {
 }
 
 #[inline(always)]
-fn bank(model: &Hmm<N, M>) -> Bank<'_, N, M, 4> {
-    any(Bank::new([model; 4]))
+fn bank<E: Emissions<N>>(model: &Model<N, Form, E>) -> generic::Bank<'_, N, Form, E, 4> {
+    any(generic::Bank::new([model; 4]))
 }
 
 fn is_running(report: Report) -> bool {
@@ -80,7 +86,17 @@ calls!(models<O: Symbol>(s, input) {
     "Hmm::new" + (Parameters, Hmm<N, M>) => Hmm::new(s.initial, s.transition, s.emission),
     "Hmm::with_end" + (Parameters, [f32; N], Hmm<N, M>) => Hmm::with_end(s.initial, s.transition, s.emission, s.end),
     "Hmm::fully_connected" + Hmm<N, M> => Hmm::<N, M>::fully_connected(&mut s.rng),
-    "Hmm::left_right" + Hmm<N, M> => Hmm::<N, M>::left_right(any(1), any(true), &mut s.rng),
+    "Hmm::left_right" + Hmm<N, M> => Subject::left_right(any(1), any(true), &mut s.rng),
+    "Chains::from_matrix" + (Parameters, Dense<N>) => Dense::from_matrix(s.initial, s.transition, any(Some(s.end))),
+    "Chains::joined lengths moves links" + (Form, Form) => {
+        let chains = s.model.transitions();
+        Form::joined(s.initial, any(chains.lengths()), any(chains.moves()), any(chains.links()), s.model.end())?
+    },
+    "Categorical::new" + (Parameters, Categorical<N, M>) => Categorical::new(s.emission)?,
+    "Categorical::expected reestimate" + (Parameters, Categorical<N, M>) =>
+        any(*s.model.emissions()).reestimate(&any(s.model.emissions().expected())),
+    "Hmm::from_parts transitions emissions" + Subject => Model::from_parts(*s.model.transitions(), *s.model.emissions()),
+    "Hmm::convert" + (Hmm<N, M>, Subject) => (s.model.convert::<0, N>()?, s.model.convert::<2, 3>()),
     "Hmm::initial transition end" => (s.model.initial(), s.model.transition(), s.model.end()),
     "Hmm::emission" + [[f32; M]; N] => s.model.emission(),
     "Hmm::eq" => s.model == s.hmm,
@@ -93,7 +109,7 @@ calls!(models<O: Symbol>(s, input) {
     ),
     "Hmm::stationary" => s.model.stationary(),
     "Bank::new priors reject_below" => bank(&s.model).priors(any([1.0; 4]))?.reject_below(any(-2.0))?,
-    "Viterbi::new" + Viterbi<N, M> => Viterbi::new(&s.model),
+    "Viterbi::new" + Viterbi<N, M> => chains::Viterbi::new(&s.model),
     "Viterbi::set" => s.viterbi.set(&s.model),
     "Trainer::new max_iterations tolerance freeze pseudo_count floor" => Trainer::new()
         .max_iterations(any(2))
@@ -147,7 +163,7 @@ calls!(observations<O: Observation<N>>(s, input) {
 calls!(symbols<O: Symbol>(s, input) {
     "Counts::add_equal_split" => s.other_counts.add_equal_split(input)?,
     "Hmm::equal_split" + (Counts<N, M>, Hmm<N, M>) =>
-        Hmm::<N, M>::equal_split(any(1), any(true), any(&[input][..])),
+        Subject::equal_split(any(1), any(true), any(&[input][..])),
     "Accumulator::push" => for &o in input { s.accumulator.push(&s.model, o)? },
     "Accumulator::finish" => s.accumulator.finish(&s.model, &mut s.counts)?,
     "Adapter::push" => for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? },
@@ -183,7 +199,7 @@ calls!(results<O: Symbol>(s, input) {
     "ScaledRow::scaled scale get" => (s.rows[0].scaled(), s.rows[0].scale(), s.rows[0].get(any(1))),
     "Counts::merge" => s.counts.merge(&s.other_counts)?,
     "Counts::decay" => s.counts.decay(any(0.5))?,
-    "Counts::initial transition end" => (s.counts.initial(), s.counts.transition(), s.counts.end()),
+    "Counts::initial moves links end" => (s.counts.initial(), s.counts.moves(), s.counts.links(), s.counts.end()),
     "Counts::emission" + [[f32; M]; N] => s.counts.emission(),
     "Trainer::reestimate prior" => s.trainer.prior(&s.model, any(1.0))?.reestimate(&mut s.hmm, &s.counts),
     "Hmm::save" => s.hmm.save(any(&mut s.image[..]))?,
@@ -200,6 +216,50 @@ calls!(results<O: Symbol>(s, input) {
     "Training::reset" => s.training.reset(),
     "FixedLag::reset" => s.fixed_lag.reset(),
     "OnlineViterbi::reset" => s.online.reset(),
+});
+
+#[cfg(not(feature = "chains"))]
+calls!(dense_only<O: Symbol>(s, input) {
+    "Counts::transition" => s.counts.transition(),
+});
+
+calls!(own_emissions<O: Read>(s, input) {
+    "Hmm::likelihood" => O::own(&mut s.own).model.likelihood(input)?,
+    "Hmm::forward" => O::own(&mut s.own).model.forward(input, any(&mut s.rows[..]))?,
+    "Hmm::backward" => O::own(&mut s.own).model.backward(input, any(&mut s.rows[..]))?,
+    "Hmm::posteriors" => O::own(&mut s.own).model.posteriors(input, any(&mut s.gamma[..]), &mut s.workspace)?,
+    "Hmm::free_parameters" => O::own(&mut s.own).model.free_parameters(),
+    "Viterbi::new" + Own<O::Emissions> => generic::Viterbi::new(&O::own(&mut s.own).model),
+    "Viterbi::set decode" => {
+        let Own { model, viterbi, .. } = O::own(&mut s.own);
+        viterbi.set(model);
+        viterbi.decode(input, any(&mut s.path[..]), &mut s.workspace)?
+    },
+    "OnlineViterbi::push finish" => {
+        for &o in input { s.online.push(&O::own(&mut s.own).viterbi, o, keep)? }
+        s.online.finish(&O::own(&mut s.own).viterbi, keep)?
+    },
+    "FixedLag::push finish" => {
+        for &o in input { keep(s.fixed_lag.push(&O::own(&mut s.own).model, o)?) }
+        s.fixed_lag.finish(&O::own(&mut s.own).model, keep)?
+    },
+    "Bank::classify" => bank(&O::own(&mut s.own).model).classify(input)?,
+    "Accumulator::push finish" => {
+        let Own { model, accumulator, counts, .. } = O::own(&mut s.own);
+        for &o in input { accumulator.push(model, o)? }
+        accumulator.finish(model, counts)?
+    },
+    "Training::step" => {
+        let Own { model, learner, training, .. } = O::own(&mut s.own);
+        let trainer = s.trainer.prior(model, any(1.0))?.accelerated().restarts(any(1), any(1));
+        while training.step(&trainer, learner, any(&[input][..]), &mut s.workspace, any(50))?.is_none_or(is_running) {}
+    },
+    "Adapter::push finish revert" => {
+        let Own { learner, adapter, .. } = O::own(&mut s.own);
+        for &o in input { adapter.push(learner, &s.adaptation, o)? }
+        keep(adapter.finish(learner, &s.adaptation)?);
+        adapter.revert(learner)
+    },
 });
 
 calls!(signals<R: Sensed>(s, input) {

@@ -5,6 +5,7 @@
 #![no_main]
 
 mod calls;
+mod emissions;
 mod sizes;
 mod state;
 
@@ -15,6 +16,9 @@ use state::{Inputs, State};
 
 const N: usize = if cfg!(feature = "odd-shape") { 3 } else { 8 };
 const M: usize = if cfg!(feature = "odd-shape") { 5 } else { 16 };
+/// The width of the chains, and their number. A dense model has no width, and a chain for each state.
+const WIDTH: usize = if cfg!(feature = "chains") { 3 } else { 0 };
+const K: usize = if cfg!(feature = "chains") { 2 } else { N };
 
 /// A slice as two words in a known order. The reference is only for `check.py` to follow.
 #[repr(C)]

@@ -8,17 +8,20 @@ use rand_xoshiro::{
     rand_core::{Rng, SeedableRng},
 };
 
-use crate::{M, N};
+use crate::{K, M, N, WIDTH, emissions::AllOwn};
 
 /// Several blocks and windows, and enough for the workspace to need checkpoints.
 pub const LONGEST: usize = 200;
 pub const AXES: usize = 3;
 
+pub type Form = Chains<N, WIDTH, K>;
+pub type Subject = chains::Hmm<N, M, WIDTH, K>;
+
 pub struct State {
     /// The model that is only read.
-    pub model: Hmm<N, M>,
+    pub model: Subject,
     /// The model that learns.
-    pub hmm: Hmm<N, M>,
+    pub hmm: Subject,
     pub rng: Xoshiro128PlusPlus,
     pub workspace: Workspace<2048>,
     pub trainer: Trainer,
@@ -35,17 +38,18 @@ pub struct State {
     pub image: [u8; 4096],
     pub filter: Filter<N>,
     pub fixed_lag: FixedLag<N, 8>,
-    pub viterbi: Viterbi<N, M>,
+    pub viterbi: chains::Viterbi<N, M, WIDTH, K>,
     pub online: OnlineViterbi<N, 64>,
-    pub counts: Counts<N, M>,
-    pub other_counts: Counts<N, M>,
-    pub training: Training<N, M>,
-    pub thorough: Training<N, M, Accelerated, Restarts>,
+    pub counts: chains::Counts<N, M, WIDTH, K>,
+    pub other_counts: chains::Counts<N, M, WIDTH, K>,
+    pub training: chains::Training<N, M, WIDTH, K>,
+    pub thorough: chains::Training<N, M, WIDTH, K, Accelerated, Restarts>,
     pub classifier: Classifier<N, 4>,
     pub latch: Latch,
     pub signals: AllSignals,
-    pub accumulator: Accumulator<N, M, 64>,
-    pub adapter: Adapter<N, M, 64>,
+    pub accumulator: chains::Accumulator<N, M, 64, WIDTH, K>,
+    pub adapter: chains::Adapter<N, M, 64, WIDTH, K>,
+    pub own: AllOwn,
 }
 
 /// Covers symbols that are missing, negative or labelled.
@@ -56,6 +60,8 @@ pub struct Inputs {
     symbols: [u8; LONGEST],
     annotated: [Annotated; LONGEST],
     likelihoods: [[f32; N]; LONGEST],
+    logarithms: [Option<[f32; N]>; LONGEST],
+    levels: [Labelled<f32>; LONGEST],
     short: [i16; LONGEST],
     long: [i32; LONGEST],
     float: [f32; LONGEST],
@@ -80,6 +86,7 @@ macro_rules! kinds {
     )*};
 }
 kinds!(symbols: u8, annotated: Annotated, likelihoods: [f32; N], short: i16, long: i32, float: f32);
+kinds!(logarithms: Option<[f32; N]>, levels: Labelled<f32>);
 
 /// The state for readings of type `R`.
 pub struct Signals<R> {
@@ -117,6 +124,7 @@ sensed!(0: u8, 1: i16, 2: i32, 3: f32);
 
 /// The scenarios are, from 0: a dense model, a left-right one with ends, a dense one with tiny
 /// entries in it and in the likelihoods, and a left-right one whose third observation is invalid.
+/// In chains, two that lead into each other stand for a dense model.
 pub extern "C" fn prepare(
     state: &mut MaybeUninit<State>,
     inputs: &mut MaybeUninit<Inputs>,
@@ -128,11 +136,11 @@ pub extern "C" fn prepare(
         (3, 2) => u8::MAX,
         _ => (rng.next_u32() >> 28) as u8,
     });
-    let annotated = array::from_fn(|t| Labelled {
+    let annotated: [Annotated; LONGEST] = array::from_fn(|t| Labelled {
         symbol: (t % 7 != 1).then_some(symbols[t].into()),
         state: (t == 0).then_some(0),
     });
-    let likelihoods = symbols.map(|symbol| {
+    let likelihoods: [[f32; N]; LONGEST] = symbols.map(|symbol| {
         array::from_fn(|state| match symbol {
             u8::MAX => f32::NAN,
             _ if scenario == 2 && state == 0 => 1e-30,
@@ -140,14 +148,19 @@ pub extern "C" fn prepare(
         })
     });
     let (short, long, float) = (symbols.map(i16::from), symbols.map(i32::from), symbols.map(f32::from));
-    inputs.write(Inputs { length, symbols, annotated, likelihoods, short, long, float });
+    let logarithms =
+        array::from_fn(|t| annotated[t].symbol.map(|_| likelihoods[t].map(|value| -10.0 * value)));
+    let levels = array::from_fn(|t| Labelled { symbol: likelihoods[t][1], state: annotated[t].state });
+    inputs.write(Inputs { length, symbols, annotated, likelihoods, logarithms, levels, short, long, float });
     let Some(signals) = all_signals(&mut rng) else { return };
 
     let model = match scenario {
-        0 => Hmm::fully_connected(&mut rng),
-        2 => with_tiny_entries(Hmm::fully_connected(&mut rng)),
-        _ => Hmm::left_right(1, true, &mut rng),
+        0 | 2 if WIDTH > 0 => linked_chains(if scenario == 0 { 0.1 } else { 1e-30 }, &mut rng),
+        0 => Hmm::fully_connected(&mut rng).convert(),
+        2 => with_tiny_entries(Hmm::fully_connected(&mut rng)).convert(),
+        _ => Ok(Subject::left_right(1, true, &mut rng)),
     };
+    let Ok(model) = model else { return };
     state.write(State {
         hmm: model.clone(),
         rng,
@@ -166,23 +179,38 @@ pub extern "C" fn prepare(
         image: [0; _],
         filter: Filter::new(),
         fixed_lag: FixedLag::new(),
-        viterbi: Viterbi::BLANK,
+        viterbi: chains::Viterbi::BLANK,
         online: OnlineViterbi::new(),
-        counts: Counts::new(),
-        other_counts: Counts::new(),
-        training: Training::new(),
-        thorough: Training::new(),
+        counts: generic::Counts::new(),
+        other_counts: generic::Counts::new(),
+        training: generic::Training::new(),
+        thorough: generic::Training::new(),
         classifier: Classifier::new(),
         latch: Latch::new(),
         signals,
-        accumulator: Accumulator::new(),
-        adapter: Adapter::new(),
+        accumulator: generic::Accumulator::new(),
+        adapter: generic::Adapter::new(),
+        own: AllOwn::new(model.transitions()),
         model,
     });
 }
 
 fn all_signals(rng: &mut impl Rng) -> Option<AllSignals> {
     Some((Signals::new(rng)?, Signals::new(rng)?, Signals::new(rng)?, Signals::new(rng)?))
+}
+
+fn linked_chains(link: f32, rng: &mut impl Rng) -> Result<Subject, Error> {
+    let moves = array::from_fn(|state| {
+        if state + 1 == N / 2 || state + 1 == N { [1.0 - 2.0 * link, 0.0] } else { [0.7, 0.3] }
+    });
+    let chains = Chains::<N, 2, 2>::joined(
+        [1.0 / N as f32; N],
+        [N / 2, N - N / 2],
+        moves,
+        [[0.0, 2.0 * link], [link; 2]],
+        None,
+    )?;
+    Model::from_parts(chains, *Hmm::fully_connected(rng).emissions()).convert()
 }
 
 fn with_tiny_entries(hmm: Hmm<N, M>) -> Hmm<N, M> {

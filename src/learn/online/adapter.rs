@@ -255,7 +255,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     /// Forgets everything, in place. The next model that it sees is the new starting model.
     #[inline(never)]
     pub fn reset(&mut self) {
-        self.start.emissions = None;
+        self.start.clear();
         (self.ageing, self.score) = (Ageing::NEW, Score::NEW);
         self.counts.clear();
         (self.guard, self.due, self.has_labels) = (CaptureGuard::NEW, Due::Nothing, false);

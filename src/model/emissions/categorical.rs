@@ -118,6 +118,12 @@ impl<const N: usize, const M: usize> Emissions<N> for Categorical<N, M> {
         usize::try_from(reading.0).ok()
     }
 
+    #[inline]
+    fn occupy(&self, slot: &mut Option<Self>) {
+        // Without optimisation, `Some(*self)` would put two copies of the table on the stack.
+        *slot = const { Some(Self::BLANK) };
+    }
+
     #[inline(always)]
     fn fingerprint(&self) -> u32 {
         self.fingerprint

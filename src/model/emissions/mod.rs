@@ -99,6 +99,13 @@ pub trait Emissions<const N: usize>: Copy {
         None
     }
 
+    /// Makes `slot` a `Some`, for the caller to overwrite.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn occupy(&self, slot: &mut Option<Self>) {
+        *slot = Some(*self);
+    }
+
     /// A hash of the parameters.
     #[doc(hidden)]
     fn fingerprint(&self) -> u32 {

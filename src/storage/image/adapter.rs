@@ -6,7 +6,7 @@ use super::{
     model::parameter,
 };
 use crate::{
-    Categorical, Chains, Error, Group, Model,
+    Categorical, Chains, Emissions, Error, Group, Model,
     kernel::{self, cells},
     learn::{Adapter, Ageing, Counts},
 };
@@ -96,10 +96,12 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize, const W
         let has_start = body.word() != 0;
         self.start.has_end = body.word() != 0;
         body.skip(Hmm::<N, M, WIDTH, K>::WORDS - 1 - Hmm::<N, M, WIDTH, K>::PARAMETERS);
-        let emissions = self.start.emissions.insert(const { Categorical::BLANK });
-        Hmm::<N, M, WIDTH, K>::read_parameters(body, &mut self.start.table, emissions);
+        hmm.emissions.occupy(&mut self.start.emissions);
+        if let Some(emissions) = &mut self.start.emissions {
+            Hmm::<N, M, WIDTH, K>::read_parameters(body, &mut self.start.table, emissions);
+        }
         if !has_start {
-            self.start.emissions = None;
+            self.start.clear();
         }
         self.counts.read(body);
         let Ageing { usage, owed, owed_by_initial } = &mut self.ageing;

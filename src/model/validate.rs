@@ -6,6 +6,8 @@ use crate::{Error, Group, error::is_within, number::Sum};
 const TYPED_SLACK: f32 = 0.025;
 /// How far a row may sum from one and keep its bits. Every row that the library makes is this close.
 const EXACT_SLACK: f32 = 1e-6;
+/// In a row of many like entries, the low half of the sum would grow until its own rounding passed that.
+const CARRY_PERIOD: usize = 512;
 
 /// Checks the entries of one row as they come, and then their sum.
 pub struct RowCheck {
@@ -22,6 +24,9 @@ impl RowCheck {
 
     pub const fn entry(&mut self, value: f32) -> Result<(), Error> {
         self.column += 1;
+        if self.column.is_multiple_of(CARRY_PERIOD) {
+            self.sum = Sum::of(self.sum.high, self.sum.low);
+        }
         self.take(self.group, self.column - 1, value)
     }
 

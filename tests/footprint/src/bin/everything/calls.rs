@@ -230,19 +230,15 @@ calls!(own_emissions<O: Read>(s, input) {
     "Hmm::posteriors" => O::own(&mut s.own).model.posteriors(input, any(&mut s.gamma[..]), &mut s.workspace)?,
     "Hmm::free_parameters" => O::own(&mut s.own).model.free_parameters(),
     "Viterbi::new" + Own<O::Emissions> => generic::Viterbi::new(&O::own(&mut s.own).model),
-    "Viterbi::set decode" => {
+    "Viterbi::set" => {
         let Own { model, viterbi, .. } = O::own(&mut s.own);
-        viterbi.set(model);
-        viterbi.decode(input, any(&mut s.path[..]), &mut s.workspace)?
+        viterbi.set(model)
     },
-    "OnlineViterbi::push finish" => {
-        for &o in input { s.online.push(&O::own(&mut s.own).viterbi, o, keep)? }
-        s.online.finish(&O::own(&mut s.own).viterbi, keep)?
-    },
-    "FixedLag::push finish" => {
-        for &o in input { keep(s.fixed_lag.push(&O::own(&mut s.own).model, o)?) }
-        s.fixed_lag.finish(&O::own(&mut s.own).model, keep)?
-    },
+    "Viterbi::decode" => O::own(&mut s.own).viterbi.decode(input, any(&mut s.path[..]), &mut s.workspace)?,
+    "OnlineViterbi::push" => for &o in input { s.online.push(&O::own(&mut s.own).viterbi, o, keep)? },
+    "OnlineViterbi::finish" => s.online.finish(&O::own(&mut s.own).viterbi, keep)?,
+    "FixedLag::push" => for &o in input { keep(s.fixed_lag.push(&O::own(&mut s.own).model, o)?) },
+    "FixedLag::finish" => s.fixed_lag.finish(&O::own(&mut s.own).model, keep)?,
     "Bank::classify" => bank(&O::own(&mut s.own).model).classify(input)?,
     "Accumulator::push finish" => {
         let Own { model, accumulator, counts, .. } = O::own(&mut s.own);
@@ -254,10 +250,13 @@ calls!(own_emissions<O: Read>(s, input) {
         let trainer = s.trainer.prior(model, any(1.0))?.accelerated().restarts(any(1), any(1));
         while training.step(&trainer, learner, any(&[input][..]), &mut s.workspace, any(50))?.is_none_or(is_running) {}
     },
-    "Adapter::push finish revert" => {
+    "Adapter::push finish" => {
         let Own { learner, adapter, .. } = O::own(&mut s.own);
         for &o in input { adapter.push(learner, &s.adaptation, o)? }
-        keep(adapter.finish(learner, &s.adaptation)?);
+        adapter.finish(learner, &s.adaptation)?
+    },
+    "Adapter::revert" => {
+        let Own { learner, adapter, .. } = O::own(&mut s.own);
         adapter.revert(learner)
     },
 });

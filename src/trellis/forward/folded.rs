@@ -22,42 +22,59 @@ pub fn run<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
 ) -> Option<()> {
-    let (transitions, emissions) = (model.transitions(), model.emissions());
     if alpha.row.tag.budget().steps > 0 {
-        moves.fold(transitions, &alpha.row.exponents);
+        moves.fold(model.transitions(), &alpha.row.exponents);
     }
-    while let [observation, ..] = *rest {
-        // A run has either no rows to keep, or only such.
-        let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
-        let most = unkept.unwrap_or(rest.len()).min(moves.longest_run::<T>());
-        let (budget, mut scratch, mut run) = (alpha.row.tag.budget(), None, Run::new(emissions.parameters()));
-        let cost = gather(emissions, rest.get(..most)?, budget, &mut scratch, &mut run, alpha);
-
-        let later = rest.get(run.len().max(1)..)?;
-        let slot = kept.slot_before(later);
-        if run.len() == 0 {
+    while let [observation, later @ ..] = *rest {
+        let cost = stretch::<KEEPS, T, E, N>(model, &moves, rest, alpha, kept);
+        if rest.len() > later.len() {
             step_in_segment(model, alpha, observation)?;
-        } else {
-            let slots = slot.wrapping_sub(run.len() - 1)..slot.wrapping_add(1);
-            let rows = if KEEPS { kept.fill(slots, Tag::FOLDED_PLAIN) } else { &mut [] };
-            moves.forward::<KEEPS, T>(transitions, &mut alpha.row.values, &run, rows);
-            alpha.row.tag = Tag::folded(Step::Plain { shift: 0 }, budget.after(run.len() as u32, cost));
-            if KEEPS {
-                // If this row takes new exponents, the one before it is the last with the old ones.
-                kept.store_exponents(slot.wrapping_sub(1), &alpha.row.exponents);
-            }
+            *rest = later;
         }
-        *rest = later;
-        if alpha.row.tag.budget().steps == 0 && (goes_on || !later.is_empty()) {
-            // The next weights are likely to cost as much as these.
-            let shift = moves.begin_stretch(transitions, &mut alpha.row, cost);
+        if alpha.row.tag.budget().steps == 0 && (goes_on || !rest.is_empty()) {
+            // The next weights are likely to cost as much as the last.
+            let shift = moves.begin_stretch(model.transitions(), &mut alpha.row, cost);
             alpha.add_to_exponent(-shift);
         }
         if KEEPS {
-            kept.store(slot, alpha.row.as_ref());
+            kept.store(kept.slot_before(rest), alpha.row.as_ref());
         }
     }
     Some(())
+}
+
+/// Takes steps off the front of `rest`, for as long as the row's budget pays for them. Returns the cost of
+/// the last weights that it looked at.
+#[inline(never)]
+fn stretch<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    moves: &FoldedMoves<'_, N>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) -> u32 {
+    let (emissions, mut budget) = (model.emissions(), alpha.row.tag.budget());
+    loop {
+        // A run has either no rows to keep, or only such.
+        let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
+        let most = unkept.unwrap_or(rest.len()).min(moves.longest_run::<T>());
+        let (mut scratch, mut run) = (None, Run::new(emissions.parameters()));
+        let cost = gather(emissions, rest.get(..most).unwrap_or(rest), budget, &mut scratch, &mut run, alpha);
+        let Some(later) = rest.get(run.len()..).filter(|_| run.len() > 0) else { return cost };
+
+        let (first, last) = (kept.slot_before(rest).wrapping_add(1), kept.slot_before(later));
+        let rows = if KEEPS { kept.fill(first..last.wrapping_add(1), Tag::FOLDED_PLAIN) } else { &mut [] };
+        moves.forward::<KEEPS, T>(model.transitions(), &mut alpha.row.values, &run, rows);
+        (*rest, budget) = (later, budget.after(run.len() as u32, cost));
+        alpha.row.tag = Tag::folded(Step::Plain { shift: 0 }, budget);
+        if budget.steps == 0 || later.is_empty() {
+            if KEEPS {
+                // If this row takes new exponents, the one before it is the last with the old ones.
+                kept.store_exponents(last.wrapping_sub(1), &alpha.row.exponents);
+            }
+            return cost;
+        }
+    }
 }
 
 /// Fills `run` with the weights of the first `observations`, as far as the `budget` pays for them, and gives

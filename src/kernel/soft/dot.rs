@@ -14,39 +14,6 @@ pub const fn headroom(terms: usize) -> u32 {
     terms.next_power_of_two().ilog2()
 }
 
-/// A sum of up to `TERMS` products, taken one at a time. Zeros are exact here.
-pub struct ProductSum<const TERMS: usize> {
-    /// The high products, each shifted to line up with the largest.
-    sum: u32,
-    /// The sum of that one's exponents.
-    top: i32,
-}
-
-impl<const TERMS: usize> ProductSum<TERMS> {
-    pub const ZERO: Self = Self { sum: 0, top: 0 };
-
-    /// `factor` comes from [`Unpacked::exact`].
-    #[inline(always)]
-    pub fn add(&mut self, factor: Unpacked, other: f32) {
-        let exponents = factor.exponent + exponent(other);
-        let below = self.top - exponents;
-        if below >= u32::BITS as i32 || exponent(other) == 0 {
-            return;
-        }
-        let term = factor.high_product(other) >> const { headroom(TERMS) };
-        if below >= 0 {
-            self.sum += term >> below;
-        } else {
-            (self.sum, self.top) = (self.sum.checked_shr(-below as u32).unwrap_or(0) + term, exponents);
-        }
-    }
-
-    #[inline(always)]
-    pub fn value(self) -> f32 {
-        if self.sum == 0 { 0.0 } else { pack(self.sum, self.top + headroom(TERMS) as i32) }
-    }
-}
-
 /// Σ factors(i) column(i)
 #[inline(always)]
 pub fn dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {

@@ -7,6 +7,7 @@ mod scalar;
 mod tests;
 #[cfg(target_arch = "arm")]
 mod thumb;
+mod unrounded;
 
 use dot::dot;
 use scalar::{Unpacked, exponent};
@@ -36,15 +37,12 @@ pub fn scale<const N: usize>(vector: &mut [f32; N], factor: f32) {
 
 #[inline(never)]
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
-    let terms = sums.iter_mut().zip(a).zip(b);
     // Unless the sequence is weighted, the factor is a power of two and only moves the exponent.
-    if factor.to_bits() << (u32::BITS - FRACTION_BITS) != 0 || exponent(factor) == 0 {
-        return terms.for_each(|((sum, &a), &b)| *sum = add(*sum, mul(mul(a, b), factor)));
+    if factor.to_bits() << (u32::BITS - FRACTION_BITS) == 0 && exponent(factor) != 0 {
+        return unrounded::add_shifted_products(sums, a, b, exponent_of(factor));
     }
-    for ((sum, &a), &b) in terms {
-        if exponent(a) != 0 && exponent(b) != 0 {
-            *sum = Unpacked::new(a).mul_add(b, exponent(b) + exponent_of(factor), *sum);
-        }
+    for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
+        *sum = add(*sum, mul(mul(a, b), factor));
     }
 }
 

@@ -7,7 +7,7 @@ use crate::number::FRACTION_BITS;
 
 const HIDDEN_BIT: u32 = 1 << FRACTION_BITS;
 /// The bits of a word below a significand that is shifted to its top.
-const SPARE_BITS: u32 = 8;
+pub const SPARE_BITS: u32 = 8;
 pub const BIAS: i32 = 127;
 
 /// The biased exponent: 0 for zero and for subnormals.
@@ -160,7 +160,7 @@ pub fn add(a: f32, b: f32) -> f32 {
 
 /// `sum` plus a term of at most its own binade, counted in halves of its last place.
 #[inline(always)]
-fn add_half_units(sum: f32, halves: u32) -> f32 {
+pub fn add_half_units(sum: f32, halves: u32) -> f32 {
     let plain = sum.to_bits() + ((halves + 1) >> 1);
     if (plain >> FRACTION_BITS) as i32 == exponent(sum) {
         return f32::from_bits(plain);

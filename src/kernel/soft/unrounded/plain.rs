@@ -57,12 +57,11 @@ impl Unrounded {
     #[inline(always)]
     fn add_to(self, sum: &mut f32) {
         let below = Self::new(*sum).exponents - self.exponents;
-        if exponent(*sum) == 0 {
-            *sum = self.rounded();
-        } else if (0..=FELT_BITS).contains(&below) {
+        if (0..=FELT_BITS).contains(&below) && exponent(*sum) != 0 {
             *sum = add_half_units(*sum, self.significand >> (SPARE_BITS - 1) >> below);
-        } else if below < 0 {
-            *sum = self.plus(Self::new(*sum)).rounded();
+        } else if below <= FELT_BITS {
+            crate::kernel::rarely();
+            *sum = if exponent(*sum) == 0 { self } else { self.plus(Self::new(*sum)) }.rounded();
         }
     }
 }

@@ -26,13 +26,7 @@ macro_rules! lines {
 /// Saves the registers that a block may not declare, takes the end from r2, and sets r12.
 macro_rules! begin {
     () => {
-        lines!(
-            // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
-            ".if 0",
-            ".space 256",
-            ".endif",
-            "push {{r6, r7}}; mov lr, r2; movs r6, #1; lsls r6, #15; mov r12, r6",
-        )
+        "push {{r6, r7}}; mov lr, r2; movs r6, #1; lsls r6, #15; mov r12, r6"
     };
 }
 
@@ -92,14 +86,9 @@ macro_rules! lower {
 /// Takes back into a number the bit that an addition has carried out of it.
 macro_rules! carry {
     ($significand:literal, $exponents:literal) => {
-        concat!(
-            "movs r4, #1; orrs ",
-            $significand,
-            ", r4; rors ",
-            $significand,
-            ", r4; add ",
-            $exponents,
-            ", r4"
+        lines!(
+            concat!("movs r4, #1; orrs ", $significand, ", r4; rors ", $significand, ", r4"),
+            concat!("add ", $exponents, ", r4"),
         )
     };
 }

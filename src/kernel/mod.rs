@@ -51,12 +51,15 @@ pub(crate) use vector::{
 pub struct Matrix<'a, const N: usize> {
     pub rows: &'a [[f32; N]; N],
     pub columns: &'a [[f32; N]; N],
+    /// Whether no entry is zero or tiny.
+    #[allow(dead_code, reason = "only chips without an FPU ask")]
+    pub is_mixing: bool,
 }
 
 impl<const N: usize> Matrix<'_, N> {
     #[inline(always)]
     pub fn transposed(self) -> Self {
-        Self { rows: self.columns, columns: self.rows }
+        Self { rows: self.columns, columns: self.rows, ..self }
     }
 }
 

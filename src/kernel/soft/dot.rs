@@ -14,6 +14,16 @@ pub const fn headroom(terms: usize) -> u32 {
     terms.next_power_of_two().ilog2()
 }
 
+/// Makes zero each factor that is over 128 bits below the largest, and so no more than a zero entry passes for.
+/// [`dot`] needs the exponents of its terms within 255 of each other, which they then are for any probabilities.
+#[inline(never)]
+pub fn drop_far_below(factors: &mut [Unpacked]) {
+    let lowest = factors.iter().fold(0, |top, factor| factor.exponent.max(top)) - 128;
+    for factor in factors.iter_mut().filter(|factor| factor.exponent < lowest) {
+        *factor = Unpacked::nothing_at(lowest);
+    }
+}
+
 /// Σ factors(i) column(i)
 #[inline(always)]
 pub fn dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {

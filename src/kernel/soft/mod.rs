@@ -72,15 +72,19 @@ pub fn backward_step<const N: usize>(
         product: &mut [f32; N],
         columns: &[[f32; N]; N],
         weights: &[f32; N],
+        is_mixing: bool,
     ) {
         let mut factors = [Unpacked::new(0.0); N];
         lanes!(i in N => factors[i] = Unpacked::new(vector[i]));
+        if !is_mixing {
+            dot::drop_far_below(&mut factors);
+        }
         for j in 0..N {
             product[j] = dot(&factors, &columns[j]);
             vector[j] = scalar::mul(product[j], weights[j]);
         }
     }
-    step(vector, product, matrix.columns, weights);
+    step(vector, product, matrix.columns, weights, matrix.is_mixing);
 }
 
 #[inline(never)]

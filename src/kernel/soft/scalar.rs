@@ -36,6 +36,8 @@ pub struct Whole(u32);
 
 #[cfg(not(target_arch = "arm"))]
 impl Whole {
+    const ZERO: Self = Self(0);
+
     #[inline(always)]
     pub fn of(x: f32) -> Self {
         Self(x.to_bits() << SPARE_BITS | 1 << 31)
@@ -56,6 +58,9 @@ pub struct Bytes([u32; 3]);
 
 #[cfg(any(target_arch = "arm", test))]
 impl Bytes {
+    #[cfg(target_arch = "arm")]
+    const ZERO: Self = Self([0; 3]);
+
     #[inline(always)]
     pub fn of(x: f32) -> Self {
         let bits = significand(x);
@@ -86,6 +91,12 @@ impl Unpacked {
     pub fn exact(x: f32) -> Self {
         let unpacked = Self::new(x);
         Self { exponent: if unpacked.exponent == 0 { -1024 } else { unpacked.exponent }, ..unpacked }
+    }
+
+    /// A true zero, with any `exponent`.
+    #[inline(always)]
+    pub fn nothing_at(exponent: i32) -> Self {
+        Self { exponent, significand: Significand::ZERO }
     }
 
     /// The top 32 of the 48 bits in the product of the significands: at least 2³⁰.

@@ -136,7 +136,8 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
 
     #[inline(always)]
     fn matrix(&self) -> Option<Matrix<'_, N>> {
-        let matrix = Matrix { rows: square(&self.table.0.0)?, columns: square(&self.arranged)? };
+        let (rows, columns) = (square(&self.table.0.0)?, square(&self.arranged)?);
+        let matrix = Matrix { rows, columns, is_mixing: self.shape.is_mixing };
         (WIDTH == 0 && self.shape.is_dense).then_some(matrix)
     }
 

@@ -14,6 +14,7 @@ pub use beta::Beta;
 
 use super::{
     Accuracy, Alpha, Moves, RowRef, Scaling, Segment, Sink, StoredRows, forward,
+    row::Step,
     scaling::folded::{FoldedMoves, can_fold},
 };
 use crate::model::{Emissions, Observation, Transitions};
@@ -109,6 +110,9 @@ fn run_with<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>, const
         }
         if t.is_multiple_of(ANCHOR_PERIOD) {
             beta.anchor(alpha.values);
+        } else if is_folded && matches!(alpha.tag.step(), Step::Plain { .. }) {
+            // The kernel's w stands. Another way to it might round otherwise, and a pause would change a bit.
+            continue;
         }
         beta.weigh(segment.model.emissions(), segment.observations.get(t)?, alpha)?;
     }

@@ -86,6 +86,13 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
 
     #[doc(hidden)]
     fn refresh(&mut self) {}
+
+    /// Takes the quick M step of a table without pseudo-counts, if that applies, and says whether it did.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn set_plainly(&mut self, _: &MStep, _: [&Self::Statistics; 2]) -> bool {
+        false
+    }
 }
 
 impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
@@ -117,6 +124,11 @@ impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
 
     fn refresh(&mut self) {
         self.take_values();
+    }
+
+    #[inline(always)]
+    fn set_plainly(&mut self, m_step: &MStep, counts: [&[[f32; N]; M]; 2]) -> bool {
+        m_step.scale_symbols(self, counts)
     }
 }
 

@@ -5,6 +5,7 @@ use core::fmt;
 use super::Emissions;
 use crate::{
     Error, Group, Location,
+    kernel::lanes,
     model::{
         Entry,
         literal::Listed,
@@ -76,6 +77,22 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
         self.take_values();
     }
 
+    /// Sets each probability from its symbol and state, and [takes its value](Self::take_values) in the same
+    /// pass. None may be zero.
+    #[inline(always)]
+    pub(crate) fn set_above_zero(&mut self, probability: impl Fn(usize, usize) -> f32) {
+        let (mut least, mut hash) = (u32::MAX, 0);
+        for (symbol, row) in (0..M).zip(&mut self.by_symbol) {
+            lanes!(state in N => {
+                row[state] = probability(symbol, state);
+                (least, hash) = (least.min(row[state].to_bits()), hashed(hash, row[state].to_bits()));
+            });
+        }
+        (self.least, self.fingerprint) = (LeastNonZero::NEW, hash);
+        self.least.take(f32::from_bits(least));
+    }
+
+    /// Works out all that follows from the table.
     #[inline(never)]
     pub(crate) const fn take_values(&mut self) {
         let (mut cells, mut least, mut hash) = (self.by_symbol.as_flattened(), LeastNonZero::NEW, 0);

@@ -31,10 +31,13 @@ pub enum Distribution {
 impl Distribution {
     /// Every distribution of a model with `states` states, the moves with their ends.
     pub fn all(states: usize) -> impl Iterator<Item = Self> + Clone {
-        (0..states + 1).map(|index| match index.checked_sub(1) {
-            None => Self::Initial,
-            Some(from) => Self::Moves { from, with_end: true },
-        })
+        (0..states + 1).map(|index| Self::numbered(index, true))
+    }
+
+    /// The initial distribution comes first, and then the moves of each state.
+    #[inline(always)]
+    pub fn numbered(index: usize, with_end: bool) -> Self {
+        index.checked_sub(1).map_or(Self::Initial, |from| Self::Moves { from, with_end })
     }
 }
 

@@ -3,7 +3,7 @@
 use core::fmt::Debug;
 
 use super::m_step::MStep;
-use crate::{Categorical, Emissions, Likelihoods, LogLikelihoods, SymbolIndex, kernel::Floats, model::Entry};
+use crate::{Categorical, Emissions, Likelihoods, LogLikelihoods, SymbolIndex, kernel::Floats};
 
 /// Emissions that can be learnt: in batch, in one pass, and online.
 ///
@@ -87,12 +87,9 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     #[doc(hidden)]
     fn refresh(&mut self) {}
 
-    /// Takes the quick M step of a table without pseudo-counts, if that applies, and says whether it did.
+    /// Replaces each row of a table by what `new` makes of its index and its values. It needs no refresh.
     #[doc(hidden)]
-    #[inline(always)]
-    fn set_plainly(&mut self, _: &MStep, _: [&Self::Statistics; 2]) -> bool {
-        false
-    }
+    fn set_rows(&mut self, _new: impl Fn(usize, &[f32; N]) -> [f32; N]) {}
 }
 
 impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
@@ -109,11 +106,8 @@ impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
     }
 
     fn reestimate(&mut self, counts: &[[f32; N]; M]) {
-        let counts = counts.as_flattened();
-        MStep::DEFAULT.set_symbols(self, |_, _| {
-            Some(|entry: Entry, _| {
-                counts.get(entry.cell).map_or(0.0, |&count| if count > 0.0 { count } else { 0.0 })
-            })
+        MStep::DEFAULT.set_symbols(self, |symbol, _| {
+            counts[symbol % M].map(|count| if count > 0.0 { count } else { 0.0 })
         });
     }
 
@@ -127,8 +121,8 @@ impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
     }
 
     #[inline(always)]
-    fn set_plainly(&mut self, m_step: &MStep, counts: [&[[f32; N]; M]; 2]) -> bool {
-        m_step.scale_symbols(self, counts)
+    fn set_rows(&mut self, new: impl Fn(usize, &[f32; N]) -> [f32; N]) {
+        self.replace_rows(new);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Counts, Learnable, pseudo_counts::PseudoCounts, snapshot::Parameters};
 use crate::{
-    Categorical, Error, Group, Model, Setting, Transitions,
+    Error, Group, Model, Setting, Transitions,
     kernel::{self, Floats, LongSum, cells_mut, lanes},
     model::{Distribution, Entry},
     number::Sum,
@@ -14,6 +14,8 @@ const LEAST_IN_A_ROW: f32 = 1e-30;
 const MOST_PSEUDO_COUNT: f32 = 1e25;
 /// Raising entries to the floor by less than this, in all, needs no renormalising.
 const NEGLIGIBLE_MASS: f32 = 1e-7;
+/// This many terms can be summed with no compensation.
+const BLOCK: usize = 8;
 
 /// The settings of the M step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,20 +78,23 @@ impl MStep {
     ) {
         let added = PseudoCounts::new(self, &model.transitions, counts, prior);
         let added = &added;
-        self.set_transitions(&mut model.transitions, |_, of| {
-            Some(move |entry: Entry, _| match added.are_any {
-                true => kernel::add(counts.cell(entry.cell), added.of_move(of, entry)),
-                false => counts.cell(entry.cell),
-            })
+        let is_band_set = !added.are_any && self.set_band(&mut model.transitions, |cell| counts.cell(cell));
+        let rest = if is_band_set { self.with_frozen(Group::Transition) } else { *self };
+        rest.set_transitions(&mut model.transitions, |_, of| {
+            Some(move |entry: Entry, _| added.to_move(counts.cell(entry.cell), of, entry))
         });
-        let halves = [&counts.total.1, &counts.recent.1];
-        if added.are_any || !model.emissions.set_plainly(self, halves) {
-            self.set_symbols(&mut model.emissions, |_, _| {
-                Some(|entry: Entry, _| {
-                    kernel::add(counts.cell(Counts::<N, T, E>::EMISSIONS + entry.cell), added.of_symbol(entry))
-                })
-            });
-        }
+        let counts_of = counts.by_symbol();
+        self.set_symbols(
+            &mut model.emissions,
+            #[inline(always)]
+            move |symbol, _| {
+                let mut weights = counts_of(symbol);
+                if added.are_any {
+                    aside(&mut weights, |weights| added.add_to_symbol(weights, symbol));
+                }
+                weights
+            },
+        );
         if !E::IS_TABLE && !self.is_frozen(Group::Emission) {
             let mut statistics = prior.map_or(bytemuck::zeroed(), |prior| prior.emissions.expected());
             for (statistic, cell) in cells_mut(&mut statistics).iter_mut().zip(Counts::<N, T, E>::EMISSIONS..)
@@ -119,93 +124,124 @@ impl MStep {
         let has_end = transitions.shape().has_end;
         for of in self.free_distributions(N, has_end) {
             let mass = match of {
-                Distribution::Moves { from, with_end: false } if has_end => 1.0 - transitions.cell(T::END + from),
+                Distribution::Moves { from, with_end: false } if has_end => {
+                    1.0 - transitions.cell(T::END + from)
+                }
                 _ => 1.0,
             };
             if let (entries, Some(weight)) = (transitions.entries(of), weights(transitions, of)) {
-                self.set_row(cells_mut(transitions.table_mut()), entries, N + T::WIDTH + 1, mass, weight);
+                let cells = cells_mut(transitions.table_mut());
+                if self.set_row(cells, entries.clone(), mass, weight)
+                    && !self.is_floor_negligible(N + T::WIDTH + 1)
+                {
+                    pay_for_floor(cells, &entries.map(|entry| entry.cell), mass, self.floor);
+                }
             }
         }
         transitions.refresh();
     }
 
-    /// The same for each state's symbols, if the emissions are a table.
-    #[inline(always)]
-    pub fn set_symbols<E: Learnable<N>, W: Fn(Entry, f32) -> f32, const N: usize>(
-        &self,
-        emissions: &mut E,
-        mut weights: impl FnMut(&E, usize) -> Option<W>,
-    ) {
-        if !E::IS_TABLE || self.is_frozen(Group::Emission) {
-            return;
-        }
-        for state in 0..N {
-            if let Some(weight) = weights(emissions, state) {
-                self.set_row(
-                    emissions.table_mut().as_flattened_mut(),
-                    symbols_of::<E, N>(state),
-                    E::Statistics::CELLS / N,
-                    1.0,
-                    weight,
-                );
-            }
-        }
-        emissions.refresh();
-    }
-
-    /// What [`set_symbols`](Self::set_symbols) makes of counts in two halves, for all states at once and so
-    /// several times as fast. It serves where rows need only scaling, and otherwise does nothing and says so.
-    #[inline(never)]
-    pub fn scale_symbols<const N: usize, const M: usize>(
-        &self,
-        table: &mut Categorical<N, M>,
-        [total, recent]: [&[[f32; N]; M]; 2],
-    ) -> bool {
-        if self.is_frozen(Group::Emission) || table.least.has_zero() || !self.is_floor_negligible(M) {
-            return false;
-        }
-        let count = |symbol: usize, state: usize| kernel::add(total[symbol][state], recent[symbol][state]);
-        let mut scales = column_sums::<N, M>(count);
-        for sum in &mut scales {
-            let Some(scale) = scale_for(*sum, 1.0) else { return false };
-            *sum = scale;
-        }
-        let rule = *self;
-        table.set_above_zero(
-            #[inline(always)]
-            |symbol, state| rule.share(count(symbol, state), scales[state]),
-        );
-        true
-    }
-
-    /// Shares `mass` among the `entries` that are not zero, in proportion to their weights, with none below the floor.
-    /// There are at most `longest` of them.
+    /// Shares `mass` among the `entries` that are not zero, in proportion to their weights. Says whether
+    /// there was the evidence to do so.
     #[inline(always)]
     fn set_row(
         self,
         cells: &mut [f32],
         entries: impl Iterator<Item = Entry> + Clone,
-        longest: usize,
         mass: f32,
         weight: impl Fn(Entry, f32) -> f32,
-    ) {
+    ) -> bool {
         let mut total = LongSum::ZERO;
         for entry in entries.clone() {
             if let Some(&old) = cells.get(entry.cell).filter(|old| old.to_bits() != 0) {
                 total.add(weight(entry, old));
             }
         }
-        let Some(scale) = scale_for(total.value(), mass) else { return };
-        for entry in entries.clone() {
+        let Some(scale) = scale_for(total.value(), mass) else { return false };
+        for entry in entries {
             if let Some(cell) = cells.get_mut(entry.cell).filter(|old| old.to_bits() != 0) {
                 *cell = self.share(weight(entry, *cell), scale);
             }
         }
-        if !self.is_floor_negligible(longest) {
-            let entries = entries.clone();
-            pay_for_floor(mass, self.floor, &mut |visit| {
-                entries.clone().for_each(|entry| cells.get_mut(entry.cell).into_iter().for_each(&mut *visit));
-            });
+        true
+    }
+
+    /// Sets the moves and ends of a narrow band from the `count` of each cell, a diagonal at a time, since
+    /// its rows are too short to pay for their loops. Says whether the model and the settings allowed that.
+    #[inline(always)]
+    fn set_band<T: Transitions<N>, const N: usize>(
+        self,
+        transitions: &mut T,
+        count: impl Fn(usize) -> f32,
+    ) -> bool {
+        let (width, has_end) = (usize::from(transitions.shape().width), transitions.shape().has_end);
+        let is_narrow = (1..BLOCK).contains(&width) && transitions.band_links().is_empty();
+        let is_free = !(self.is_frozen(Group::Transition) || has_end && self.is_frozen(Group::End));
+        if !(is_narrow && is_free && self.is_floor_negligible(BLOCK)) {
+            return false;
+        }
+        let cells = cells_mut(transitions.table_mut());
+        // The ends follow the last diagonal.
+        let diagonals = 0..width + usize::from(has_end);
+        let live_cell = |cells: &[f32], diagonal: usize, from: usize| {
+            let cell =
+                if diagonal < width { T::cell_in_one_chain(from, from + diagonal)? } else { T::END + from };
+            (cells.get(cell)?.to_bits() != 0).then_some(cell)
+        };
+        let mut totals = [0.0; N];
+        for diagonal in diagonals.clone() {
+            for (from, total) in totals.iter_mut().enumerate() {
+                if let Some(cell) = live_cell(cells, diagonal, from) {
+                    *total = kernel::add(*total, count(cell));
+                }
+            }
+        }
+        let scales = scales_for(totals);
+        for diagonal in diagonals {
+            for (from, &scale) in scales.iter().enumerate().filter(|(_, scale)| scale.to_bits() != 0) {
+                if let Some(cell) = live_cell(cells, diagonal, from) {
+                    cells[cell] = self.share(count(cell), scale);
+                }
+            }
+        }
+        true
+    }
+
+    /// Sets the symbols of every state at once, if the emissions are a table. `weights` is given a symbol
+    /// and its old probability in each state. A state whose weights are all zero keeps its values.
+    #[inline(never)]
+    pub fn set_symbols<E: Learnable<N>, const N: usize>(
+        self,
+        emissions: &mut E,
+        weights: impl Fn(usize, &[f32; N]) -> [f32; N],
+    ) {
+        let Some(least) = emissions.least_in_table().filter(|_| !self.is_frozen(Group::Emission)) else {
+            return;
+        };
+        let table = emissions.parameters();
+        let scales = scales_for(column_sums(table, |symbol, old| {
+            let mut row = weights(symbol, old);
+            if least.has_zero() {
+                aside(&mut row, |row| keep_old(row, old, const { &[1.0; N] }));
+            }
+            row
+        }));
+        let keeps_some = least.has_zero() || kernel::least(&scales).to_bits() == 0;
+        emissions.set_rows(|symbol, old| {
+            let mut row = weights(symbol, old);
+            lanes!(state in N => row[state] = self.share(row[state], scales[state]));
+            if keeps_some {
+                aside(&mut row, |row| keep_old(row, old, &{ scales }));
+            }
+            row
+        });
+        let symbols = E::Statistics::CELLS / N;
+        if !self.is_floor_negligible(symbols) {
+            for state in (0..N).filter(|&state| scales[state].to_bits() != 0) {
+                let cells = (0..symbols).map(|symbol| symbol * N + state);
+                pay_for_floor(emissions.table_mut().as_flattened_mut(), &cells, 1.0, self.floor);
+            }
+            emissions.refresh();
         }
     }
 
@@ -239,17 +275,11 @@ impl MStep {
         }
         if E::IS_TABLE && !self.is_frozen(Group::Emission) {
             for (cell, &probability) in model.emissions.parameters().as_flattened().iter().enumerate() {
-                add_log(&mut sum, added.of_symbol(Entry { to: 0, cell }), probability);
+                add_log(&mut sum, added.of_symbol(cell), probability);
             }
         }
         sum.value()
     }
-}
-
-/// The entries of one state's symbols, in a table of emissions.
-#[inline(always)]
-pub fn symbols_of<E: Learnable<N>, const N: usize>(state: usize) -> impl Iterator<Item = Entry> + Clone {
-    (0..E::Statistics::CELLS / N).map(move |symbol| Entry { to: symbol, cell: symbol * N + state.min(N - 1) })
 }
 
 #[inline(never)]
@@ -269,60 +299,90 @@ fn scale_for(total: f32, mass: f32) -> Option<f32> {
     (has_evidence && mass.to_bits() as i32 >= NEGLIGIBLE_MASS.to_bits() as i32).then(|| mass / total)
 }
 
-/// The sum of each column of a table of `M` rows, as accurate as a [`LongSum`].
+/// The scale for the total of each state, or zero if it keeps its values.
 #[inline(always)]
-fn column_sums<const N: usize, const M: usize>(cell: impl Fn(usize, usize) -> f32) -> [f32; N] {
-    const BLOCK: usize = 8;
-    let (mut sums, mut errors) = ([0.0; N], [0.0; N]);
-    for block in 0..M.div_ceil(BLOCK) {
-        let mut partial = [0.0; N];
-        for row in block * BLOCK..M.min((block + 1) * BLOCK) {
-            lanes!(i in N => partial[i] = kernel::add(partial[i], cell(row, i)));
-        }
-        if M <= 2 * BLOCK {
-            lanes!(i in N => sums[i] = kernel::add(sums[i], partial[i]));
-            continue;
-        }
-        for i in 0..N {
-            let step = Sum::of(sums[i], partial[i]);
-            (sums[i], errors[i]) = (step.high, errors[i] + step.low);
-        }
-    }
-    if M > 2 * BLOCK {
-        sums.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error);
-    }
-    sums
+fn scales_for<const N: usize>(mut totals: [f32; N]) -> [f32; N] {
+    totals.iter_mut().for_each(|total| *total = scale_for(*total, 1.0).unwrap_or(0.0));
+    totals
 }
 
-/// Visits each probability of one row. Being dynamic, it gives every kind of row one copy of the code.
-type ForEach<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&mut f32));
+/// Lets `change` work on a copy, so that a `row` which seldom needs it can stay in registers.
+#[inline(always)]
+fn aside<const N: usize>(row: &mut [f32; N], change: impl FnOnce(&mut [f32; N])) {
+    kernel::rarely();
+    let mut copy = [0.0; N];
+    lanes!(i in N => copy[i] = row[i]);
+    change(&mut copy);
+    lanes!(i in N => row[i] = copy[i]);
+}
 
-/// Takes what the floor added to a row from the entries above it, which may bring more of them down
-/// to it. That gives the best row that keeps the floor, so the objective still rises.
+/// Puts `old` back where either that or the scale is zero.
+#[inline(never)]
+fn keep_old<const N: usize>(new: &mut [f32; N], old: &[f32; N], scales: &[f32; N]) {
+    for state in 0..N {
+        if old[state].to_bits() == 0 || scales[state].to_bits() == 0 {
+            new[state] = old[state];
+        }
+    }
+}
+
+/// The sum of the `terms` for each row of `table`, state by state, as accurate as a [`LongSum`].
+#[inline(always)]
+fn column_sums<const N: usize>(table: &[[f32; N]], terms: impl Fn(usize, &[f32; N]) -> [f32; N]) -> [f32; N] {
+    // One addition of two blocks has nothing to compensate.
+    let is_long = table.len() > 2 * BLOCK;
+    let (mut sums, mut errors, mut block) = ([0.0; N], [0.0; N], [0.0; N]);
+    for (index, row) in table.iter().enumerate() {
+        let terms = terms(index, row);
+        lanes!(i in N => block[i] = kernel::add(block[i], terms[i]));
+        if table.len() > BLOCK && index % BLOCK == BLOCK - 1 {
+            lanes!(i in N => {
+                let term = core::mem::take(&mut block[i]);
+                if is_long {
+                    let step = Sum::of(sums[i], term);
+                    (sums[i], errors[i]) = (step.high, errors[i] + step.low);
+                } else {
+                    sums[i] = kernel::add(sums[i], term);
+                }
+            });
+        }
+    }
+    if table.len() > BLOCK {
+        lanes!(i in N => block[i] = if is_long { sums[i] + (errors[i] + block[i]) } else { kernel::add(sums[i], block[i]) });
+    }
+    block
+}
+
+/// Takes what the floor added to a `row` of `cells` from the entries above it, which may bring more of them
+/// down to it. That gives the best row that keeps the floor, so the objective still rises.
 #[cold]
 #[inline(never)]
-fn pay_for_floor(mass: f32, floor: f32, for_each: ForEach<'_>) {
+fn pay_for_floor(cells: &mut [f32], row: &(impl Iterator<Item = usize> + Clone), mass: f32, mut floor: f32) {
     let (mut scale, mut paid_for) = (1.0, 0);
     loop {
-        let (mut above, mut live, mut raised) = (LongSum::ZERO, 0u32, 0u32);
-        for_each(&mut |cell| {
-            if cell.to_bits() > floor.to_bits() {
-                *cell = f32::from_bits(kernel::mul(*cell, scale).to_bits().max(floor.to_bits()));
+        let (mut above, mut live, mut raised) = (Sum::ZERO, 0u32, 0u32);
+        for index in row.clone() {
+            let Some(cell) = cells.get_mut(index).filter(|cell| cell.to_bits() != 0) else { continue };
+            live += 1;
+            if cell.to_bits() != floor.to_bits() {
+                *cell = kernel::mul(*cell, scale);
             }
             if cell.to_bits() > floor.to_bits() {
                 above.add(*cell);
+            } else {
+                (*cell, raised) = (floor, raised + 1);
             }
-            live += u32::from(cell.to_bits() != 0);
-            raised += u32::from(cell.to_bits() == floor.to_bits());
-        });
-        if kernel::mul(floor, live as f32).to_bits() > mass.to_bits() {
-            let even = mass / live as f32;
-            return for_each(&mut |cell| *cell = if cell.to_bits() == 0 { 0.0 } else { even });
         }
         let added = kernel::mul(floor, raised as f32);
         if raised == paid_for || added.to_bits() <= NEGLIGIBLE_MASS.to_bits() {
             return;
         }
-        (scale, paid_for) = ((mass - added).abs() / above.value(), raised);
+        (scale, paid_for) = if kernel::mul(floor, live as f32).to_bits() > mass.to_bits() {
+            // The row is too long for the floor, and becomes uniform.
+            floor = mass / live as f32;
+            (0.0, live)
+        } else {
+            ((mass - added).abs() / above.value(), raised)
+        };
     }
 }

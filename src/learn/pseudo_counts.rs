@@ -49,10 +49,10 @@ impl<'a> PseudoCounts<'a> {
         };
         if usual.to_bits() != 0 && transitions.shape().has_end {
             let mut shortcuts = 0u32;
-            for of in Distribution::all(N) {
-                for entry in transitions.entries(of) {
+            for from in 0..N {
+                for entry in transitions.entries(Distribution::Moves { from, with_end: true }) {
                     shortcuts += u32::from(
-                        added.is_shortcut(of, entry) && transitions.cell(entry.cell).to_bits() != 0,
+                        added.is_shortcut(from, entry.to) && transitions.cell(entry.cell).to_bits() != 0,
                     );
                 }
             }
@@ -67,29 +67,48 @@ impl<'a> PseudoCounts<'a> {
     }
 
     #[inline(always)]
-    fn is_shortcut(&self, of: Distribution, entry: Entry) -> bool {
+    fn is_shortcut(&self, from: usize, to: usize) -> bool {
         // The end of a left-right model's last state is where the next state would be, and so no shortcut.
-        matches!(of, Distribution::Moves { from, .. } if entry.to >= if self.is_left_right { from + 2 } else { self.states })
+        to >= if self.is_left_right { from + 2 } else { self.states }
+    }
+
+    /// The `count` of a move, with what is added to it.
+    #[inline(always)]
+    pub fn to_move(&self, count: f32, of: Distribution, entry: Entry) -> f32 {
+        if self.are_any { kernel::add(count, self.of_move(of, entry)) } else { count }
+    }
+
+    /// Adds to the `counts` of one symbol in each state.
+    #[inline(never)]
+    pub fn add_to_symbol<const N: usize>(&self, counts: &mut [f32; N], symbol: usize) {
+        for (state, count) in counts.iter_mut().enumerate() {
+            *count = kernel::add(*count, self.of_symbol(symbol * N + state));
+        }
     }
 
     #[inline(always)]
     pub fn of_move(&self, of: Distribution, entry: Entry) -> f32 {
-        self.with_prior(
-            if self.is_shortcut(of, entry) { self.of_shortcut } else { self.usual },
-            self.prior_moves,
-            entry,
-        )
+        // A start is no shortcut, and neither is a move from a state that is past all others.
+        let from = if let Distribution::Moves { from, .. } = of { from } else { self.states };
+        self.of_cell(from, entry.to, entry.cell)
+    }
+
+    /// Out of line, which keeps the loops of the M step small and their variables in registers.
+    #[inline(never)]
+    fn of_cell(&self, from: usize, to: usize, cell: usize) -> f32 {
+        let pseudo_count = if self.is_shortcut(from, to) { self.of_shortcut } else { self.usual };
+        self.with_prior(pseudo_count, self.prior_moves, cell)
+    }
+
+    #[inline]
+    pub fn of_symbol(&self, cell: usize) -> f32 {
+        self.with_prior(self.usual, self.prior_symbols, cell)
     }
 
     #[inline(always)]
-    pub fn of_symbol(&self, entry: Entry) -> f32 {
-        self.with_prior(self.usual, self.prior_symbols, entry)
-    }
-
-    #[inline(always)]
-    fn with_prior(&self, pseudo_count: f32, prior: &[f32], entry: Entry) -> f32 {
+    fn with_prior(&self, pseudo_count: f32, prior: &[f32], cell: usize) -> f32 {
         prior
-            .get(entry.cell)
+            .get(cell)
             .map_or(pseudo_count, |&prior| kernel::add(pseudo_count, kernel::mul(self.prior_strength, prior)))
     }
 }

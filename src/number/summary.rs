@@ -9,25 +9,25 @@ pub const fn hashed(hash: u32, word: u32) -> u32 {
 /// The least of some numbers that are not negative, apart from the zeros, and whether there are any of those.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LeastNonZero {
-    /// The bits of the least so far.
+    /// The bits of the least so far, less one. A zero then wraps round to the top, and needs no branch.
     least: u32,
     zeros: u32,
 }
 
 impl LeastNonZero {
-    pub const NEW: Self = Self { least: f32::MAX.to_bits(), zeros: 0 };
+    pub const NEW: Self = Self { least: f32::MAX.to_bits() - 1, zeros: 0 };
 
     #[inline(always)]
     pub const fn take(&mut self, value: f32) {
-        if value.to_bits() < self.least {
-            if value.to_bits() == 0 { self.zeros = 1 } else { self.least = value.to_bits() }
-        }
+        let bits = value.to_bits().wrapping_sub(1);
+        self.least = if bits < self.least { bits } else { self.least };
+        self.zeros |= bits >> 31;
     }
 
     /// The largest f32 if there are only zeros.
     #[inline(always)]
     pub const fn value(self) -> f32 {
-        f32::from_bits(self.least)
+        f32::from_bits(self.least.wrapping_add(1))
     }
 
     #[inline(always)]
@@ -38,6 +38,6 @@ impl LeastNonZero {
     /// Whether no number, not even a zero, is under `limit`.
     #[inline(always)]
     pub const fn all_reach(self, limit: f32) -> bool {
-        !self.has_zero() && self.least >= limit.to_bits()
+        !self.has_zero() && self.value().to_bits() >= limit.to_bits()
     }
 }

@@ -127,5 +127,5 @@ fn converges_to_a_fixed_point_of_plain_training_under_a_prior() {
 #[test]
 fn only_those_who_ask_for_it_pay_in_ram() {
     let extra = size_of::<Training<8, 16, Accelerated>>() - size_of::<Training<8, 16>>();
-    assert!(extra.abs_diff(4 * 8 * (8 + 16 + 2) + 4) <= 4, "{extra}");
+    assert!(extra.abs_diff(4 * 8 * (8 + 16 + 2) + 20) <= 4, "{extra}");
 }

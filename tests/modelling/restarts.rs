@@ -127,5 +127,5 @@ fn a_failing_call_changes_nothing() {
 #[test]
 fn only_those_who_ask_for_them_pay_in_ram() {
     let extra = size_of::<Training<8, 16, (), Restarts>>() - size_of::<Training<8, 16>>();
-    assert_eq!(extra, 4 * 8 * (8 + 16 + 2) + 64);
+    assert_eq!(extra, 4 * 8 * (8 + 16 + 2) + 80);
 }

@@ -1,14 +1,12 @@
 //! Adaptive over-relaxation (Salakhutdinov and Roweis): go η times as far as the M step, and raise
 //! η for as long as the objective rises.
 
+use core::array;
+
 use crate::{
     Model, Transitions,
     kernel::{cells, cells_mut},
-    learn::{
-        Counts, Learnable, Snapshot,
-        m_step::{MStep, symbols_of},
-        snapshot::Parameters,
-    },
+    learn::{Counts, Learnable, Snapshot, m_step::MStep, snapshot::Parameters},
     model::Entry,
 };
 
@@ -69,8 +67,20 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Relaxation<N, T, E> {
         m_step.set_transitions(&mut hmm.transitions, |transitions, of| {
             stretched(moves, cells(transitions.table()), transitions.entries(of), times)
         });
-        m_step.set_symbols(&mut hmm.emissions, |emissions, state| {
-            stretched(symbols, emissions.parameters().as_flattened(), symbols_of::<E, N>(state), times)
+        let (before, _) = symbols.as_chunks::<N>();
+        let has_moved: [bool; N] = array::from_fn(|state| {
+            before
+                .iter()
+                .zip(hmm.emissions.parameters())
+                .any(|(before, now)| before[state % N] != now[state % N])
+        });
+        m_step.set_symbols(&mut hmm.emissions, |symbol, now| {
+            let mut weights = [0.0; N];
+            for state in (0..N).filter(|&state| has_moved[state]) {
+                let before = before.get(symbol).map_or(0.0, |row| row[state]);
+                weights[state] = extrapolated(before, now[state], times);
+            }
+            weights
         });
     }
 }

@@ -1,5 +1,7 @@
 //! The best model so far, and the drawing of the next start.
 
+use core::array;
+
 use super::Restarts;
 use crate::{
     Model, Report, Status, Transitions,
@@ -61,17 +63,22 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> BestRestart<N, T, E> {
                 key
             })
         };
-        let word = |key: u32, entry: Entry| hash(key.wrapping_add(entry.to as u32));
+        let word = |key: u32, index: usize| hash(key.wrapping_add(index as u32));
         m_step.set_transitions(&mut hmm.transitions, |transitions, of| {
             let (key, weight) =
                 (key_for(counts.total_of(transitions, of))?, kind.transition_weights(transitions, of));
-            Some(move |entry: Entry, _| weight(entry.to, word(key, entry)))
+            Some(move |entry: Entry, _| weight(entry.to, word(key, entry.to)))
         });
-        m_step.set_symbols(&mut hmm.emissions, |emissions, state| {
+        let draws: [_; N] = array::from_fn(|state| {
             let key = key_for(counts.size_of(Counts::<N, T, E>::emission_cells(state)))?;
-            let possible = emissions.parameters().iter().filter(|row| row[state % N].to_bits() != 0).count();
-            let weight = kind.emission_weights::<N>(state, possible);
-            Some(move |entry: Entry, _| weight(entry.to, word(key, entry)))
+            let possible =
+                hmm.emissions.parameters().iter().filter(|row| row[state % N].to_bits() != 0).count();
+            Some((key, kind.emission_weights::<N>(state, possible)))
+        });
+        m_step.set_symbols(&mut hmm.emissions, |symbol, _| {
+            draws
+                .each_ref()
+                .map(|draw| draw.as_ref().map_or(0.0, |(key, weight)| weight(symbol, word(*key, symbol))))
         });
         report
     }

@@ -77,19 +77,20 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
         self.take_values();
     }
 
-    /// Sets each probability from its symbol and state, and [takes its value](Self::take_values) in the same
-    /// pass. None may be zero.
+    /// Replaces the probabilities of each symbol, and [takes their values](Self::take_values) in the same pass.
     #[inline(always)]
-    pub(crate) fn set_above_zero(&mut self, probability: impl Fn(usize, usize) -> f32) {
+    pub(crate) fn replace_rows(&mut self, new: impl Fn(usize, &[f32; N]) -> [f32; N]) {
         let (mut least, mut hash) = (u32::MAX, 0);
-        for (symbol, row) in (0..M).zip(&mut self.by_symbol) {
+        for (symbol, row) in self.by_symbol.iter_mut().enumerate() {
+            let new = new(symbol, row);
             lanes!(state in N => {
-                row[state] = probability(symbol, state);
-                (least, hash) = (least.min(row[state].to_bits()), hashed(hash, row[state].to_bits()));
+                row[state] = new[state];
+                (least, hash) = (least.min(new[state].to_bits()), hashed(hash, new[state].to_bits()));
             });
         }
         (self.least, self.fingerprint) = (LeastNonZero::NEW, hash);
-        self.least.take(f32::from_bits(least));
+        // A zero hides the least of the others.
+        if least == 0 { self.take_values() } else { self.least.take(f32::from_bits(least)) }
     }
 
     /// Works out all that follows from the table.

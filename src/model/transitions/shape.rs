@@ -110,13 +110,14 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
         let (mut least_move, mut least_stay, mut least_end) =
             (LeastNonZero::NEW, LeastNonZero::NEW, LeastNonZero::NEW);
         let (mut hash, mut moves) = (self.shape.has_end as u32, 0);
+        let by_distance = WIDTH == 0 && self.shape.width > 0;
         let mut from = 0;
         while from < K {
             let Range { start: mut to, end: stop } = self.layout.targets[from].within::<K>();
             hash = hashed(hash, (self.layout.bounds[from].end as u32) << 16 | to as u32);
+            let first_row = if by_distance { from } else { 0 };
             while to < stop {
-                let link = links[from][to];
-                let row = if WIDTH == 0 && self.shape.width > 0 { to.wrapping_sub(from) } else { to };
+                let (link, row) = (links[from][to], to.wrapping_sub(first_row));
                 if row < K {
                     self.arranged[row][from] = link;
                 }

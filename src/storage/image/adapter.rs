@@ -96,7 +96,7 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize, const W
         let has_start = body.word() != 0;
         self.start.has_end = body.word() != 0;
         body.skip(Hmm::<N, M, WIDTH, K>::WORDS - 1 - Hmm::<N, M, WIDTH, K>::PARAMETERS);
-        let emissions = self.start.emissions.insert(const { Categorical::BLANK });
+        let emissions = self.start.emissions.insert(hmm.emissions);
         Hmm::<N, M, WIDTH, K>::read_parameters(body, &mut self.start.table, emissions);
         if !has_start {
             self.start.emissions = None;

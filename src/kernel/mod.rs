@@ -14,14 +14,17 @@ cfg_if::cfg_if! {
         mod cortex_fpu;
         mod float;
         use cortex_fpu as chip;
+        pub(crate) use cortex_fpu::min_plus::relax_narrow_band;
     } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
         mod soft;
         use soft as chip;
+        pub(crate) use min_plus::relax_narrow_band;
     } else {
         pub(crate) mod band;
         mod float;
         mod simd;
         use simd as chip;
+        pub(crate) use min_plus::relax_narrow_band;
         // Its arithmetic is tested on every host. `--cfg microhmm_soft_float` runs the whole library on it.
         #[cfg(test)]
         #[allow(dead_code)]
@@ -37,7 +40,7 @@ pub(crate) use chip::{
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
-pub(crate) use min_plus::relax_band;
+pub(crate) use min_plus::{ScoreCells, relax_band};
 pub(crate) use vector::{LongSum, are_close, capped, largest, least, long_sum, normalised, sum, times};
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.

@@ -1,8 +1,8 @@
 //! Scores in 32 bits: the quick form. What is too large for them is capped, and tagged as [`CAPPED`].
 
-use core::ops::Range;
+use core::{cell::Cell, ops::Range};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, TransparentWrapper, Zeroable};
 
 use super::{
     Decoder,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Chains, Observation,
-    kernel::{self, TAG_BITS, TAG_MASK, lanes},
+    kernel::{self, ScoreCells, TAG_BITS, TAG_MASK, lanes},
     model::Evidence,
 };
 
@@ -23,7 +23,7 @@ const DENSE_LIMIT: u32 = 250 * BIT;
 const BAND_CAP: u32 = 255 * BIT;
 
 /// Each score is an entry, whose tag is that of the last move on its path.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, TransparentWrapper, Zeroable)]
 #[repr(transparent)]
 pub struct Scores32<const N: usize>([u32; N]);
 
@@ -52,7 +52,13 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         if previous.is_none() {
             row.0.iter_mut().for_each(|score| *score = start_cap(transitions).min(*score));
             let first = rest.split_off_first().ok_or(0usize)?;
-            add_capped(&mut row.0, &decoder.emissions, first.evidence(), &mut taken_out).ok_or(0usize)?;
+            add_capped(
+                row_cells(&mut row.0).ok_or(0usize)?,
+                &decoder.emissions,
+                first.evidence(),
+                &mut taken_out,
+            )
+            .ok_or(0usize)?;
             if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.len())) {
                 *slot = row;
             }
@@ -143,32 +149,6 @@ struct Stretch<'a, C, O> {
 }
 
 impl<C, O> Stretch<'_, C, O> {
-    /// One step, in which `relax` adds the entries that it is given to the best way into each state.
-    #[inline(always)]
-    fn step<const N: usize>(
-        &self,
-        observation: &O,
-        row: &mut [u32; N],
-        taken_out: &mut i64,
-        relax: impl FnOnce(&mut [u32; N], &[u32; N]),
-    ) -> Option<()>
-    where
-        C: EmissionCosts<N>,
-        O: Observation<N, C::Reading>,
-    {
-        let entries = match self.largest.map(|_| self.emissions.costs(observation.evidence())) {
-            Some(Some(Costs::Table(entries))) => entries,
-            Some(_) => return None,
-            None => const { &[0; N] },
-        };
-        relax(row, entries);
-        if self.largest.is_none() {
-            kernel::rarely();
-            add_capped(row, self.emissions, observation.evidence(), taken_out)?;
-        }
-        Some(())
-    }
-
     /// Steps through a dense `matrix`, whose largest entry is given. Returns the cost that it took out.
     #[inline(never)]
     fn dense<const N: usize>(
@@ -187,13 +167,16 @@ impl<C, O> Stretch<'_, C, O> {
         let (mut row, mut taken_out) = (row.0, 0);
         let mut slot = kept.len().wrapping_sub(self.observations.len());
         for observation in self.observations {
-            self.step(
-                observation,
-                &mut row,
-                &mut taken_out,
-                #[inline(always)]
-                |row, entries| kernel::relax(row, matrix, entries),
-            )?;
+            let entries = match self.largest.map(|_| self.emissions.costs(observation.evidence())) {
+                Some(Some(Costs::Table(entries))) => entries,
+                Some(_) => return None,
+                None => const { &[0; N] },
+            };
+            kernel::relax(&mut row, matrix, entries);
+            if self.largest.is_none() {
+                kernel::rarely();
+                add_capped(row_cells(&mut row)?, self.emissions, observation.evidence(), &mut taken_out)?;
+            }
             if row[0] >= highest {
                 kernel::rarely();
                 let mut least = u32::MAX;
@@ -216,7 +199,7 @@ impl<C, O> Stretch<'_, C, O> {
         &self,
         transitions: &TransitionCosts<N, WIDTH, K>,
         first: usize,
-        mut one: Scores32<N>,
+        mut start: Scores32<N>,
         kept: &mut [Scores32<N>],
     ) -> Option<i64>
     where
@@ -226,36 +209,28 @@ impl<C, O> Stretch<'_, C, O> {
         // Scores are capped at steps that depend on t alone, so a row that is computed again is the same.
         let reading = self.largest.unwrap_or(CAP);
         let room = (u32::MAX - BAND_CAP - BIT).checked_sub(transitions.largest + reading)?;
-        let period = 1 + (room / (transitions.largest_way_in + reading + BIT)) as usize;
-        let mut until_capping = period - first.wrapping_sub(1) % period;
+        let period = 1 + room.checked_div(transitions.largest_way_in + reading + BIT)? as usize;
+        let mut until_capping = period - first.wrapping_sub(1).checked_rem(period)?;
 
-        let (band, mut other, mut taken_out) = (transitions.diagonals(), one, 0);
-        let (mut row, mut next) = (&mut one.0, &mut other.0);
-        let (passed, filled) = (
-            self.observations.len().saturating_sub(kept.len()),
-            kept.len().saturating_sub(self.observations.len()),
-        );
-        let mut slots = kept.get_mut(filled..)?.iter_mut();
-        for (index, observation) in self.observations.iter().enumerate() {
-            if index >= passed
-                && let Some(slot) = slots.next()
-            {
-                next = &mut slot.0;
-            }
-            self.step(
-                observation,
-                next,
-                &mut taken_out,
-                #[inline(always)]
-                |next, entries| {
-                    kernel::relax_band(row, next, band, entries);
-                    if WIDTH > 0 && transitions.has_links {
-                        relax_links(transitions, row, next, entries);
-                    }
-                },
-            )?;
-            core::mem::swap(&mut row, &mut next);
-            until_capping -= 1;
+        let (mut rest, mut taken_out) = (self.observations, 0);
+        let mut row = row_cells(&mut start.0)?;
+        let kept = cells(kept);
+        while !rest.is_empty() {
+            // A run ends where the scores are capped, and where the rows begin to be kept.
+            let (most, slots) = match kept.len().checked_sub(rest.len()) {
+                Some(filled) => (rest.len(), kept.get(filled..)?),
+                None => (rest.len() - kept.len(), &[][..]),
+            };
+            let observations = rest.split_off(..most.min(until_capping))?;
+            let run = Run { transitions, emissions: self.emissions, observations, slots };
+            row = match (self.largest, transitions.diagonals().len()) {
+                (Some(_), 2) => run.narrow::<2>(row),
+                (Some(_), 3) => run.narrow::<3>(row),
+                (Some(_), 4) => run.narrow::<4>(row),
+                (Some(_), 5) => run.narrow::<5>(row),
+                _ => run.general(row, &mut taken_out),
+            }?;
+            until_capping -= observations.len();
             if until_capping == 0 {
                 taken_out = i64::saturating_add(taken_out, cap_scores(row));
                 until_capping = period;
@@ -265,36 +240,123 @@ impl<C, O> Stretch<'_, C, O> {
     }
 }
 
-/// Lets the first state of each chain take a link, where that is cheaper than staying.
-#[inline(never)]
-fn relax_links<const N: usize, const WIDTH: usize, const K: usize>(
-    transitions: &TransitionCosts<N, WIDTH, K>,
-    row: &[u32; N],
-    next: &mut [u32; N],
-    entries: &[u32; N],
-) {
-    for first in (0..K).map(|chain| transitions.layout.ends_of(chain).0).filter(|&first| first < N) {
-        transitions.for_each_link(first, |from, link| {
-            if !is_forbidden(link) {
-                next[first] = next[first].min((row[from] & !TAG_MASK) + link + entries[first]);
+/// Steps through a band, between which no scores are capped.
+struct Run<'a, const N: usize, const WIDTH: usize, const K: usize, C, O> {
+    transitions: &'a TransitionCosts<N, WIDTH, K>,
+    emissions: &'a C,
+    observations: &'a [O],
+    /// Where the rows go. Without any, each step writes over the row before it.
+    slots: &'a [ScoreCells<N>],
+}
+
+impl<'a, const N: usize, const WIDTH: usize, const K: usize, C, O> Run<'a, N, WIDTH, K, C, O>
+where
+    C: EmissionCosts<N>,
+    O: Observation<N, C::Reading>,
+{
+    /// For a band of this many `DIAGONALS`, and symbols whose entries need no cap. Returns the last row.
+    #[inline(always)]
+    fn narrow<const DIAGONALS: usize>(&self, row: &'a ScoreCells<N>) -> Option<&'a ScoreCells<N>> {
+        let band = self.transitions.diagonals().first_chunk::<DIAGONALS>()?;
+        self.narrow_steps(band, row)
+    }
+
+    #[inline(never)]
+    fn narrow_steps<const DIAGONALS: usize>(
+        &self,
+        band: &[[u32; N]; DIAGONALS],
+        mut row: &'a ScoreCells<N>,
+    ) -> Option<&'a ScoreCells<N>> {
+        let mut slots = self.slots.iter();
+        for observation in self.observations {
+            let Costs::Table(entries) = self.emissions.costs(observation.evidence())? else { return None };
+            let next = slots.next().unwrap_or(row);
+            self.with_links(
+                row,
+                next,
+                entries,
+                #[inline(always)]
+                || kernel::relax_narrow_band(row, next, band, entries),
+            );
+            row = next;
+        }
+        Some(row)
+    }
+
+    /// For any band and any observations. Returns the last row.
+    #[inline(always)]
+    fn general(&self, mut row: &'a ScoreCells<N>, taken_out: &mut i64) -> Option<&'a ScoreCells<N>> {
+        let (band, nothing) = (self.transitions.diagonals(), const { &[0; N] });
+        let mut slots = self.slots.iter();
+        for observation in self.observations {
+            let next = slots.next().unwrap_or(row);
+            self.with_links(row, next, nothing, || kernel::relax_band(row, next, band, nothing));
+            add_capped(next, self.emissions, observation.evidence(), taken_out)?;
+            row = next;
+        }
+        Some(row)
+    }
+
+    /// Calls `relax_band`, and lets the first state of each chain take a link where that is cheaper than staying.
+    #[inline(always)]
+    fn with_links(
+        &self,
+        row: &ScoreCells<N>,
+        next: &ScoreCells<N>,
+        entries: &[u32; N],
+        relax_band: impl FnOnce(),
+    ) {
+        let arrivals = (WIDTH > 0 && self.transitions.has_links).then(|| best_links(self.transitions, row));
+        relax_band();
+        for (chain, arrival) in arrivals.iter().flatten().enumerate() {
+            let first = self.transitions.layout.ends_of(chain).0;
+            if let (Some(score), Some(&entry)) = (next.get(first), entries.get(first)) {
+                score.set(score.get().min(arrival.saturating_add(entry)));
             }
-        });
+        }
     }
 }
 
-/// Takes the least score out of all, and holds the others within [`BAND_CAP`]. Returns the cost of the least.
+/// The score of the best way into each chain by a link, or `u32::MAX` if there is none.
 #[inline(never)]
-fn cap_scores<const N: usize>(row: &mut [u32; N]) -> i64 {
-    let least = row.iter().fold(u32::MAX, |least, &score| least.min(score)) & !TAG_MASK;
-    row.iter_mut().for_each(|score| *score = (*score - least).min(BAND_CAP | CAPPED));
+fn best_links<const N: usize, const WIDTH: usize, const K: usize>(
+    transitions: &TransitionCosts<N, WIDTH, K>,
+    row: &ScoreCells<N>,
+) -> [u32; K] {
+    let mut arrivals = [u32::MAX; K];
+    for (chain, best) in arrivals.iter_mut().enumerate() {
+        transitions.for_each_link(transitions.layout.ends_of(chain).0, |from, link| {
+            if !is_forbidden(link) {
+                *best = (*best).min((row[from].get() & !TAG_MASK) + link);
+            }
+        });
+    }
+    arrivals
+}
+
+/// Takes the least score out of all, and holds the others within [`BAND_CAP`]. Returns the cost of the least.
+#[inline(always)]
+fn cap_scores<const N: usize>(row: &ScoreCells<N>) -> i64 {
+    let least = row.iter().fold(u32::MAX, |least, score| least.min(score.get())) & !TAG_MASK;
+    row.iter().for_each(|score| score.set((score.get() - least).min(BAND_CAP | CAPPED)));
     (least >> TAG_BITS).into()
+}
+
+#[inline(always)]
+fn cells<const N: usize>(rows: &mut [Scores32<N>]) -> &[ScoreCells<N>] {
+    Cell::from_mut(Scores32::peel_slice_mut(rows).as_flattened_mut()).as_slice_of_cells().as_chunks().0
+}
+
+#[inline(always)]
+fn row_cells<const N: usize>(row: &mut [u32; N]) -> Option<&ScoreCells<N>> {
+    Cell::from_mut(&mut row[..]).as_slice_of_cells().first_chunk()
 }
 
 /// Adds the costs of an observation to `row`, each capped, less a cost that goes to `taken_out`.
 /// `None` if the observation is invalid, or is sure to be impossible.
 #[inline(always)]
 fn add_capped<C: EmissionCosts<N>, const N: usize>(
-    row: &mut [u32; N],
+    row: &ScoreCells<N>,
     emissions: &C,
     evidence: Evidence<'_, C::Reading, N>,
     taken_out: &mut i64,
@@ -302,15 +364,15 @@ fn add_capped<C: EmissionCosts<N>, const N: usize>(
     let (costs, label) = (emissions.costs(evidence)?, evidence.label());
     let capped = |score: u32, entry: u32| if entry < CAP { score + entry } else { (score + CAP) | CAPPED };
     if let (Costs::Table(entries), None) = (&costs, label) {
-        lanes!(j in N => row[j] = capped(row[j], entries[j]));
+        lanes!(j in N => row[j].set(capped(row[j].get(), entries[j])));
         return Some(());
     }
     let mut each = [i64::MAX; N];
     each.iter_mut().zip(0..).for_each(|(cost, state)| *cost = costs.get(state, label).unwrap_or(i64::MAX));
     let least = each.iter().copied().min().filter(|&least| least < i64::MAX)?;
-    for (score, cost) in row.iter_mut().zip(each) {
-        *score =
-            capped(*score, (cost.saturating_sub(least).min((CAP >> TAG_BITS).into()) as u32) << TAG_BITS);
+    for (score, cost) in row.iter().zip(each) {
+        let above_least = cost.saturating_sub(least).min((CAP >> TAG_BITS).into()) as u32;
+        score.set(capped(score.get(), above_least << TAG_BITS));
     }
     *taken_out = taken_out.saturating_add(least);
     Some(())

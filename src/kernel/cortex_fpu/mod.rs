@@ -6,6 +6,7 @@ mod assembler;
 pub mod band;
 mod costs;
 mod dense;
+pub mod min_plus;
 
 pub use costs::{arrange_costs, relax};
 pub use dense::add_outer;

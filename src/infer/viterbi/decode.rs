@@ -13,7 +13,7 @@ use bytemuck::Pod;
 
 use super::{
     Decoder,
-    cost::{cost_in, probability},
+    cost::probability,
     emission_costs::EmissionCosts,
     scores32::Scores32,
     scores64::Scores64,
@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Chains, Error, Location, Observation, Probability, Workspace,
     error::fitted,
+    model::Evidence,
     trellis::{Leg, Schedule, Task, carve_slots},
 };
 
@@ -29,16 +30,15 @@ use crate::{
 pub trait Scores<const N: usize>: Pod {
     /// Takes the `steps` of `observations` from the `previous` row, and leaves the last rows in `kept`.
     /// Returns the cost that it took out of the rows, or the position of the observation that failed.
+    /// `largest` is the largest entry of any observation, if each is a row of a table that needs no cap.
     fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         observations: &[impl Observation<N, C::Reading>],
+        largest: Option<u32>,
         steps: Range<usize>,
         previous: Option<Self>,
         kept: &mut [Self],
     ) -> Result<i64, usize>;
-
-    /// The cost of `state`, if a path leads to it.
-    fn cost(&self, state: usize) -> Option<i64>;
 
     /// Writes the states of `rows` to `path`, going back from `end`, which becomes the way into the first
     /// of them. `None` if the path meets a cap.
@@ -50,10 +50,7 @@ pub trait Scores<const N: usize>: Pod {
     ) -> Option<()>;
 
     /// The best state to stop in, given the entries for the ends, and its cost.
-    fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
-        let total = |(state, &end)| Some((state as u8, self.cost(state)? + cost_in(end)?));
-        end.iter().enumerate().filter_map(total).min_by_key(|&(_, cost)| cost)
-    }
+    fn best(&self, end: &[u32; N]) -> Option<(u8, i64)>;
 }
 
 /// The state of the latest row that a path is yet to be traced through.
@@ -117,12 +114,20 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
         let rows = memory.get_mut(..slots * row_words).unwrap_or_default();
         let rows: &mut [S] = bytemuck::try_cast_slice_mut(rows).unwrap_or_default();
         let (mut schedule, mut cost, mut end) = (Schedule::new(length), 0, Predecessor::Known(0));
+        let is_plain = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
+        let largest = self.emissions.largest().filter(|_| observations.iter().all(is_plain));
         while let Some(task) = schedule.next(slots, gaps, &mut { usize::MAX }) {
             match task {
                 Task::Forward(Leg { steps, from, kept }) => {
                     let previous = rows.get(from).copied();
-                    let taken_out =
-                        S::run(self, observations, steps, previous, rows.get_mut(kept).unwrap_or_default());
+                    let taken_out = S::run(
+                        self,
+                        observations,
+                        largest,
+                        steps,
+                        previous,
+                        rows.get_mut(kept).unwrap_or_default(),
+                    );
                     // Only the first way forward counts.
                     if schedule.unused() == length {
                         cost = i64::saturating_add(cost, taken_out.map_err(Failure::At)?);

@@ -32,13 +32,12 @@ impl<const N: usize> Scores<N> for Scores32<N> {
     fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         observations: &[impl Observation<N, C::Reading>],
+        largest: Option<u32>,
         steps: Range<usize>,
         previous: Option<Self>,
         kept: &mut [Self],
     ) -> Result<i64, usize> {
         let (transitions, mut taken_out) = (&decoder.transitions, 0);
-        let is_symbol = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
-        let largest = decoder.emissions.largest().filter(|_| observations.iter().all(is_symbol));
         // Where the last tag names a state, it cannot also mark a cap.
         if largest.is_none()
             && transitions.has_tags
@@ -73,9 +72,15 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         outcome.map(|more| i64::saturating_add(taken_out, more)).ok_or(steps.start)
     }
 
-    #[inline(always)]
-    fn cost(&self, state: usize) -> Option<i64> {
-        self.0.get(state).map(|score| i64::from(score >> TAG_BITS))
+    fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
+        let (mut best, mut least) = (0, u32::MAX);
+        for (state, (score, &end)) in self.0.iter().zip(end).enumerate() {
+            let cost = (score >> TAG_BITS) + (end >> TAG_BITS);
+            if cost < least && !is_forbidden(end) {
+                (best, least) = (state as u8, cost);
+            }
+        }
+        (least < u32::MAX).then_some((best, least.into()))
     }
 
     #[inline(always)]
@@ -224,10 +229,10 @@ impl<C, O> Stretch<'_, C, O> {
             let observations = rest.split_off(..most.min(until_capping))?;
             let run = Run { transitions, emissions: self.emissions, observations, slots };
             row = match (self.largest, transitions.diagonals().len()) {
-                (Some(_), 2) => run.narrow::<2>(row),
-                (Some(_), 3) => run.narrow::<3>(row),
-                (Some(_), 4) => run.narrow::<4>(row),
-                (Some(_), 5) => run.narrow::<5>(row),
+                (Some(_), 2) if N >= 2 => run.narrow::<2>(row),
+                (Some(_), 3) if N >= 3 => run.narrow::<3>(row),
+                (Some(_), 4) if N >= 4 => run.narrow::<4>(row),
+                (Some(_), 5) if N >= 5 => run.narrow::<5>(row),
                 _ => run.general(row, &mut taken_out),
             }?;
             until_capping -= observations.len();
@@ -255,18 +260,9 @@ where
     O: Observation<N, C::Reading>,
 {
     /// For a band of this many `DIAGONALS`, and symbols whose entries need no cap. Returns the last row.
-    #[inline(always)]
-    fn narrow<const DIAGONALS: usize>(&self, row: &'a ScoreCells<N>) -> Option<&'a ScoreCells<N>> {
-        let band = self.transitions.diagonals().first_chunk::<DIAGONALS>()?;
-        self.narrow_steps(band, row)
-    }
-
     #[inline(never)]
-    fn narrow_steps<const DIAGONALS: usize>(
-        &self,
-        band: &[[u32; N]; DIAGONALS],
-        mut row: &'a ScoreCells<N>,
-    ) -> Option<&'a ScoreCells<N>> {
+    fn narrow<const DIAGONALS: usize>(&self, mut row: &'a ScoreCells<N>) -> Option<&'a ScoreCells<N>> {
+        let band = self.transitions.diagonals().first_chunk::<DIAGONALS>()?;
         let mut slots = self.slots.iter();
         for observation in self.observations {
             let Costs::Table(entries) = self.emissions.costs(observation.evidence())? else { return None };
@@ -284,7 +280,7 @@ where
     }
 
     /// For any band and any observations. Returns the last row.
-    #[inline(always)]
+    #[inline(never)]
     fn general(&self, mut row: &'a ScoreCells<N>, taken_out: &mut i64) -> Option<&'a ScoreCells<N>> {
         let (band, nothing) = (self.transitions.diagonals(), const { &[0; N] });
         let mut slots = self.slots.iter();

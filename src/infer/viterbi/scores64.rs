@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Chains, Observation,
-    kernel::{self, TAG_BITS, TAG_MASK},
+    kernel::{self, TAG_BITS, TAG_MASK, lanes},
     model::Evidence,
 };
 
@@ -104,6 +104,12 @@ impl<const N: usize> Scores64<N> {
         Some(())
     }
 
+    /// The cost of `state`, if a path leads to it.
+    #[inline(always)]
+    pub fn cost(&self, state: usize) -> Option<i64> {
+        self.0.get(state).filter(|&&score| score < Self::HOPELESS).map(|score| score >> Self::ORIGIN_BITS)
+    }
+
     /// The state before `state` on the best path to it.
     #[inline(always)]
     pub fn origin(&self, state: u8) -> u8 {
@@ -116,6 +122,7 @@ impl<const N: usize> Scores<N> for Scores64<N> {
     fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         observations: &[impl Observation<N, C::Reading>],
+        _: Option<u32>,
         steps: Range<usize>,
         previous: Option<Self>,
         kept: &mut [Self],
@@ -124,15 +131,16 @@ impl<const N: usize> Scores<N> for Scores64<N> {
         for t in steps.clone() {
             row.step(decoder, observations.get(t).ok_or(t)?.evidence(), t == 0, &mut taken_out).ok_or(t)?;
             if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.end - t)) {
-                *slot = row;
+                // Copied whole, it would link `memmove`.
+                lanes!(j in N => slot.0[j] = row.0[j]);
             }
         }
         Ok(taken_out)
     }
 
-    #[inline(always)]
-    fn cost(&self, state: usize) -> Option<i64> {
-        self.0.get(state).filter(|&&score| score < Self::HOPELESS).map(|score| score >> Self::ORIGIN_BITS)
+    fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
+        let total = |(state, &end)| Some((state as u8, self.cost(state)? + cost_in(end)?));
+        end.iter().enumerate().filter_map(total).min_by_key(|&(_, cost)| cost)
     }
 
     fn trace_back<const WIDTH: usize, const K: usize>(

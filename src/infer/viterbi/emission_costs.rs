@@ -35,7 +35,7 @@ pub enum Costs<'a, const N: usize> {
     Logarithms([f32; N]),
 }
 
-impl<const N: usize> Costs<'_, N> {
+impl<'a, const N: usize> Costs<'a, N> {
     #[inline(always)]
     fn of(given: Given<'_, N>) -> Option<Self> {
         match given {
@@ -49,6 +49,12 @@ impl<const N: usize> Costs<'_, N> {
             }
             Given::Logarithms(logarithms) => Some(Self::Logarithms(logarithms)),
         }
+    }
+
+    /// The entries, if they are a row of a table.
+    #[inline(always)]
+    pub fn table(self) -> Option<&'a [u32; N]> {
+        if let Self::Table(entries) = self { Some(entries) } else { None }
     }
 
     /// The cost in `state`, unless the reading or a `label` rules that out.

@@ -21,6 +21,8 @@ use crate::{
 const DENSE_LIMIT: u32 = 250 * BIT;
 /// In a band, a state is held at this much behind the best, which leaves as much again for scores to grow by.
 const BAND_CAP: u32 = 255 * BIT;
+/// Among models of up to this many states, only the tag of a cap has this bit.
+const CAP_BIT: u32 = 1 << (TAG_BITS - 1);
 
 /// Each score is an entry, whose tag is that of the last move on its path.
 #[derive(Clone, Copy, Pod, TransparentWrapper, Zeroable)]
@@ -59,14 +61,16 @@ impl<const N: usize> Scores<N> for Scores32<N> {
             )
             .ok_or(0usize)?;
             if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.len())) {
-                *slot = row;
+                // Copied whole, it would link `memmove`.
+                lanes!(j in N => slot.0[j] = row.0[j]);
             }
         }
         let stretch = Stretch { emissions: &decoder.emissions, observations: rest, largest };
         let outcome = match transitions.matrix() {
-            Some(matrix) if transitions.kernel == Kernel::Dense => {
-                stretch.dense(matrix, transitions.largest, &row, kept)
-            }
+            Some(matrix) if transitions.kernel == Kernel::Dense => match largest {
+                Some(_) => stretch.dense::<N, false>(matrix, transitions.largest, &row, kept),
+                None => stretch.dense::<N, true>(matrix, transitions.largest, &row, kept),
+            },
             _ => stretch.band(transitions, steps.end - rest.len(), row, kept),
         };
         outcome.map(|more| i64::saturating_add(taken_out, more)).ok_or(steps.start)
@@ -90,25 +94,28 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         path: &mut [u8],
         end: &mut Predecessor,
     ) -> Option<()> {
-        if let (Predecessor::Known(last), true) =
-            (*end, TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags)
-        {
-            let mut state = usize::from(last);
+        if let (Predecessor::Known(last), true) = (*end, N <= CAP_BIT as usize) {
+            let (mut tag, mut tags) = (u32::from(last), 0);
             for (row, out) in rows.iter().zip(path).rev() {
-                *out = state as u8;
-                // No state has the tag of a cap.
-                state = (row.0.get(state)? & TAG_MASK) as usize;
+                // After a cap any state will do, so the loop needs no branch.
+                let state = (tag as usize % N.next_power_of_two()).min(N - 1);
+                (*out, tag) = (state as u8, *row.0.get(state)?);
+                tags |= tag;
             }
-            *end = Predecessor::Known(state as u8);
-            return (state < N).then_some(());
+            *end = Predecessor::Known((tag & TAG_MASK) as u8);
+            return (tags & CAP_BIT == 0).then_some(());
         }
+        let has_tags = TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags;
         for (row, out) in rows.iter().zip(path).rev() {
             *out = match *end {
-                Predecessor::Known(state) => state,
-                Predecessor::BestInto(later) => row.best_into(transitions, later.into()),
+                Predecessor::BestInto(later) if !has_tags => row.best_into(transitions, later.into()),
+                Predecessor::Known(state) | Predecessor::BestInto(state) => state,
             };
-            row.0.get(usize::from(*out)).filter(|&score| score & TAG_MASK != CAPPED)?;
-            *end = Predecessor::BestInto(*out);
+            *end = match row.0.get(usize::from(*out))? & TAG_MASK {
+                tag if has_tags && tag < N as u32 => Predecessor::Known(tag as u8),
+                CAPPED => return None,
+                _ => Predecessor::BestInto(*out),
+            };
         }
         Some(())
     }
@@ -156,7 +163,7 @@ struct Stretch<'a, C, O> {
 impl<C, O> Stretch<'_, C, O> {
     /// Steps through a dense `matrix`, whose largest entry is given. Returns the cost that it took out.
     #[inline(never)]
-    fn dense<const N: usize>(
+    fn dense<const N: usize, const CAPS_READINGS: bool>(
         &self,
         matrix: &[[u32; N]; N],
         largest: u32,
@@ -172,15 +179,12 @@ impl<C, O> Stretch<'_, C, O> {
         let (mut row, mut taken_out) = (row.0, 0);
         let mut slot = kept.len().wrapping_sub(self.observations.len());
         for observation in self.observations {
-            let entries = match self.largest.map(|_| self.emissions.costs(observation.evidence())) {
-                Some(Some(Costs::Table(entries))) => entries,
-                Some(_) => return None,
-                None => const { &[0; N] },
-            };
-            kernel::relax(&mut row, matrix, entries);
-            if self.largest.is_none() {
-                kernel::rarely();
-                add_capped(row_cells(&mut row)?, self.emissions, observation.evidence(), &mut taken_out)?;
+            let evidence = observation.evidence();
+            if CAPS_READINGS {
+                kernel::relax(&mut row, matrix, &[0; N]);
+                add_capped(row_cells(&mut row)?, self.emissions, evidence, &mut taken_out)?;
+            } else {
+                kernel::relax(&mut row, matrix, self.emissions.costs(evidence)?.table()?);
             }
             if row[0] >= highest {
                 kernel::rarely();
@@ -265,7 +269,7 @@ where
         let band = self.transitions.diagonals().first_chunk::<DIAGONALS>()?;
         let mut slots = self.slots.iter();
         for observation in self.observations {
-            let Costs::Table(entries) = self.emissions.costs(observation.evidence())? else { return None };
+            let entries = self.emissions.costs(observation.evidence())?.table()?;
             let next = slots.next().unwrap_or(row);
             self.with_links(
                 row,

@@ -68,12 +68,12 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         let stretch = Stretch { emissions: &decoder.emissions, observations: rest, largest };
         let outcome = match transitions.matrix() {
             Some(matrix) if transitions.kernel == Kernel::Dense => match largest {
-                Some(_) => stretch.dense::<N, false>(matrix, transitions.largest, &row, kept),
-                None => stretch.dense::<N, true>(matrix, transitions.largest, &row, kept),
+                Some(_) => stretch.dense::<N, false>(matrix, transitions.largest, &row, kept, &mut taken_out),
+                None => stretch.dense::<N, true>(matrix, transitions.largest, &row, kept, &mut taken_out),
             },
-            _ => stretch.band(transitions, steps.end - rest.len(), row, kept),
+            _ => stretch.band(transitions, steps.end - rest.len(), row, kept, &mut taken_out),
         };
-        outcome.map(|more| i64::saturating_add(taken_out, more)).ok_or(steps.start)
+        outcome.map(|()| taken_out).ok_or(steps.start)
     }
 
     fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
@@ -87,7 +87,7 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         (least < u32::MAX).then_some((best, least.into()))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn trace_back<const WIDTH: usize, const K: usize>(
         transitions: &TransitionCosts<N, WIDTH, K>,
         rows: &[Self],
@@ -95,15 +95,14 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         end: &mut Predecessor,
     ) -> Option<()> {
         if let (Predecessor::Known(last), true) = (*end, N <= CAP_BIT as usize) {
-            let (mut tag, mut tags) = (u32::from(last), 0);
+            let mut tag = u32::from(last);
             for (row, out) in rows.iter().zip(path).rev() {
-                // After a cap any state will do, so the loop needs no branch.
+                // The mark of a cap is handed on, and after it any state will do. So the loop needs no branch.
                 let state = (tag as usize % N.next_power_of_two()).min(N - 1);
-                (*out, tag) = (state as u8, *row.0.get(state)?);
-                tags |= tag;
+                (*out, tag) = (state as u8, row.0.get(state)? | tag & CAP_BIT);
             }
             *end = Predecessor::Known((tag & TAG_MASK) as u8);
-            return (tags & CAP_BIT == 0).then_some(());
+            return (tag & CAP_BIT == 0).then_some(());
         }
         let has_tags = TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags;
         for (row, out) in rows.iter().zip(path).rev() {
@@ -152,7 +151,7 @@ fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
     if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
 }
 
-/// Steps after the first of a sequence.
+/// Steps after the first of a sequence. Each way through them adds the cost that it takes out to `taken_out`.
 struct Stretch<'a, C, O> {
     emissions: &'a C,
     observations: &'a [O],
@@ -161,7 +160,7 @@ struct Stretch<'a, C, O> {
 }
 
 impl<C, O> Stretch<'_, C, O> {
-    /// Steps through a dense `matrix`, whose largest entry is given. Returns the cost that it took out.
+    /// Steps through a dense `matrix`, whose largest entry is given.
     #[inline(never)]
     fn dense<const N: usize, const CAPS_READINGS: bool>(
         &self,
@@ -169,40 +168,40 @@ impl<C, O> Stretch<'_, C, O> {
         largest: u32,
         row: &Scores32<N>,
         kept: &mut [Scores32<N>],
-    ) -> Option<i64>
+        taken_out: &mut i64,
+    ) -> Option<()>
     where
         C: EmissionCosts<N>,
         O: Observation<N, C::Reading>,
     {
         // No state is more than a move and a reading above the best, and a step adds one more move.
         let highest = DENSE_LIMIT - 2 * largest - self.largest.unwrap_or(CAP);
-        let (mut row, mut taken_out) = (row.0, 0);
-        let mut slot = kept.len().wrapping_sub(self.observations.len());
-        for observation in self.observations {
-            let evidence = observation.evidence();
-            if CAPS_READINGS {
-                kernel::relax(&mut row, matrix, &[0; N]);
-                add_capped(row_cells(&mut row)?, self.emissions, evidence, &mut taken_out)?;
-            } else {
-                kernel::relax(&mut row, matrix, self.emissions.costs(evidence)?.table()?);
+        let (mut row, mut rest) = (row.0, self.observations);
+        while !rest.is_empty() {
+            // Rows that are not kept pass through the same slots, which spares each step a test.
+            let count =
+                if rest.len() > kept.len() { kept.len().min(rest.len() - kept.len()) } else { rest.len() };
+            let slots = kept.get_mut(kept.len().checked_sub(count.max(1))?..)?;
+            for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
+                let evidence = observation.evidence();
+                if CAPS_READINGS {
+                    kernel::relax(&mut row, matrix, &[0; N]);
+                    add_capped(row_cells(&mut row)?, self.emissions, evidence, taken_out)?;
+                } else {
+                    kernel::relax(&mut row, matrix, self.emissions.costs(evidence)?.table()?);
+                }
+                slot.0 = row;
+                if row[0] >= highest {
+                    kernel::rarely();
+                    lower(row_cells(&mut slot.0)?, taken_out);
+                    row = slot.0;
+                }
             }
-            if row[0] >= highest {
-                kernel::rarely();
-                let mut least = u32::MAX;
-                lanes!(j in N => least = least.min(row[j]));
-                lanes!(j in N => row[j] -= least & !TAG_MASK);
-                taken_out = i64::saturating_add(taken_out, (least >> TAG_BITS).into());
-            }
-            match kept.get_mut(slot) {
-                Some(kept) => kept.0 = row,
-                None => kernel::rarely(),
-            }
-            slot = slot.wrapping_add(1);
         }
-        Some(taken_out)
+        Some(())
     }
 
-    /// Steps through a band and its links, from step `first` of the sequence. Returns the cost that it took out.
+    /// Steps through a band and its links, from step `first` of the sequence.
     #[inline(never)]
     fn band<const N: usize, const WIDTH: usize, const K: usize>(
         &self,
@@ -210,7 +209,8 @@ impl<C, O> Stretch<'_, C, O> {
         first: usize,
         mut start: Scores32<N>,
         kept: &mut [Scores32<N>],
-    ) -> Option<i64>
+        taken_out: &mut i64,
+    ) -> Option<()>
     where
         C: EmissionCosts<N>,
         O: Observation<N, C::Reading>,
@@ -221,7 +221,7 @@ impl<C, O> Stretch<'_, C, O> {
         let period = 1 + room.checked_div(transitions.largest_way_in + reading + BIT)? as usize;
         let mut until_capping = period - first.wrapping_sub(1).checked_rem(period)?;
 
-        let (mut rest, mut taken_out) = (self.observations, 0);
+        let mut rest = self.observations;
         let mut row = row_cells(&mut start.0)?;
         let kept = cells(kept);
         while !rest.is_empty() {
@@ -237,15 +237,15 @@ impl<C, O> Stretch<'_, C, O> {
                 (Some(_), 3) if N >= 3 => run.narrow::<3>(row),
                 (Some(_), 4) if N >= 4 => run.narrow::<4>(row),
                 (Some(_), 5) if N >= 5 => run.narrow::<5>(row),
-                _ => run.general(row, &mut taken_out),
+                _ => run.general(row, taken_out),
             }?;
             until_capping -= observations.len();
             if until_capping == 0 {
-                taken_out = i64::saturating_add(taken_out, cap_scores(row));
+                lower(row, taken_out);
                 until_capping = period;
             }
         }
-        Some(taken_out)
+        Some(())
     }
 }
 
@@ -334,12 +334,12 @@ fn best_links<const N: usize, const WIDTH: usize, const K: usize>(
     arrivals
 }
 
-/// Takes the least score out of all, and holds the others within [`BAND_CAP`]. Returns the cost of the least.
-#[inline(always)]
-fn cap_scores<const N: usize>(row: &ScoreCells<N>) -> i64 {
+/// Moves the least score from all to `taken_out`, and holds the others within [`BAND_CAP`].
+#[inline(never)]
+fn lower<const N: usize>(row: &ScoreCells<N>, taken_out: &mut i64) {
     let least = row.iter().fold(u32::MAX, |least, score| least.min(score.get())) & !TAG_MASK;
     row.iter().for_each(|score| score.set((score.get() - least).min(BAND_CAP | CAPPED)));
-    (least >> TAG_BITS).into()
+    *taken_out = taken_out.saturating_add((least >> TAG_BITS).into());
 }
 
 #[inline(always)]

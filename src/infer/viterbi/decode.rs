@@ -44,6 +44,7 @@ pub trait Scores<const N: usize>: Pod {
     /// of them. `None` if the path meets a cap.
     fn trace_back<const WIDTH: usize, const K: usize>(
         transitions: &TransitionCosts<N, WIDTH, K>,
+        largest: Option<u32>,
         rows: &[Self],
         path: &mut [u8],
         end: &mut Predecessor,
@@ -142,8 +143,8 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
                             .ok_or(Failure::At(length))?;
                         (end, cost) = (Predecessor::Known(last), cost.saturating_add(rest));
                     }
-                    S::trace_back(&self.transitions, rows, path.get_mut(steps).unwrap_or_default(), &mut end)
-                        .ok_or(Failure::Capped)?;
+                    let path = path.get_mut(steps).unwrap_or_default();
+                    S::trace_back(&self.transitions, largest, rows, path, &mut end).ok_or(Failure::Capped)?;
                 }
             }
         }

@@ -90,19 +90,22 @@ impl<const N: usize> Scores<N> for Scores32<N> {
     #[inline(never)]
     fn trace_back<const WIDTH: usize, const K: usize>(
         transitions: &TransitionCosts<N, WIDTH, K>,
+        largest: Option<u32>,
         rows: &[Self],
         path: &mut [u8],
         end: &mut Predecessor,
     ) -> Option<()> {
-        if let (Predecessor::Known(last), true) = (*end, N <= CAP_BIT as usize) {
-            let mut tag = u32::from(last);
-            for (row, out) in rows.iter().zip(path).rev() {
-                // The mark of a cap is handed on, and after it any state will do. So the loop needs no branch.
-                let state = (tag as usize % N.next_power_of_two()).min(N - 1);
-                (*out, tag) = (state as u8, row.0.get(state)? | tag & CAP_BIT);
-            }
-            *end = Predecessor::Known((tag & TAG_MASK) as u8);
-            return (tag & CAP_BIT == 0).then_some(());
+        if N <= CAP_BIT as usize {
+            let (Predecessor::Known(last) | Predecessor::BestInto(last)) = *end;
+            let has_no_caps =
+                transitions.kernel == Kernel::Dense && !transitions.has_caps && largest.is_some();
+            let tag = if has_no_caps {
+                Self::follow_tags::<0>(rows, path, last)
+            } else {
+                Self::follow_tags::<CAP_BIT>(rows, path, last)
+            };
+            *end = Predecessor::Known(tag);
+            return (usize::from(tag) < N).then_some(());
         }
         let has_tags = TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags;
         for (row, out) in rows.iter().zip(path).rev() {
@@ -127,6 +130,18 @@ impl<const N: usize> Scores32<N> {
         state: u8,
     ) -> bool {
         transitions.initial.get(usize::from(state)).is_some_and(|&entry| entry <= start_cap(transitions))
+    }
+
+    /// Writes the path that ends in state `last`. Returns the tag of the way into it, with the bit `WATCHED`
+    /// of every later tag. After a cap any state will do, so the loop needs no branch.
+    #[inline(always)]
+    fn follow_tags<const WATCHED: u32>(rows: &[Self], path: &mut [u8], last: u8) -> u8 {
+        let mut tag = u32::from(last);
+        for (row, out) in rows.iter().zip(path).rev() {
+            let state = (tag as usize % N.next_power_of_two()).min(N - 1);
+            (*out, tag) = (state as u8, row.0[state] | tag & WATCHED);
+        }
+        (tag & TAG_MASK) as u8
     }
 
     /// The lowest of the states with the cheapest way into `to`.
@@ -223,7 +238,7 @@ impl<C, O> Stretch<'_, C, O> {
 
         let mut rest = self.observations;
         let mut row = row_cells(&mut start.0)?;
-        let kept = cells(kept);
+        let (kept, may_have) = (cells(kept), TransitionCosts::<N, WIDTH, K>::may_have);
         while !rest.is_empty() {
             // A run ends where the scores are capped, and where the rows begin to be kept.
             let (most, slots) = match kept.len().checked_sub(rest.len()) {
@@ -233,10 +248,10 @@ impl<C, O> Stretch<'_, C, O> {
             let observations = rest.split_off(..most.min(until_capping))?;
             let run = Run { transitions, emissions: self.emissions, observations, slots };
             row = match (self.largest, transitions.diagonals().len()) {
-                (Some(_), 2) if N >= 2 => run.narrow::<2>(row),
-                (Some(_), 3) if N >= 3 => run.narrow::<3>(row),
-                (Some(_), 4) if N >= 4 => run.narrow::<4>(row),
-                (Some(_), 5) if N >= 5 => run.narrow::<5>(row),
+                (Some(_), 2) if may_have(2) => run.narrow::<2>(row),
+                (Some(_), 3) if may_have(3) => run.narrow::<3>(row),
+                (Some(_), 4) if may_have(4) => run.narrow::<4>(row),
+                (Some(_), 5) if may_have(5) => run.narrow::<5>(row),
                 _ => run.general(row, taken_out),
             }?;
             until_capping -= observations.len();

@@ -145,6 +145,7 @@ impl<const N: usize> Scores<N> for Scores64<N> {
 
     fn trace_back<const WIDTH: usize, const K: usize>(
         _: &TransitionCosts<N, WIDTH, K>,
+        _: Option<u32>,
         rows: &[Self],
         path: &mut [u8],
         end: &mut Predecessor,

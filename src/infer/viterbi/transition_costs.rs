@@ -78,12 +78,22 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
     /// Whether the tag of every entry but those in `arranged` is the state that it leaves.
     pub const TAGS_FIT: bool = N <= CAPPED as usize;
 
+    /// Whether a band is filled out to N diagonals with capped moves. With so few states that takes
+    /// little time, and one kernel then serves every reach.
+    const IS_PADDED: bool = WIDTH == 0 && N <= 4;
+
+    /// Whether the band may have this many diagonals.
+    pub const fn may_have(diagonals: usize) -> bool {
+        diagonals == N || diagonals < N && !Self::IS_PADDED
+    }
+
     pub const fn set(&mut self, chains: &Chains<N, WIDTH, K>) {
         let (Pair(Pair(links, band), [end, initial]), shape) = (&chains.table, &chains.shape);
         fill(&mut self.initial, initial);
         fill(&mut self.end, if shape.has_end { end } else { const { &[1.0; N] } });
         fill(self.band.as_flattened_mut(), band.as_flattened());
-        (self.layout, self.width, self.has_links) = (chains.layout, shape.width, shape.has_links);
+        (self.layout, self.has_links) = (chains.layout, shape.has_links);
+        self.width = if Self::IS_PADDED { N as u16 } else { shape.width };
         let (mut largest_link, mut cell) = (0, 0);
         while cell < K * K {
             let (source, target) = (cell / K, cell % K);
@@ -91,7 +101,9 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
             self.links[target][source] = link;
             if WIDTH == 0 && shape.width > 0 {
                 // Below the diagonal every move is forbidden, and fills the end of a row of the band.
-                self.arranged[(target + K - source) % K][source] = link;
+                let distance = (target + K - source) % K;
+                let is_padding = Self::IS_PADDED && distance >= shape.width as usize;
+                self.arranged[distance][source] = if is_padding { CAP | CAPPED } else { link };
             }
             if shape.width == 0 || WIDTH > 0 && !is_forbidden(link) {
                 largest_link = larger(largest_link, link);

@@ -127,7 +127,7 @@ impl<const N: usize> Scores<N> for Scores64<N> {
         previous: Option<Self>,
         kept: &mut [Self],
     ) -> Result<i64, usize> {
-        let (mut row, mut taken_out) = (previous.unwrap_or(Self([0; N])), 0);
+        let (mut row, mut taken_out) = (previous.unwrap_or(Self([Self::IMPOSSIBLE; N])), 0);
         for t in steps.clone() {
             row.step(decoder, observations.get(t).ok_or(t)?.evidence(), t == 0, &mut taken_out).ok_or(t)?;
             if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.end - t)) {

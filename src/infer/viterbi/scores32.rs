@@ -1,8 +1,8 @@
 //! Scores in 32 bits: the quick form. What is too large for them is capped, and tagged as [`CAPPED`].
 
-use core::ops::Range;
+use core::{cell::Cell, ops::Range};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, TransparentWrapper, Zeroable};
 
 use super::{
     Decoder,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Chains, Observation,
-    kernel::{self, TAG_BITS, TAG_MASK, lanes},
+    kernel::{self, ScoreCells, TAG_BITS, TAG_MASK, lanes},
     model::Evidence,
 };
 
@@ -21,9 +21,11 @@ use crate::{
 const DENSE_LIMIT: u32 = 250 * BIT;
 /// In a band, a state is held at this much behind the best, which leaves as much again for scores to grow by.
 const BAND_CAP: u32 = 255 * BIT;
+/// Among models of up to this many states, only the tag of a cap has this bit.
+const CAP_BIT: u32 = 1 << (TAG_BITS - 1);
 
 /// Each score is an entry, whose tag is that of the last move on its path.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, TransparentWrapper, Zeroable)]
 #[repr(transparent)]
 pub struct Scores32<const N: usize>([u32; N]);
 
@@ -32,13 +34,12 @@ impl<const N: usize> Scores<N> for Scores32<N> {
     fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         observations: &[impl Observation<N, C::Reading>],
+        largest: Option<u32>,
         steps: Range<usize>,
         previous: Option<Self>,
         kept: &mut [Self],
     ) -> Result<i64, usize> {
         let (transitions, mut taken_out) = (&decoder.transitions, 0);
-        let is_symbol = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
-        let largest = decoder.emissions.largest().filter(|_| observations.iter().all(is_symbol));
         // Where the last tag names a state, it cannot also mark a cap.
         if largest.is_none()
             && transitions.has_tags
@@ -52,52 +53,71 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         if previous.is_none() {
             row.0.iter_mut().for_each(|score| *score = start_cap(transitions).min(*score));
             let first = rest.split_off_first().ok_or(0usize)?;
-            add_capped(&mut row.0, &decoder.emissions, first.evidence(), &mut taken_out).ok_or(0usize)?;
+            add_capped(
+                row_cells(&mut row.0).ok_or(0usize)?,
+                &decoder.emissions,
+                first.evidence(),
+                &mut taken_out,
+            )
+            .ok_or(0usize)?;
             if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.len())) {
-                *slot = row;
+                // Copied whole, it would link `memmove`.
+                lanes!(j in N => slot.0[j] = row.0[j]);
             }
         }
         let stretch = Stretch { emissions: &decoder.emissions, observations: rest, largest };
         let outcome = match transitions.matrix() {
-            Some(matrix) if transitions.kernel == Kernel::Dense => {
-                stretch.dense(matrix, transitions.largest, &row, kept)
-            }
-            _ => stretch.band(transitions, steps.end - rest.len(), row, kept),
+            Some(matrix) if transitions.kernel == Kernel::Dense => match largest {
+                Some(_) => stretch.dense::<N, false>(matrix, transitions.largest, &row, kept, &mut taken_out),
+                None => stretch.dense::<N, true>(matrix, transitions.largest, &row, kept, &mut taken_out),
+            },
+            _ => stretch.band(transitions, steps.end - rest.len(), row, kept, &mut taken_out),
         };
-        outcome.map(|more| i64::saturating_add(taken_out, more)).ok_or(steps.start)
+        outcome.map(|()| taken_out).ok_or(steps.start)
     }
 
-    #[inline(always)]
-    fn cost(&self, state: usize) -> Option<i64> {
-        self.0.get(state).map(|score| i64::from(score >> TAG_BITS))
+    fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
+        let (mut best, mut least) = (0, u32::MAX);
+        for (state, (score, &end)) in self.0.iter().zip(end).enumerate() {
+            let cost = (score >> TAG_BITS) + (end >> TAG_BITS);
+            if cost < least && !is_forbidden(end) {
+                (best, least) = (state as u8, cost);
+            }
+        }
+        (least < u32::MAX).then_some((best, least.into()))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn trace_back<const WIDTH: usize, const K: usize>(
         transitions: &TransitionCosts<N, WIDTH, K>,
+        largest: Option<u32>,
         rows: &[Self],
         path: &mut [u8],
         end: &mut Predecessor,
     ) -> Option<()> {
-        if let (Predecessor::Known(last), true) =
-            (*end, TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags)
-        {
-            let mut state = usize::from(last);
-            for (row, out) in rows.iter().zip(path).rev() {
-                *out = state as u8;
-                // No state has the tag of a cap.
-                state = (row.0.get(state)? & TAG_MASK) as usize;
-            }
-            *end = Predecessor::Known(state as u8);
-            return (state < N).then_some(());
+        if N <= CAP_BIT as usize {
+            let (Predecessor::Known(last) | Predecessor::BestInto(last)) = *end;
+            let has_no_caps =
+                transitions.kernel == Kernel::Dense && !transitions.has_caps && largest.is_some();
+            let tag = if has_no_caps {
+                Self::follow_tags::<0>(rows, path, last)
+            } else {
+                Self::follow_tags::<CAP_BIT>(rows, path, last)
+            };
+            *end = Predecessor::Known(tag);
+            return (usize::from(tag) < N).then_some(());
         }
+        let has_tags = TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags;
         for (row, out) in rows.iter().zip(path).rev() {
             *out = match *end {
-                Predecessor::Known(state) => state,
-                Predecessor::BestInto(later) => row.best_into(transitions, later.into()),
+                Predecessor::BestInto(later) if !has_tags => row.best_into(transitions, later.into()),
+                Predecessor::Known(state) | Predecessor::BestInto(state) => state,
             };
-            row.0.get(usize::from(*out)).filter(|&score| score & TAG_MASK != CAPPED)?;
-            *end = Predecessor::BestInto(*out);
+            *end = match row.0.get(usize::from(*out))? & TAG_MASK {
+                tag if has_tags && tag < N as u32 => Predecessor::Known(tag as u8),
+                CAPPED => return None,
+                _ => Predecessor::BestInto(*out),
+            };
         }
         Some(())
     }
@@ -110,6 +130,18 @@ impl<const N: usize> Scores32<N> {
         state: u8,
     ) -> bool {
         transitions.initial.get(usize::from(state)).is_some_and(|&entry| entry <= start_cap(transitions))
+    }
+
+    /// Writes the path that ends in state `last`. Returns the tag of the way into it, with the bit `WATCHED`
+    /// of every later tag. After a cap any state will do, so the loop needs no branch.
+    #[inline(always)]
+    fn follow_tags<const WATCHED: u32>(rows: &[Self], path: &mut [u8], last: u8) -> u8 {
+        let mut tag = u32::from(last);
+        for (row, out) in rows.iter().zip(path).rev() {
+            let state = (tag as usize % N.next_power_of_two()).min(N - 1);
+            (*out, tag) = (state as u8, row.0[state] | tag & WATCHED);
+        }
+        (tag & TAG_MASK) as u8
     }
 
     /// The lowest of the states with the cheapest way into `to`.
@@ -134,7 +166,7 @@ fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
     if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
 }
 
-/// Steps after the first of a sequence.
+/// Steps after the first of a sequence. Each way through them adds the cost that it takes out to `taken_out`.
 struct Stretch<'a, C, O> {
     emissions: &'a C,
     observations: &'a [O],
@@ -143,82 +175,57 @@ struct Stretch<'a, C, O> {
 }
 
 impl<C, O> Stretch<'_, C, O> {
-    /// One step, in which `relax` adds the entries that it is given to the best way into each state.
-    #[inline(always)]
-    fn step<const N: usize>(
-        &self,
-        observation: &O,
-        row: &mut [u32; N],
-        taken_out: &mut i64,
-        relax: impl FnOnce(&mut [u32; N], &[u32; N]),
-    ) -> Option<()>
-    where
-        C: EmissionCosts<N>,
-        O: Observation<N, C::Reading>,
-    {
-        let entries = match self.largest.map(|_| self.emissions.costs(observation.evidence())) {
-            Some(Some(Costs::Table(entries))) => entries,
-            Some(_) => return None,
-            None => const { &[0; N] },
-        };
-        relax(row, entries);
-        if self.largest.is_none() {
-            kernel::rarely();
-            add_capped(row, self.emissions, observation.evidence(), taken_out)?;
-        }
-        Some(())
-    }
-
-    /// Steps through a dense `matrix`, whose largest entry is given. Returns the cost that it took out.
+    /// Steps through a dense `matrix`, whose largest entry is given.
     #[inline(never)]
-    fn dense<const N: usize>(
+    fn dense<const N: usize, const CAPS_READINGS: bool>(
         &self,
         matrix: &[[u32; N]; N],
         largest: u32,
         row: &Scores32<N>,
         kept: &mut [Scores32<N>],
-    ) -> Option<i64>
+        taken_out: &mut i64,
+    ) -> Option<()>
     where
         C: EmissionCosts<N>,
         O: Observation<N, C::Reading>,
     {
         // No state is more than a move and a reading above the best, and a step adds one more move.
         let highest = DENSE_LIMIT - 2 * largest - self.largest.unwrap_or(CAP);
-        let (mut row, mut taken_out) = (row.0, 0);
-        let mut slot = kept.len().wrapping_sub(self.observations.len());
-        for observation in self.observations {
-            self.step(
-                observation,
-                &mut row,
-                &mut taken_out,
-                #[inline(always)]
-                |row, entries| kernel::relax(row, matrix, entries),
-            )?;
-            if row[0] >= highest {
-                kernel::rarely();
-                let mut least = u32::MAX;
-                lanes!(j in N => least = least.min(row[j]));
-                lanes!(j in N => row[j] -= least & !TAG_MASK);
-                taken_out = i64::saturating_add(taken_out, (least >> TAG_BITS).into());
+        let (mut row, mut rest) = (row.0, self.observations);
+        while !rest.is_empty() {
+            // Rows that are not kept pass through the same slots, which spares each step a test.
+            let count =
+                if rest.len() > kept.len() { kept.len().min(rest.len() - kept.len()) } else { rest.len() };
+            let slots = kept.get_mut(kept.len().checked_sub(count.max(1))?..)?;
+            for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
+                let evidence = observation.evidence();
+                if CAPS_READINGS {
+                    kernel::relax(&mut row, matrix, &[0; N]);
+                    add_capped(row_cells(&mut row)?, self.emissions, evidence, taken_out)?;
+                } else {
+                    kernel::relax(&mut row, matrix, self.emissions.costs(evidence)?.table()?);
+                }
+                slot.0 = row;
+                if row[0] >= highest {
+                    kernel::rarely();
+                    lower(row_cells(&mut slot.0)?, taken_out);
+                    row = slot.0;
+                }
             }
-            match kept.get_mut(slot) {
-                Some(kept) => kept.0 = row,
-                None => kernel::rarely(),
-            }
-            slot = slot.wrapping_add(1);
         }
-        Some(taken_out)
+        Some(())
     }
 
-    /// Steps through a band and its links, from step `first` of the sequence. Returns the cost that it took out.
+    /// Steps through a band and its links, from step `first` of the sequence.
     #[inline(never)]
     fn band<const N: usize, const WIDTH: usize, const K: usize>(
         &self,
         transitions: &TransitionCosts<N, WIDTH, K>,
         first: usize,
-        mut one: Scores32<N>,
+        mut start: Scores32<N>,
         kept: &mut [Scores32<N>],
-    ) -> Option<i64>
+        taken_out: &mut i64,
+    ) -> Option<()>
     where
         C: EmissionCosts<N>,
         O: Observation<N, C::Reading>,
@@ -226,75 +233,145 @@ impl<C, O> Stretch<'_, C, O> {
         // Scores are capped at steps that depend on t alone, so a row that is computed again is the same.
         let reading = self.largest.unwrap_or(CAP);
         let room = (u32::MAX - BAND_CAP - BIT).checked_sub(transitions.largest + reading)?;
-        let period = 1 + (room / (transitions.largest_way_in + reading + BIT)) as usize;
-        let mut until_capping = period - first.wrapping_sub(1) % period;
+        let period = 1 + room.checked_div(transitions.largest_way_in + reading + BIT)? as usize;
+        let mut until_capping = period - first.wrapping_sub(1).checked_rem(period)?;
 
-        let (band, mut other, mut taken_out) = (transitions.diagonals(), one, 0);
-        let (mut row, mut next) = (&mut one.0, &mut other.0);
-        let (passed, filled) = (
-            self.observations.len().saturating_sub(kept.len()),
-            kept.len().saturating_sub(self.observations.len()),
-        );
-        let mut slots = kept.get_mut(filled..)?.iter_mut();
-        for (index, observation) in self.observations.iter().enumerate() {
-            if index >= passed
-                && let Some(slot) = slots.next()
-            {
-                next = &mut slot.0;
-            }
-            self.step(
-                observation,
-                next,
-                &mut taken_out,
-                #[inline(always)]
-                |next, entries| {
-                    kernel::relax_band(row, next, band, entries);
-                    if WIDTH > 0 && transitions.has_links {
-                        relax_links(transitions, row, next, entries);
-                    }
-                },
-            )?;
-            core::mem::swap(&mut row, &mut next);
-            until_capping -= 1;
+        let mut rest = self.observations;
+        let mut row = row_cells(&mut start.0)?;
+        let (kept, may_have) = (cells(kept), TransitionCosts::<N, WIDTH, K>::may_have);
+        while !rest.is_empty() {
+            // A run ends where the scores are capped, and where the rows begin to be kept.
+            let (most, slots) = match kept.len().checked_sub(rest.len()) {
+                Some(filled) => (rest.len(), kept.get(filled..)?),
+                None => (rest.len() - kept.len(), &[][..]),
+            };
+            let observations = rest.split_off(..most.min(until_capping))?;
+            let run = Run { transitions, emissions: self.emissions, observations, slots };
+            row = match (self.largest, transitions.diagonals().len()) {
+                (Some(_), 2) if may_have(2) => run.narrow::<2>(row),
+                (Some(_), 3) if may_have(3) => run.narrow::<3>(row),
+                (Some(_), 4) if may_have(4) => run.narrow::<4>(row),
+                (Some(_), 5) if may_have(5) => run.narrow::<5>(row),
+                _ => run.general(row, taken_out),
+            }?;
+            until_capping -= observations.len();
             if until_capping == 0 {
-                taken_out = i64::saturating_add(taken_out, cap_scores(row));
+                lower(row, taken_out);
                 until_capping = period;
             }
         }
-        Some(taken_out)
+        Some(())
     }
 }
 
-/// Lets the first state of each chain take a link, where that is cheaper than staying.
+/// Steps through a band, between which no scores are capped.
+struct Run<'a, const N: usize, const WIDTH: usize, const K: usize, C, O> {
+    transitions: &'a TransitionCosts<N, WIDTH, K>,
+    emissions: &'a C,
+    observations: &'a [O],
+    /// Where the rows go. Without any, each step writes over the row before it.
+    slots: &'a [ScoreCells<N>],
+}
+
+impl<'a, const N: usize, const WIDTH: usize, const K: usize, C, O> Run<'a, N, WIDTH, K, C, O>
+where
+    C: EmissionCosts<N>,
+    O: Observation<N, C::Reading>,
+{
+    /// For a band of this many `DIAGONALS`, and symbols whose entries need no cap. Returns the last row.
+    #[inline(never)]
+    fn narrow<const DIAGONALS: usize>(&self, mut row: &'a ScoreCells<N>) -> Option<&'a ScoreCells<N>> {
+        let band = self.transitions.diagonals().first_chunk::<DIAGONALS>()?;
+        let mut slots = self.slots.iter();
+        for observation in self.observations {
+            let entries = self.emissions.costs(observation.evidence())?.table()?;
+            let next = slots.next().unwrap_or(row);
+            self.with_links(
+                row,
+                next,
+                entries,
+                #[inline(always)]
+                || kernel::relax_narrow_band(row, next, band, entries),
+            );
+            row = next;
+        }
+        Some(row)
+    }
+
+    /// For any band and any observations. Returns the last row.
+    #[inline(never)]
+    fn general(&self, mut row: &'a ScoreCells<N>, taken_out: &mut i64) -> Option<&'a ScoreCells<N>> {
+        let (band, nothing) = (self.transitions.diagonals(), const { &[0; N] });
+        let mut slots = self.slots.iter();
+        for observation in self.observations {
+            let next = slots.next().unwrap_or(row);
+            self.with_links(row, next, nothing, || kernel::relax_band(row, next, band, nothing));
+            add_capped(next, self.emissions, observation.evidence(), taken_out)?;
+            row = next;
+        }
+        Some(row)
+    }
+
+    /// Calls `relax_band`, and lets the first state of each chain take a link where that is cheaper than staying.
+    #[inline(always)]
+    fn with_links(
+        &self,
+        row: &ScoreCells<N>,
+        next: &ScoreCells<N>,
+        entries: &[u32; N],
+        relax_band: impl FnOnce(),
+    ) {
+        let arrivals = (WIDTH > 0 && self.transitions.has_links).then(|| best_links(self.transitions, row));
+        relax_band();
+        for (chain, arrival) in arrivals.iter().flatten().enumerate() {
+            let first = self.transitions.layout.ends_of(chain).0;
+            if let (Some(score), Some(&entry)) = (next.get(first), entries.get(first)) {
+                score.set(score.get().min(arrival.saturating_add(entry)));
+            }
+        }
+    }
+}
+
+/// The score of the best way into each chain by a link, or `u32::MAX` if there is none.
 #[inline(never)]
-fn relax_links<const N: usize, const WIDTH: usize, const K: usize>(
+fn best_links<const N: usize, const WIDTH: usize, const K: usize>(
     transitions: &TransitionCosts<N, WIDTH, K>,
-    row: &[u32; N],
-    next: &mut [u32; N],
-    entries: &[u32; N],
-) {
-    for first in (0..K).map(|chain| transitions.layout.ends_of(chain).0).filter(|&first| first < N) {
-        transitions.for_each_link(first, |from, link| {
+    row: &ScoreCells<N>,
+) -> [u32; K] {
+    let mut arrivals = [u32::MAX; K];
+    for (chain, best) in arrivals.iter_mut().enumerate() {
+        transitions.for_each_link(transitions.layout.ends_of(chain).0, |from, link| {
             if !is_forbidden(link) {
-                next[first] = next[first].min((row[from] & !TAG_MASK) + link + entries[first]);
+                *best = (*best).min((row[from].get() & !TAG_MASK) + link);
             }
         });
     }
+    arrivals
 }
 
-/// Takes the least score out of all, and holds the others within [`BAND_CAP`]. Returns the cost of the least.
+/// Moves the least score from all to `taken_out`, and holds the others within [`BAND_CAP`].
 #[inline(never)]
-fn cap_scores<const N: usize>(row: &mut [u32; N]) -> i64 {
-    let least = row.iter().fold(u32::MAX, |least, &score| least.min(score)) & !TAG_MASK;
-    row.iter_mut().for_each(|score| *score = (*score - least).min(BAND_CAP | CAPPED));
-    (least >> TAG_BITS).into()
+fn lower<const N: usize>(row: &ScoreCells<N>, taken_out: &mut i64) {
+    let least = row.iter().fold(u32::MAX, |least, score| least.min(score.get())) & !TAG_MASK;
+    row.iter().for_each(|score| score.set((score.get() - least).min(BAND_CAP | CAPPED)));
+    *taken_out = taken_out.saturating_add((least >> TAG_BITS).into());
+}
+
+#[inline(always)]
+fn cells<const N: usize>(rows: &mut [Scores32<N>]) -> &[ScoreCells<N>] {
+    Cell::from_mut(Scores32::peel_slice_mut(rows).as_flattened_mut()).as_slice_of_cells().as_chunks().0
+}
+
+#[inline(always)]
+fn row_cells<const N: usize>(row: &mut [u32; N]) -> Option<&ScoreCells<N>> {
+    Cell::from_mut(&mut row[..]).as_slice_of_cells().first_chunk()
 }
 
 /// Adds the costs of an observation to `row`, each capped, less a cost that goes to `taken_out`.
 /// `None` if the observation is invalid, or is sure to be impossible.
 #[inline(always)]
 fn add_capped<C: EmissionCosts<N>, const N: usize>(
-    row: &mut [u32; N],
+    row: &ScoreCells<N>,
     emissions: &C,
     evidence: Evidence<'_, C::Reading, N>,
     taken_out: &mut i64,
@@ -302,15 +379,15 @@ fn add_capped<C: EmissionCosts<N>, const N: usize>(
     let (costs, label) = (emissions.costs(evidence)?, evidence.label());
     let capped = |score: u32, entry: u32| if entry < CAP { score + entry } else { (score + CAP) | CAPPED };
     if let (Costs::Table(entries), None) = (&costs, label) {
-        lanes!(j in N => row[j] = capped(row[j], entries[j]));
+        lanes!(j in N => row[j].set(capped(row[j].get(), entries[j])));
         return Some(());
     }
     let mut each = [i64::MAX; N];
     each.iter_mut().zip(0..).for_each(|(cost, state)| *cost = costs.get(state, label).unwrap_or(i64::MAX));
     let least = each.iter().copied().min().filter(|&least| least < i64::MAX)?;
-    for (score, cost) in row.iter_mut().zip(each) {
-        *score =
-            capped(*score, (cost.saturating_sub(least).min((CAP >> TAG_BITS).into()) as u32) << TAG_BITS);
+    for (score, cost) in row.iter().zip(each) {
+        let above_least = cost.saturating_sub(least).min((CAP >> TAG_BITS).into()) as u32;
+        score.set(capped(score.get(), above_least << TAG_BITS));
     }
     *taken_out = taken_out.saturating_add(least);
     Some(())

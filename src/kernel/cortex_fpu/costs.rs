@@ -8,7 +8,7 @@ use crate::kernel::{TAG_MASK, lanes};
 
 /// Makes each column the differences down it, with its last entry in the place of the first.
 pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
-    let mut columns = matrix.as_mut_slice();
+    let mut columns: &mut [[u32; N]] = matrix;
     while let [column, rest @ ..] = columns {
         let (mut above, mut i) = (0, 0);
         while i < N {

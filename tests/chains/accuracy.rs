@@ -187,7 +187,7 @@ fn analysis_and_samples_are_those_of_the_dense_form() {
         assert_near(&hmm.stationary(), &dense.stationary(), 1e-5);
 
         let samples: Vec<_> = hmm.sample(rng).take(200).collect();
-        let path: Vec<_> = samples.iter().map(|sample| sample.state as u8).collect();
+        let path: Vec<_> = samples.iter().map(|sample| sample.state).collect();
         let symbols: Vec<_> = samples.iter().map(|sample| sample.symbol as u8).collect();
         let oracle = if samples.len() < 200 { Oracle::new(&hmm) } else { Oracle::new(&hmm).unended() };
         assert!(oracle.score(&path, &symbols).is_finite(), "{name:?}");

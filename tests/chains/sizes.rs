@@ -5,7 +5,7 @@ use microhmm::{Accumulator, Adapter, Counts, Hmm, Viterbi, chains};
 #[test]
 fn a_left_right_model_with_three_skips_fits_two_thousand_bytes() {
     assert!(size_of::<chains::Hmm<20, 16, 5>>() <= 2000);
-    assert!(chains::Hmm::<20, 16, 5>::IMAGE_LEN <= 2000);
+    const { assert!(chains::Hmm::<20, 16, 5>::IMAGE_LEN <= 2000) };
 }
 
 #[test]

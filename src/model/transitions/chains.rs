@@ -12,6 +12,9 @@ use crate::kernel::{Matrix, Pair};
 /// If no move leads back to an earlier state, a step takes only the time of the moves that exist.
 pub type Dense<const N: usize> = Chains<N, 0, N>;
 
+/// The links as `[from][to]`, and the band as `[distance][from]`.
+type Moves<const N: usize, const WIDTH: usize, const K: usize> = Pair<[[f32; K]; K], [[f32; N]; WIDTH]>;
+
 /// Transitions in which `N` states form `K` left-right chains, joined at their ends.
 ///
 /// Within a chain a state has `WIDTH` moves: it stays, goes to the next state, or skips up to
@@ -22,7 +25,7 @@ pub type Dense<const N: usize> = Chains<N, 0, N>;
 /// names the types for such models over symbols.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Chains<const N: usize, const WIDTH: usize, const K: usize = 1> {
-    pub(crate) table: Pair<Pair<[[f32; K]; K], [[f32; N]; WIDTH]>, [[f32; N]; 2]>,
+    pub(crate) table: Pair<Moves<N, WIDTH, K>, [[f32; N]; 2]>,
     pub(crate) layout: Layout<N, WIDTH, K>,
     // The rest follows from those two.
     pub(crate) shape: Shape,
@@ -45,7 +48,7 @@ fn square<const N: usize, const K: usize>(matrix: &[[f32; K]; K]) -> Option<&[[f
 }
 
 impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chains<N, WIDTH, K> {
-    type Moves = Pair<[[f32; K]; K], [[f32; N]; WIDTH]>;
+    type Moves = Moves<N, WIDTH, K>;
     const WIDTH: usize = WIDTH;
     const CHAINS: usize = K;
     const BLANK: Self = {

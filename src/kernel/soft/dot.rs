@@ -14,36 +14,13 @@ pub const fn headroom(terms: usize) -> u32 {
     terms.next_power_of_two().ilog2()
 }
 
-/// A sum of up to `TERMS` products, taken one at a time. Zeros are exact here.
-pub struct ProductSum<const TERMS: usize> {
-    /// The high products, each shifted to line up with the largest.
-    sum: u32,
-    /// The sum of that one's exponents.
-    top: i32,
-}
-
-impl<const TERMS: usize> ProductSum<TERMS> {
-    pub const ZERO: Self = Self { sum: 0, top: 0 };
-
-    /// `factor` comes from [`Unpacked::exact`].
-    #[inline(always)]
-    pub fn add(&mut self, factor: Unpacked, other: f32) {
-        let exponents = factor.exponent + exponent(other);
-        let below = self.top - exponents;
-        if below >= u32::BITS as i32 || exponent(other) == 0 {
-            return;
-        }
-        let term = factor.high_product(other) >> const { headroom(TERMS) };
-        if below >= 0 {
-            self.sum += term >> below;
-        } else {
-            (self.sum, self.top) = (self.sum.checked_shr(-below as u32).unwrap_or(0) + term, exponents);
-        }
-    }
-
-    #[inline(always)]
-    pub fn value(self) -> f32 {
-        if self.sum == 0 { 0.0 } else { pack(self.sum, self.top + headroom(TERMS) as i32) }
+/// Makes zero each factor that is over 128 bits below the largest, and so no more than a zero entry passes for.
+/// [`dot`] needs the exponents of its terms within 255 of each other, which they then are for any probabilities.
+#[inline(never)]
+pub fn drop_far_below(factors: &mut [Unpacked]) {
+    let lowest = factors.iter().fold(0, |top, factor| factor.exponent.max(top)) - 128;
+    for factor in factors.iter_mut().filter(|factor| factor.exponent < lowest) {
+        *factor = Unpacked::nothing_at(lowest);
     }
 }
 

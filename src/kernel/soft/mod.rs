@@ -7,6 +7,7 @@ mod scalar;
 mod tests;
 #[cfg(target_arch = "arm")]
 mod thumb;
+mod unrounded;
 
 use dot::dot;
 use scalar::{Unpacked, exponent};
@@ -25,6 +26,11 @@ pub fn add(a: f32, b: f32) -> f32 {
 }
 
 #[inline(always)]
+pub fn any_under<const N: usize>(vector: &[f32; N], limit: f32) -> bool {
+    vector.iter().any(|value| value.to_bits() < limit.to_bits())
+}
+
+#[inline(always)]
 pub fn weigh<const N: usize>(vector: &mut [f32; N], weights: &[f32; N]) {
     vector.iter_mut().zip(weights).for_each(|(value, &weight)| *value = mul(*value, weight));
 }
@@ -36,15 +42,12 @@ pub fn scale<const N: usize>(vector: &mut [f32; N], factor: f32) {
 
 #[inline(never)]
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
-    let terms = sums.iter_mut().zip(a).zip(b);
     // Unless the sequence is weighted, the factor is a power of two and only moves the exponent.
-    if factor.to_bits() << (u32::BITS - FRACTION_BITS) != 0 || exponent(factor) == 0 {
-        return terms.for_each(|((sum, &a), &b)| *sum = add(*sum, mul(mul(a, b), factor)));
+    if factor.to_bits() << (u32::BITS - FRACTION_BITS) == 0 && exponent(factor) != 0 {
+        return unrounded::add_shifted_products(sums, a, b, exponent_of(factor));
     }
-    for ((sum, &a), &b) in terms {
-        if exponent(a) != 0 && exponent(b) != 0 {
-            *sum = Unpacked::new(a).mul_add(b, exponent(b) + exponent_of(factor), *sum);
-        }
+    for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
+        *sum = add(*sum, mul(mul(a, b), factor));
     }
 }
 
@@ -69,15 +72,19 @@ pub fn backward_step<const N: usize>(
         product: &mut [f32; N],
         columns: &[[f32; N]; N],
         weights: &[f32; N],
+        is_mixing: bool,
     ) {
         let mut factors = [Unpacked::new(0.0); N];
         lanes!(i in N => factors[i] = Unpacked::new(vector[i]));
+        if !is_mixing {
+            dot::drop_far_below(&mut factors);
+        }
         for j in 0..N {
             product[j] = dot(&factors, &columns[j]);
             vector[j] = scalar::mul(product[j], weights[j]);
         }
     }
-    step(vector, product, matrix.columns, weights);
+    step(vector, product, matrix.columns, weights, matrix.is_mixing);
 }
 
 #[inline(never)]

@@ -7,7 +7,7 @@ use crate::number::FRACTION_BITS;
 
 const HIDDEN_BIT: u32 = 1 << FRACTION_BITS;
 /// The bits of a word below a significand that is shifted to its top.
-const SPARE_BITS: u32 = 8;
+pub const SPARE_BITS: u32 = 8;
 pub const BIAS: i32 = 127;
 
 /// The biased exponent: 0 for zero and for subnormals.
@@ -36,6 +36,8 @@ pub struct Whole(u32);
 
 #[cfg(not(target_arch = "arm"))]
 impl Whole {
+    const ZERO: Self = Self(0);
+
     #[inline(always)]
     pub fn of(x: f32) -> Self {
         Self(x.to_bits() << SPARE_BITS | 1 << 31)
@@ -56,6 +58,9 @@ pub struct Bytes([u32; 3]);
 
 #[cfg(any(target_arch = "arm", test))]
 impl Bytes {
+    #[cfg(target_arch = "arm")]
+    const ZERO: Self = Self([0; 3]);
+
     #[inline(always)]
     pub fn of(x: f32) -> Self {
         let bits = significand(x);
@@ -86,6 +91,12 @@ impl Unpacked {
     pub fn exact(x: f32) -> Self {
         let unpacked = Self::new(x);
         Self { exponent: if unpacked.exponent == 0 { -1024 } else { unpacked.exponent }, ..unpacked }
+    }
+
+    /// A true zero, with any `exponent`.
+    #[inline(always)]
+    pub fn nothing_at(exponent: i32) -> Self {
+        Self { exponent, significand: Significand::ZERO }
     }
 
     /// The top 32 of the 48 bits in the product of the significands: at least 2³⁰.
@@ -160,7 +171,7 @@ pub fn add(a: f32, b: f32) -> f32 {
 
 /// `sum` plus a term of at most its own binade, counted in halves of its last place.
 #[inline(always)]
-fn add_half_units(sum: f32, halves: u32) -> f32 {
+pub fn add_half_units(sum: f32, halves: u32) -> f32 {
     let plain = sum.to_bits() + ((halves + 1) >> 1);
     if (plain >> FRACTION_BITS) as i32 == exponent(sum) {
         return f32::from_bits(plain);

@@ -159,13 +159,38 @@ fn a_rare_state_that_does_occur_is_learnt() {
 
 #[test]
 fn cycling_and_alternating_sources_are_learnt_from_a_sticky_start() {
-    // From a much stickier one, EM finds another optimum, whose states are those of the noise.
-    for states in [2, 3] {
-        let (mut rivals, mut readings) = (<Rivals>::new(factory(0.8), 2_000), correlated(cycle(states)));
+    fn check<const WINDOW: usize>(states: u8, stay: f32, half_life: u32) {
+        let mut rivals = Rivals::<WINDOW>::new(factory(stay), half_life);
+        let mut readings = correlated(cycle(states));
         rivals.errors(readings.by_ref().take(20_000));
         let [adapted, start] = rivals.errors(readings.take(50_000));
-        println!("{states} states: {adapted} against {start}");
+        println!("{states} states, stay {stay}, window {WINDOW}: {adapted} against {start}");
         assert!(adapted < 1.0 && adapted < start);
+    }
+    for states in [2, 3] {
+        for stay in [0.8, 0.9, 0.99, 0.999] {
+            check::<64>(states, stay, 2_000);
+            check::<64>(states, stay, 10_000);
+            check::<8>(states, stay, 10_000);
+        }
+    }
+}
+
+#[test]
+fn short_visits_are_learnt_from_the_start_or_after_long_ones() {
+    let patterns: [&[u8]; 4] = [&[0, 1], &[0, 0, 1], &[0, 0, 1, 1], &[0, 0, 0, 1, 1, 1]];
+    for (pattern, seed) in patterns.into_iter().zip(20..) {
+        for (stay, calm) in [(0.9, 0), (0.999, 0), (0.99, 20_000)] {
+            let calm_spells = spells(&[OFF, RUNNING, FAULT], 100, seeded(seed)).take(calm);
+            let states = calm_spells.chain(pattern.iter().copied().cycle());
+            let readings = levels(states, SPACING, noise(0.8, seeded(seed)));
+            let mut readings = with_outages(readings, 1_000, 50);
+            let mut rivals = <Rivals>::new(factory(stay), 10_000);
+            rivals.errors(readings.by_ref().take(calm + 50_000));
+            let [adapted, start] = rivals.errors(readings.take(20_000));
+            println!("{pattern:?} after {calm}, stay {stay}: {adapted} against {start}");
+            assert!(adapted < start);
+        }
     }
 }
 

@@ -33,8 +33,9 @@ impl Adaptation {
 
     /// Lets every symbol count alike for ever, so that the model settles on a steady source.
     ///
-    /// As in batch training, a state that never occurs may then become part of one that does. Only
-    /// forgetting prevents that, so where a state may stay unused, take a long half-life instead.
+    /// As in batch training, a state that never occurs may then become part of one that does, and a
+    /// start that is far too sticky may merge states. Only forgetting prevents those, so where they
+    /// can happen, take a long half-life instead.
     pub const fn no_forgetting(self) -> Self {
         Self { half_life: None, ..self }
     }
@@ -84,6 +85,10 @@ impl Adaptation {
 
     pub(super) fn learns_emissions(&self) -> bool {
         !self.m_step.is_frozen(Group::Emission)
+    }
+
+    pub(super) fn can_unlearn_transitions(&self) -> bool {
+        self.half_life.is_some() && !self.m_step.is_frozen(Group::Transition)
     }
 
     /// With no pull at all, a row without counts would keep its values. This sends it back to the start.

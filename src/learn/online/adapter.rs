@@ -4,6 +4,7 @@ use super::{
     Adaptation,
     ageing::Ageing,
     capture::{CaptureGuard, Visits},
+    restless,
     score::Score,
     window::{LEAST_READINGS, Window},
 };
@@ -24,7 +25,8 @@ const LONGEST_PROVISIONAL: u32 = 500;
 /// It filters each reading as it comes. After `WINDOW` of them (at least 8) it smooths over those,
 /// adds their counts to its decaying ones, and re-estimates the model. The model that it first
 /// sees is the *starting model*, which it pulls towards and can go back to. A state that is not in
-/// use stays near its starting values, and does not drift into part of a state that is.
+/// use stays near its starting values, and does not drift into part of a state that is. Where the
+/// source changes state far more often than the model expects, the emissions wait for the transitions to catch up.
 ///
 /// If anything else changes the model, as [`Model::load`] does, the adapter starts afresh: it drops
 /// its counts and the sequence in hand, and the model that it is given is the new starting model.
@@ -325,6 +327,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         let is_provisional = next == Next::Reading
             && self.filter.position() <= longest.into()
             && hmm.transitions().ending().iter().any(|end| end.to_bits() == 0);
+        let counts_emissions = !(settings.can_unlearn_transitions() && self.is_too_sticky(hmm));
         let counts = &mut self.counts;
         if is_provisional && !self.is_provisional && self.window.has_counted() {
             // This leaves only rounding errors in the plain half of the counts.
@@ -334,7 +337,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         }
 
         let mut visits = [0.0; N];
-        let Some(has_counted) = self.window.count(hmm, counts, &mut visits, next == Next::End) else {
+        let Some(has_counted) =
+            self.window.count(hmm, counts, &mut visits, next == Next::End, counts_emissions)
+        else {
             // Only a new model with the fingerprint of the old one can rule out recorded readings.
             return self.reset();
         };
@@ -348,6 +353,13 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         }
         self.score.add(self.filter.likelihood(), self.window.present());
         self.window.restart(self.filter.alpha());
+    }
+
+    /// Whether the window's readings change state far more often than `hmm` lets them.
+    #[inline(always)]
+    fn is_too_sticky(&self, hmm: &Model<N, T, E>) -> bool {
+        let nats = self.score.window_nats(self.filter.likelihood());
+        restless::wins(hmm, self.window.readings().map(|(reading, _)| reading), self.window.present(), nats)
     }
 
     /// Adds the window's visits under both models, less the share of the readings that are missing.

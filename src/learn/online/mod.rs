@@ -4,6 +4,7 @@ mod adaptation;
 mod adapter;
 mod ageing;
 mod capture;
+mod restless;
 mod score;
 mod window;
 

@@ -40,6 +40,11 @@ impl Score {
         (self.mean, self.mark) = (self.extended(likelihood, readings), likelihood);
     }
 
+    /// The log-likelihood of the open window, which took the filter to `likelihood`.
+    pub fn window_nats(&self, likelihood: Probability) -> f32 {
+        likelihood.ln_ratio(self.mark)
+    }
+
     /// Leaves out a step of the filter. With ends, even a missing reading lowers the likelihood.
     #[inline(never)]
     pub fn skip(&mut self, before: Probability, after: Probability) {
@@ -61,7 +66,7 @@ impl Score {
         }
         let kept = survival(readings as f32, HALF_LIFE);
         Mean {
-            nats: self.mean.nats * kept + likelihood.ln_ratio(self.mark),
+            nats: self.mean.nats * kept + self.window_nats(likelihood),
             readings: self.mean.readings * kept + readings as f32,
         }
     }

@@ -92,7 +92,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
     }
 
     /// Each reading, and whether it is learnt from.
-    pub fn readings(&self) -> impl Iterator<Item = (&Stored<R>, &bool)> {
+    pub fn readings(&self) -> impl Iterator<Item = (&Stored<R>, &bool)> + Clone {
         self.readings.iter().zip(&self.counted)
     }
 
@@ -149,13 +149,14 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         counts: &mut Counts<N, T, E>,
         visits: &mut [f32; N],
         ends: bool,
+        counts_emissions: bool,
     ) -> Option<bool> {
         let (has_counted, counts_end) = (self.has_counted(), ends && self.last_is_counted());
         let (before, beta) = (self.before.as_ref(), &mut self.pass.beta);
         let counts_start = self.before.is_empty() && self.counted[0];
         let e_step = EStep { counts_start, ..EStep::new(hmm, counts, &mut self.pending) };
         let counted = if self.counted_count == self.readings.len() { &[] } else { &self.counted[..] };
-        let mut sink = Selective { e_step, counted, is_counted: true, counts_end, visits };
+        let mut sink = Selective { e_step, counted, is_counted: true, counts_end, counts_emissions, visits };
         if !has_counted {
             // The sequence may end just as a window has been counted.
             let ends_before = counts_end && !self.before.is_empty();
@@ -196,6 +197,7 @@ struct Selective<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> {
     is_counted: bool,
     /// Whether the way out of the last reading is counted.
     counts_end: bool,
+    counts_emissions: bool,
     visits: &'a mut [f32; N],
 }
 
@@ -212,7 +214,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     #[inline(always)]
     fn state(&mut self, t: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
         if self.is_counted {
-            self.e_step.state(t, evidence, gamma);
+            if self.counts_emissions {
+                self.e_step.state(t, evidence, gamma);
+            }
             gamma.add_to(self.visits, 1.0);
         }
     }

@@ -8,7 +8,15 @@ use core::fmt;
 pub use image::ImageFault;
 pub use signal::SignalFault;
 
-/// Why a call was refused. A call that fails changes no model, counts or stream state.
+/// Why a call failed.
+///
+/// A call that fails changes no model, counts or stream state, except so that the next call can work:
+///
+/// - `finish` ends its sequence and starts the next, whatever it returns.
+/// - [`Disturbed`](Self::Disturbed) drops the sequence or the run that was in hand.
+/// - [`StatesAlike`](Self::StatesAlike) comes after the call has done its work.
+/// - [`DeadEnd`](Self::DeadEnd) frees a decoder from the states that it has emitted.
+/// - After an error in its data, a [`Training`](crate::Training) begins its pass again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -84,6 +92,12 @@ pub enum Error {
         /// The last observation.
         at: Location,
     },
+    /// [`OnlineViterbi`](crate::OnlineViterbi) was forced into a state with no move out, and the readings go on.
+    /// Push this one again: it is taken, and the next state that is emitted is on the best path.
+    DeadEnd {
+        /// The observation that was not taken.
+        at: Location,
+    },
     /// There is nothing to learn from: no readings, or only missing ones.
     NoData,
     /// A sequence has more than `u32::MAX` observations, which only the streaming types take.
@@ -117,8 +131,10 @@ pub enum Error {
     /// The adapter's window is full, and must be learnt from before it takes another reading.
     WindowFull,
     /// The model, the data, the settings or the workspace changed in the middle of work that spans calls.
+    /// That work is dropped, and the next call begins anew.
     Disturbed,
     /// All states of an adapting model emitted alike from the start, and learning has not separated them.
+    /// The call has done its work, so do not push its reading again.
     StatesAlike,
     /// A decoder is still [`Viterbi::BLANK`](crate::Viterbi::BLANK), and has no model to decode with.
     NoModel,
@@ -281,6 +297,9 @@ impl fmt::Display for Error {
             }
             Self::Impossible { at } => write!(f, "the model cannot produce the observation at {at}"),
             Self::CannotEnd { at } => write!(f, "the model cannot end a sequence at {at}"),
+            Self::DeadEnd { at } => {
+                write!(f, "the forced path has no move left: push the reading at {at} again")
+            }
             Self::Image(fault) => fault.fmt(f),
             Self::Signal(fault) => fault.fmt(f),
             Self::NoData => f.write_str("there is no data to learn from"),

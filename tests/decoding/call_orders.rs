@@ -277,23 +277,26 @@ fn can_go_on(hmm: &Model, path: &[Decision], count: usize, end: [f32; N]) -> boo
     (0..N).any(|state| reached[state] && end[state] > 0.0)
 }
 
-/// Returns how many decisions were forced off the best path.
-fn drive_online_viterbi<const DELAY: usize>(seed: u64) -> usize {
+/// Returns how many decisions were forced off the best path, and how many into a dead end.
+fn drive_online_viterbi<const DELAY: usize>(seed: u64) -> [usize; 2] {
     let (calls, mut decoder, mut reference) =
         (script(seed), OnlineViterbi::<N, DELAY>::new(), Reference::default());
     let (mut path, mut off_path) = (Vec::<Decision>::new(), 0);
+    // The path is unbroken from `joined` on.
+    let (mut joined, mut dead_ends) = (0, 0);
     for (index, (hmm, call)) in calls.iter().enumerate() {
         let (name, viterbi, before) = ((DELAY, seed, index), Viterbi::new(hmm), decoder.clone());
         let (taken, emitted) = (reference.0.len(), path.len());
         match *call {
             Call::Push(reading) => {
                 assert_eq!(decoder.push(&Viterbi::<N, M>::BLANK, reading, |_| panic!()), Err(Error::NoModel));
-                let outcome = decoder.push(&viterbi, reading, |decision| path.push(decision));
-                if outcome.is_err() && taken - emitted == DELAY && !can_go_on(hmm, &path, 1, [1.0; N]) {
-                    assert_eq!(outcome, Err(Error::Impossible { at: at(taken) }), "{name:?}");
-                } else {
-                    assert_eq!(outcome, reference.push(hmm, reading), "{name:?}");
+                let mut outcome = decoder.push(&viterbi, reading, |decision| path.push(decision));
+                if outcome == Err(Error::DeadEnd { at: at(taken) }) {
+                    assert!(taken - path.len() == DELAY && !can_go_on(hmm, &path, 1, [1.0; N]), "{name:?}");
+                    (joined, dead_ends) = (emitted, dead_ends + 1);
+                    outcome = decoder.push(&viterbi, reading, |decision| path.push(decision));
                 }
+                assert_eq!(outcome, reference.push(hmm, reading), "{name:?}");
                 assert!((path.len()..=path.len() + DELAY).contains(&reference.0.len()), "{name:?}");
                 if outcome.is_err() {
                     assert_same_state(&(&decoder, path.len()), &(&before, emitted));
@@ -332,7 +335,7 @@ fn drive_online_viterbi<const DELAY: usize>(seed: u64) -> usize {
                 assert_eq!(decoder.finish(&Viterbi::<N, M>::BLANK, |_| panic!()), Err(Error::NoModel))
             }
         }
-        for t in emitted..path.len() {
+        for t in (emitted..path.len()).filter(|&t| t == 0 || t != joined) {
             let (to, own) = (usize::from(path[t].state), reference.0[t].hmm);
             let allows = |hmm: &Model| hmm.transition()[usize::from(path[t - 1].state)][to] > 0.0;
             assert!(
@@ -341,17 +344,18 @@ fn drive_online_viterbi<const DELAY: usize>(seed: u64) -> usize {
             );
         }
         if matches!(call, Call::Finish | Call::Reset) {
-            (reference, path) = Default::default();
+            (reference, path, joined) = Default::default();
             assert_same_state(&decoder, &OnlineViterbi::<N, DELAY>::new());
         }
     }
-    off_path
+    [off_path, dead_ends]
 }
 
 #[test]
 fn an_online_decoder_in_any_order() {
-    let off_path: usize =
-        (0..SEEDS).map(|seed| drive_online_viterbi::<1>(seed) + drive_online_viterbi::<5>(seed)).sum();
+    let runs = (0..SEEDS).flat_map(|seed| [drive_online_viterbi::<1>(seed), drive_online_viterbi::<5>(seed)]);
+    let [off_path, dead_ends] = runs.fold([0; 2], |sums, run| from_fn(|index| sums[index] + run[index]));
+    assert!(dead_ends > 0, "no path met a dead end");
     assert!(off_path > 1000, "only {off_path} decisions left the best path");
 }
 

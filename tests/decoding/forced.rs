@@ -67,6 +67,19 @@ fn a_reading_that_only_an_overruled_path_explains_is_taken() {
 }
 
 #[test]
+fn a_path_forced_into_a_dead_end_says_so_once_and_loses_no_reading() {
+    let moves = [[0.0, 1.0, 0.0], [0.0, 0.0, 0.0], [0.0, 0.0, 0.9]];
+    let hmm = Hmm::<3, 3>::with_end([0.5, 0.0, 0.5], moves, telling(), [0.0, 1.0, 0.1]).unwrap();
+    let (viterbi, mut decoder, mut path) = (Viterbi::new(&hmm), OnlineViterbi::<3, 1>::new(), Vec::new());
+    let outcomes =
+        [0, 1, 2, 2, 2, 2].map(|symbol| decoder.push(&viterbi, symbol, |decision| path.push(decision.state)));
+    let dead_end = Err(Error::DeadEnd { at: Location { sequence: None, position: 3 } });
+    assert_eq!(outcomes, [Ok(()), Ok(()), Ok(()), dead_end, Ok(()), Ok(())]);
+    decoder.finish(&viterbi, |decision| path.push(decision.state)).unwrap();
+    assert_eq!(path, [0, 1, 2, 2, 2]);
+}
+
+#[test]
 fn finish_reaches_an_end_or_says_that_it_cannot() {
     let moves = from_fn(|from| {
         from_fn(|to| {

@@ -32,7 +32,7 @@ pub struct Decision {
 /// [`Decoder::decode`]. If the buffer fills first, a state is [`forced`](Decision::forced): as a rule
 /// the one on the best path so far. The other paths stay alive, so later readings can overrule it.
 ///
-/// No forbidden transition is ever emitted. So in a model with zeros, a wrong state takes several
+/// No forbidden transition is emitted, but across an [`Error::DeadEnd`]. So in a model with zeros, a wrong state takes several
 /// moves to put right, or in a left-right model cannot be taken back at all. The decoder waits for more
 /// evidence before such a move, and afterwards heads for the best path that it can still reach. Give
 /// such a model a delay in which its states can be told apart; with less, a [`Filter`](crate::Filter)
@@ -61,7 +61,7 @@ pub struct OnlineViterbi<const N: usize, const DELAY: usize> {
     position: u64,
     /// For each reading that is not emitted yet, the state before each state.
     origins: Deque<[u8; N], DELAY>,
-    /// The state that was emitted last.
+    /// The state that was emitted last, unless the path broke there.
     last: Option<u8>,
 }
 
@@ -75,7 +75,10 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     ///
     /// # Errors
     /// An invalid observation, [`Error::Impossible`] or [`Error::NoModel`]. The decoder goes on as if the
-    /// reading had not come. A reading is also impossible if the states already emitted must end before it.
+    /// reading had not come.
+    ///
+    /// [`Error::DeadEnd`], once, if a forced state has no move out. The emitted path breaks there, and takes up
+    /// the best path again. Nothing is lost if the reading is pushed once more.
     pub fn push<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         &mut self,
         viterbi: &Decoder<N, Chains<N, WIDTH, K>, C>,
@@ -92,8 +95,11 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
             scores.cost(state).map_or(RULED_OUT, |_| scores.origin(state as u8))
         });
         if self.origins.is_full() {
-            let decision = self.decide_oldest(transitions, &scores, &origins);
-            emit(self.take_oldest(decision.ok_or(Error::Impossible { at: Location::at(self.position) })?));
+            let Some(decision) = self.decide_oldest(transitions, &scores, &origins) else {
+                self.last = None;
+                return Err(Error::DeadEnd { at: Location::at(self.position) });
+            };
+            emit(self.take_oldest(decision));
         }
         (self.scores, self.base, self.position) = (scores, base, self.position.saturating_add(1));
         // There is room now.

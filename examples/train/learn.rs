@@ -8,7 +8,7 @@ use std::{array, ops::ControlFlow};
 use indicatif::{ProgressBar, ProgressStyle};
 use microhmm::{Error, Group, Hmm, Report, Trainer, Viterbi, Workspace};
 
-use crate::symbols::{MOST_BINS, Symbols};
+use crate::symbols::{MOST_SYMBOLS, Symbols};
 
 pub const MOST_STATES: usize = 8;
 /// Keeps what the log happens to lack from being all but impossible on the device.
@@ -50,13 +50,9 @@ impl Search<'_> {
         sizes[states - 1](self)
     }
 
-    /// Adds states until two in a row have not paid for themselves.
-    pub fn fit_rising_sizes(&self) -> Result<Vec<Fit>, Error> {
-        let mut fits = vec![self.fit(1)?];
-        while fits.len() < MOST_STATES.min(best(&fits).model.states() + 2) {
-            fits.push(self.fit(fits.len() + 1)?);
-        }
-        Ok(fits)
+    /// No size can be passed over: a cycle pays for its states only once it has all of them.
+    pub fn fit_every_size(&self) -> Result<Vec<Fit>, Error> {
+        (1..=MOST_STATES).map(|states| self.fit(states)).collect()
     }
 
     fn fit_size<const N: usize>(&self) -> Result<Fit, Error> {
@@ -76,13 +72,14 @@ impl Search<'_> {
         Viterbi::new(&hmm).decode(sequence, &mut path, &mut workspace)?;
 
         let known = self.symbols.known();
-        let frozen_parameters = (N - 1) as f32;
+        // Nothing is fitted to the frozen start, or to a bin that holds no reading.
+        let unfitted = (N - 1 + N * self.symbols.empty_bins().count()) as f32;
         Ok(Fit {
             model: Model::of(&hmm, bins),
             report,
             starts: progress.curves.len(),
             curve: progress.finish(report.start),
-            bic: hmm.bic(report.likelihood, known) - frozen_parameters * (known as f32).ln(),
+            bic: hmm.bic(report.likelihood, known) - unfitted * (known as f32).ln(),
             path,
         })
     }
@@ -109,7 +106,7 @@ impl Model {
 }
 
 /// The first start suits most sensors: states last, and each favours its own band of readings.
-fn banded_start<const N: usize>(bins: usize) -> Result<Hmm<N, MOST_BINS>, Error> {
+fn banded_start<const N: usize>(bins: usize) -> Result<Hmm<N, MOST_SYMBOLS>, Error> {
     let transition =
         array::from_fn(|from| array::from_fn(|to| 0.1 / N as f32 + if from == to { 0.9 } else { 0.0 }));
     let emission = array::from_fn(|state| {

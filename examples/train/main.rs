@@ -56,7 +56,7 @@ struct Options {
     #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_parser = parse_cut, requires = "file")]
     cuts: Option<Vec<f32>>,
 
-    /// Choose cuts that fill this many bins evenly, 2 to 32 [default: up to 6]
+    /// Choose cuts that fill this many bins evenly, 2 to 32, and add one for each side of the data [default: up to 6]
     #[arg(long, value_name = "K", conflicts_with = "cuts", requires = "file")]
     #[arg(value_parser = value_parser!(u8).range(2..=MOST_BINS as i64))]
     bins: Option<u8>,
@@ -118,7 +118,7 @@ fn run(options: Options) -> Result<(), Box<dyn Error>> {
     let search = Search { symbols: &symbols, restarts: options.restarts, seed: options.seed };
     let fits = match options.states {
         States(Some(states)) => vec![search.fit(states)?],
-        States(None) => search.fit_rising_sizes()?,
+        States(None) => search.fit_every_size()?,
     };
     Ok(draw::print(&report::paragraphs(&log, &symbols, &fits))?)
 }

@@ -43,8 +43,10 @@ fn summary(log: &Log, symbols: &Symbols) -> Lines {
     let (all, known, bins) = (log.readings.len(), symbols.known(), symbols.bins());
     let mut lines =
         vec![log.title.clone(), format!("  {all} readings, {} missing, in {bins} bins", all - known)];
-    let empty = (0..bins).filter(|&bin| symbols.count_in(bin) == 0);
-    lines.extend(empty.map(|bin| format!("  no reading is in the bin \"{}\"", bin_name(&symbols.cuts, bin))));
+    lines.extend(symbols.empty_bins().map(|bin| {
+        let remark = if bin == 0 || bin == bins - 1 { ", so one there will be a surprise" } else { "" };
+        format!("  no reading is in the bin \"{}\"{remark}", bin_name(&symbols.cuts, bin))
+    }));
     lines
 }
 

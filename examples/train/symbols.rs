@@ -3,11 +3,14 @@
 use microhmm::{Error, Latch, Quantiser, SignalFault};
 
 pub const MOST_BINS: usize = 32;
+/// One bin for readings below all of the data, and one for those above.
+const OUTER_BINS: usize = 2;
+pub const MOST_SYMBOLS: usize = MOST_BINS + OUTER_BINS;
 const DEFAULT_BINS: usize = 6;
 
 pub enum Bins {
     Cuts(Vec<f32>),
-    /// This many, with equal shares of the readings.
+    /// This many, with equal shares of the readings, between the two outer bins.
     Even(usize),
 }
 
@@ -24,19 +27,19 @@ impl Symbols {
         let is_default = bins.is_none();
         let bins = bins.unwrap_or(Bins::Even(DEFAULT_BINS));
         let count = match &bins {
+            Bins::Cuts(cuts) if cuts.len() >= MOST_BINS => {
+                return Err(format!("this example takes at most {} cuts", MOST_BINS - 1));
+            }
             Bins::Cuts(cuts) => cuts.len() + 1,
-            Bins::Even(count) => *count,
+            Bins::Even(count) => count + OUTER_BINS,
         };
         // The number of cuts is a const generic, so each number has its own function.
         macro_rules! by_cuts {
-            ($($cuts:literal)*) => { [$(quantise::<$cuts, { $cuts + 2 }>),*] };
+            ($($cuts:literal)*) => { [$(quantise::<$cuts>),*] };
         }
-        let sizes: [_; MOST_BINS] =
-            by_cuts!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
-        let quantise =
-            sizes.get(count - 1).ok_or(format!("this example takes at most {} cuts", MOST_BINS - 1))?;
+        let sizes: [_; MOST_SYMBOLS] = by_cuts!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33);
 
-        match (quantise(readings, &bins, hysteresis), bins) {
+        match (sizes[count - 1](readings, &bins, hysteresis), bins) {
             (Ok(symbols), _) => symbols.checked(readings),
             (Err(Error::Signal(SignalFault::TooFewValues { found, .. })), _) => match found {
                 ..2 => Err("the readings never change, so there is nothing to learn".into()),
@@ -59,12 +62,12 @@ impl Symbols {
         self.sequence.iter().flatten().count()
     }
 
-    pub fn count_in(&self, bin: usize) -> usize {
-        self.sequence.iter().filter(|&&symbol| symbol == Some(bin as u8)).count()
+    pub fn empty_bins(&self) -> impl Iterator<Item = usize> {
+        (0..self.bins()).filter(|&bin| !self.sequence.contains(&Some(bin as u8)))
     }
 
     fn checked(self, readings: &[f32]) -> Result<Self, String> {
-        if (0..self.bins()).filter(|&bin| self.count_in(bin) > 0).count() > 1 {
+        if self.bins() - self.empty_bins().count() > 1 {
             return Ok(self);
         }
         let [low, high] = [f32::min, f32::max].map(|pick| readings.iter().copied().fold(f32::NAN, pick));
@@ -73,19 +76,10 @@ impl Symbols {
     }
 }
 
-/// `WITH_OUTER` is `CUTS` + 2.
-fn quantise<const CUTS: usize, const WITH_OUTER: usize>(
-    readings: &[f32],
-    bins: &Bins,
-    hysteresis: f32,
-) -> Result<Symbols, Error> {
+fn quantise<const CUTS: usize>(readings: &[f32], bins: &Bins, hysteresis: f32) -> Result<Symbols, Error> {
     let quantiser = match bins {
         Bins::Cuts(cuts) => Quantiser::<f32, CUTS>::new(std::array::from_fn(|index| cuts[index]))?,
-        Bins::Even(_) => {
-            // The outer two cuts bound the data, for alarms. Only those between them part it into bins.
-            let bounded = Quantiser::<f32, WITH_OUTER>::from_readings(&mut readings.to_vec())?;
-            Quantiser::new(std::array::from_fn(|index| bounded.cuts()[index + 1]))?
-        }
+        Bins::Even(_) => Quantiser::from_readings(&mut readings.to_vec())?,
     };
     let (quantiser, mut latch) = (quantiser.with_hysteresis(hysteresis)?, Latch::new());
     Ok(Symbols {

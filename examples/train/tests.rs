@@ -1,5 +1,5 @@
 use clap::Parser;
-use microhmm::Hmm;
+use microhmm::{Filter, Hmm, Quantiser};
 
 use crate::{
     Options,
@@ -19,6 +19,10 @@ fn read(text: &str) -> Result<String, String> {
     let (readings, Labels { names, rows }) = (table.numbers("light")?, Labels::read(&table, "door")?);
     let labels: Vec<_> = rows.iter().map(|row| row.map_or("", |index| &names[usize::from(index)])).collect();
     Ok(format!("{readings:?} {labels:?}"))
+}
+
+fn rows<const K: usize>(matrix: &[Vec<f32>]) -> [[f32; K]; 2] {
+    [0, 1].map(|row| matrix[row][..].try_into().unwrap())
 }
 
 fn simulated(seed: u32) -> (Log, Symbols) {
@@ -114,7 +118,7 @@ fn bins_suit_the_readings_or_say_why_not() {
     let readings = [0.0, 0.0, 1.0, f32::NAN, 0.0];
     assert_eq!(
         Symbols::of(&readings, None, 0.0).unwrap().sequence,
-        [Some(0), Some(0), Some(1), None, Some(0)]
+        [Some(1), Some(1), Some(2), None, Some(1)]
     );
     let refusal = |bins| Symbols::of(&readings, Some(bins), 0.0).err().unwrap();
     assert!(refusal(Bins::Even(3)).ends_with("use --bins 2"));
@@ -136,9 +140,9 @@ fn the_command_line_takes_negative_cuts_and_refuses_what_is_past_a_limit() {
 fn bic_finds_the_simulated_model_from_any_seed() {
     for seed in 1..=4 {
         let (log, symbols) = simulated(seed);
-        let fits = Search { symbols: &symbols, restarts: 2, seed }.fit_rising_sizes().unwrap();
+        let fits = Search { symbols: &symbols, restarts: 2, seed }.fit_every_size().unwrap();
         let (fit, truth) = (learn::best(&fits), log.truth.as_ref().unwrap());
-        assert_eq!((fit.model.states(), fits.len()), (3, 5));
+        assert_eq!(fit.model.states(), 3);
         for (learnt, truth) in fit.model.emission.concat().into_iter().zip(truth.emission.concat()) {
             assert!((learnt - truth).abs() < 0.05, "seed {seed}: {learnt} for {truth}");
         }
@@ -148,12 +152,42 @@ fn bic_finds_the_simulated_model_from_any_seed() {
 }
 
 #[test]
+fn bic_finds_a_cycle_whose_parts_do_not_pay() {
+    let table = Table::parse(include_str!("../../tests/training/six_cycle.csv").into(), &["x"]).unwrap();
+    let symbols = Symbols::of(&table.numbers("x").unwrap(), None, 0.0).unwrap();
+    let fits = Search { symbols: &symbols, restarts: 7, seed: 1 }.fit_every_size().unwrap();
+    assert_eq!(learn::best(&fits).model.states(), 6);
+}
+
+#[test]
+fn with_chosen_cuts_a_reading_far_outside_the_log_is_more_surprising_than_any_in_it() {
+    fn check<const CUTS: usize, const M: usize>(bins: Option<Bins>) {
+        let readings = simulation::log(1).readings;
+        let symbols = Symbols::of(&readings, bins, 0.0).unwrap();
+        let model = Search { symbols: &symbols, restarts: 1, seed: 1 }.fit(2).unwrap().model;
+        let hmm = Hmm::<2, M>::new([0.5; 2], rows(&model.transition), rows(&model.emission)).unwrap();
+        let quantiser = Quantiser::<f32, CUTS>::new(symbols.cuts[..].try_into().unwrap()).unwrap();
+        let [low, high] = [f32::min, f32::max].map(|pick| readings.iter().copied().fold(f32::NAN, pick));
+
+        let (mut filter, mut usual, mut faulty) = (Filter::new(), 0f32, f32::INFINITY);
+        for reading in readings {
+            let surprise = |reading| filter.surprise(&hmm, quantiser.symbol(reading)).unwrap();
+            usual = usual.max(surprise(reading));
+            faulty = faulty.min(surprise(low - (high - low) / 2.0)).min(surprise(high + (high - low) / 2.0));
+            filter.update(&hmm, quantiser.symbol(reading)).unwrap();
+        }
+        println!("{M} symbols: {faulty} against {usual}");
+        assert!(faulty > usual);
+    }
+    check::<3, 4>(Some(Bins::Even(2)));
+    check::<7, 8>(None);
+    check::<33, 34>(Some(Bins::Even(32)));
+}
+
+#[test]
 fn padding_leaves_no_trace_in_the_model_or_its_scores() {
     let (_, symbols) = simulated(1);
     let fit = Search { symbols: &symbols, restarts: 1, seed: 1 }.fit(2).unwrap();
-    fn rows<const K: usize>(matrix: &[Vec<f32>]) -> [[f32; K]; 2] {
-        [0, 1].map(|row| matrix[row][..].try_into().unwrap())
-    }
     let hmm = Hmm::<2, 5>::new([0.5; 2], rows(&fit.model.transition), rows(&fit.model.emission)).unwrap();
     let ln = hmm.likelihood(&symbols.sequence).unwrap().ln_f64();
     assert!((ln - fit.report.likelihood.ln_f64()).abs() < 0.01);

@@ -74,11 +74,11 @@ fn counted<const N: usize>(trials: &[&Trial], codebook: &Codebook<f32, SYMBOLS, 
 }
 
 /// Judges the decoders on people that the model was not counted from, with a codebook for each fold.
-/// From `least_delay` on, `OnlineViterbi` must be within 1.5 points of the filter.
+/// At each delay, `OnlineViterbi` may be at most so many points `behind` the filter.
 fn judge<const N: usize>(
     trials: &[Trial],
     codebooks: &[Codebook<f32, SYMBOLS, AXES>; 3],
-    least_delay: usize,
+    behind: [f32; DELAYS.len()],
 ) {
     let chain = N / ACTIVITIES;
     let decoders = [
@@ -108,7 +108,7 @@ fn judge<const N: usize>(
     let filter = percent_right(&filtered, &truth);
     let [delayed @ .., whole] = decoded.map(|activities| percent_right(&activities, &truth));
     println!("{N} states: filter {filter:.2}%, delays {DELAYS:?} {delayed:.2?}%, batch {whole:.2}%");
-    assert!(delayed.iter().zip(DELAYS).all(|(&right, delay)| delay < least_delay || right >= filter - 1.5));
+    assert!(delayed.iter().zip(behind).all(|(&right, behind)| right >= filter - behind));
     assert!((delayed[5] - whole).abs() < 0.2);
 }
 
@@ -121,9 +121,9 @@ fn online_viterbi_on_activities_is_between_the_filter_and_batch_viterbi() {
         let sample: Vec<_> = seen.flat_map(|trial| &trial.features).step_by(8).copied().collect();
         Codebook::from_readings(&sample, seeded(1)).unwrap()
     });
-    judge::<5>(&trials, &codebooks, 1);
+    judge::<5>(&trials, &codebooks, [1.5; 6]);
     // The filter may jump between chains, while an allowed path has to walk through each one that it enters.
-    judge::<20>(&trials, &codebooks, 5);
+    judge::<20>(&trials, &codebooks, [5.7, 3.6, 1.5, 1.5, 1.5, 1.5]);
 }
 
 #[test]

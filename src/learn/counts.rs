@@ -207,10 +207,10 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
         }
     }
 
-    /// Copies `source` in place; `clone_from` may go through the stack.
+    /// Copies `source` in place; an assignment may go through the stack.
     pub(super) fn copy_from(&mut self, source: &Self) {
-        self.total = source.total;
-        self.recent = source.recent;
+        cells_mut(&mut self.total).copy_from_slice(cells(&source.total));
+        cells_mut(&mut self.recent).copy_from_slice(cells(&source.recent));
         self.uncarried = source.uncarried;
     }
 

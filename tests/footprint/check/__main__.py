@@ -65,8 +65,10 @@ class Survey:
 
     def link_the_rest(self) -> None:
         self.link("interchange")
-        self.link("everything", "--features=odd-shape")
-        self.link("everything", "--features=odd-shape,chains")
+        # These are slow to link, so they are left to the level at which the compiler removes the fewest checks.
+        if self.build.level == "s":
+            self.link("everything", "--features=odd-shape")
+            self.link("everything", "--features=odd-shape,chains")
 
     def test_the_checks(self) -> None:
         self.link("double", uses_f64=True)

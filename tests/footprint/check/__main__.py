@@ -28,6 +28,11 @@ class Survey:
     chain_stacks: dict[str, Stack] = field(default_factory=dict)
     sizes: dict[str, dict[Shape, int]] = field(default_factory=dict)
 
+    @property
+    def is_thorough(self) -> bool:
+        """Each form of `everything` is slow to link, so most are left to the level that removes the fewest checks."""
+        return self.build.level == "s"
+
     def link(self, name: str, *options: str, uses_f64: bool = False) -> Path | None:
         try:
             firmware = self.build.link(name, *options)
@@ -48,7 +53,7 @@ class Survey:
         if firmware := self.link("everything"):
             everything = Everything(self.build.chip, firmware)
             self.stacks, self.sizes = self.measure(everything, "dense", explain), everything.sizes
-        if firmware := self.link("everything", "--features=chains"):
+        if self.is_thorough and (firmware := self.link("everything", "--features=chains")):
             self.chain_stacks = self.measure(Everything(self.build.chip, firmware), "chains", explain)
 
     def measure(self, everything: Everything, form: str, explain: bool) -> dict[str, Stack]:
@@ -65,8 +70,7 @@ class Survey:
 
     def link_the_rest(self) -> None:
         self.link("interchange")
-        # These are slow to link, so they are left to the level at which the compiler removes the fewest checks.
-        if self.build.level == "s":
+        if self.is_thorough and self.build.chip == "m4f":
             self.link("everything", "--features=odd-shape")
             self.link("everything", "--features=odd-shape,chains")
 

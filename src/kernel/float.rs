@@ -37,3 +37,19 @@ pub fn any_under<const N: usize>(vector: &[f32; N], limit: f32) -> bool {
     lanes!(i in N => is_under |= vector[i] < limit);
     is_under
 }
+
+/// Floating point need not know whether a matrix is mixing. With no size, this leaves a `Matrix` in two
+/// registers, and only then does the compiler keep its entries in registers from step to step.
+#[derive(Clone, Copy)]
+pub struct Mixing;
+
+impl Mixing {
+    pub const fn new(_: bool) -> Self {
+        Self
+    }
+
+    #[cfg(test)]
+    pub const fn is_known(self) -> bool {
+        false
+    }
+}

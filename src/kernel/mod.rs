@@ -54,12 +54,17 @@ pub(crate) use vector::{
 pub struct Matrix<'a, const N: usize> {
     pub rows: &'a [[f32; N]; N],
     pub columns: &'a [[f32; N]; N],
-    /// Whether no entry is zero or tiny.
     #[allow(dead_code, reason = "only chips without an FPU ask")]
-    pub is_mixing: bool,
+    mixing: chip::Mixing,
 }
 
-impl<const N: usize> Matrix<'_, N> {
+impl<'a, const N: usize> Matrix<'a, N> {
+    /// It `is_mixing` if no entry is zero or tiny.
+    #[inline(always)]
+    pub fn new(rows: &'a [[f32; N]; N], columns: &'a [[f32; N]; N], is_mixing: bool) -> Self {
+        Self { rows, columns, mixing: chip::Mixing::new(is_mixing) }
+    }
+
     #[inline(always)]
     pub fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, ..self }

@@ -11,7 +11,7 @@ pub mod min_plus;
 pub use costs::{arrange_costs, relax};
 pub use dense::add_outer;
 
-pub use super::float::{add, any_under, mul, scale, weigh};
+pub use super::float::{Mixing, add, any_under, mul, scale, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.

@@ -15,6 +15,20 @@ use scalar::{Unpacked, exponent};
 use super::{Matrix, TAG_MASK, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
 
+/// Whether no entry of a matrix is zero or tiny.
+#[derive(Clone, Copy)]
+pub struct Mixing(bool);
+
+impl Mixing {
+    pub const fn new(is_mixing: bool) -> Self {
+        Self(is_mixing)
+    }
+
+    const fn is_known(self) -> bool {
+        self.0
+    }
+}
+
 #[inline(never)]
 pub fn mul(a: f32, b: f32) -> f32 {
     scalar::mul(a, b)
@@ -84,7 +98,7 @@ pub fn backward_step<const N: usize>(
             vector[j] = scalar::mul(product[j], weights[j]);
         }
     }
-    step(vector, product, matrix.columns, weights, matrix.is_mixing);
+    step(vector, product, matrix.columns, weights, matrix.mixing.is_known());
 }
 
 #[inline(never)]

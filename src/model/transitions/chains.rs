@@ -141,7 +141,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     #[inline(always)]
     fn matrix(&self) -> Option<Matrix<'_, N>> {
         let (rows, columns) = (square(&self.table.0.0)?, square(&self.arranged)?);
-        let matrix = Matrix { rows, columns, is_mixing: self.shape.is_mixing };
+        let matrix = Matrix::new(rows, columns, self.shape.is_mixing);
         (WIDTH == 0 && self.shape.is_dense).then_some(matrix)
     }
 

@@ -310,10 +310,9 @@ fn scales_for<const N: usize>(mut totals: [f32; N]) -> [f32; N] {
 #[inline(always)]
 fn aside<const N: usize>(row: &mut [f32; N], change: impl FnOnce(&mut [f32; N])) {
     kernel::rarely();
-    let mut copy = [0.0; N];
-    lanes!(i in N => copy[i] = row[i]);
+    let mut copy = kernel::copied(row);
     change(&mut copy);
-    lanes!(i in N => row[i] = copy[i]);
+    kernel::copy(row, &copy);
 }
 
 /// Puts `old` back where either that or the scale is zero.

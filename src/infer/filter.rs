@@ -3,7 +3,10 @@
 use crate::{
     Categorical, Emissions, Error, Location, Model, Observation, Probability, ScaledRow, Transitions, kernel,
     model::Stored,
-    trellis::{Accuracy, Row, forward},
+    trellis::{
+        Accuracy, Row,
+        forward::{self, Forwards},
+    },
 };
 
 /// Tracks the state of one stream. It does not borrow the model, so one model serves many.
@@ -145,15 +148,8 @@ impl<const N: usize> Filter<N> {
         accuracy: Accuracy,
     ) -> Result<(), Error> {
         let (transitions, emissions) = (hmm.transitions(), hmm.emissions());
-        forward::step::<false, _, E, N>(
-            transitions,
-            emissions,
-            transitions.starts(),
-            &mut self.alpha.0,
-            observation,
-            accuracy,
-        )
-        .ok_or_else(|| observation.evidence().fault(emissions, self.position))?;
+        forward::step(transitions, emissions, Forwards, &mut self.alpha.0, observation, accuracy)
+            .ok_or_else(|| observation.evidence().fault(emissions, self.position))?;
         self.position = self.position.wrapping_add(1);
         Ok(())
     }

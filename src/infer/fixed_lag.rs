@@ -4,8 +4,10 @@ use heapless::Deque;
 
 use crate::{
     Emissions, Error, Filter, Likelihoods, LogLikelihoods, Model, Observation, Transitions,
-    model::Given,
-    trellis::{Accuracy, Alpha, Row, RowRef, backward, forward},
+    trellis::{
+        Accuracy, Alpha, Row, RowRef,
+        forward::{self, Backwards, Direction, Forwards},
+    },
 };
 
 /// The probability of each state `LAG` readings ago, given everything up to now.
@@ -90,18 +92,9 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         let evidence = observation.evidence();
         self.follow(hmm, &observation)?;
         let (certain, impossible) = if E::IN_LOGARITHMS { (0.0, f32::NEG_INFINITY) } else { (1.0, 0.0) };
-        let mut numbers = match evidence.given(hmm.emissions()) {
-            Some(Given::Table(&row)) if !E::IN_LOGARITHMS => row,
-            Some(Given::Plain(numbers) | Given::Logarithms(numbers)) => numbers,
-            _ => [certain; N],
-        };
-        if let Some(label) = evidence.label() {
-            numbers
-                .iter_mut()
-                .zip(0..)
-                .filter(|&(_, state)| state != label)
-                .for_each(|(number, _)| *number = impossible);
-        }
+        let mut numbers = evidence.as_given(hmm.emissions()).unwrap_or([certain; N]);
+        let ruled_out = numbers.iter_mut().zip(0..).filter(|(_, state)| !evidence.allowed().contains(state));
+        ruled_out.for_each(|(number, _)| *number = impossible);
         let oldest = if self.window.is_full() { self.window.pop_front() } else { None };
         // There is room now.
         let _ = self.window.push_back(numbers);
@@ -191,9 +184,9 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
             self.step_to_oldest(hmm.transitions(), &Likelihoods, [1.0; N], oldest, ending);
         }
         // If the model has changed to one that cannot join this reading to the next, α alone counts.
-        let alpha = self.oldest.row.as_ref();
+        let alpha = self.oldest.row.numbers();
         alpha
-            .shares_with(self.beta.row.as_ref())
+            .shares_with(self.beta.row.numbers())
             .or_else(|| alpha.shares_with(RowRef::plain(&[1.0; N])))
             .unwrap_or([0.0; N])
     }
@@ -212,38 +205,31 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
             self.oldest.row = checkpoint.alpha;
             self.checkpoints.pop_front();
         } else {
-            pass::<false, N>(transitions, given, transitions.starts(), &mut self.oldest, oldest);
+            pass(transitions, given, Forwards, &mut self.oldest, oldest);
         }
         // β is what w would be after a missing reading.
         self.beta = Alpha::EMPTY;
         for numbers in self.window.iter().rev().chain([&missing]) {
-            pass::<true, N>(transitions, given, ending, &mut self.beta, numbers);
+            pass(transitions, given, Backwards(ending), &mut self.beta, numbers);
         }
     }
 }
 
-/// One step with the `numbers` of a waiting reading: backward if `REVERSED`, and from `start` if the row is new.
+/// One step with the `numbers` of a waiting reading.
 ///
 /// It fails only if the model has changed to one that rules the reading out. The row then starts again
 /// from that reading, with every state allowed.
 #[inline(never)]
-fn pass<const REVERSED: bool, const N: usize>(
+fn pass<const N: usize>(
     transitions: &impl Transitions<N>,
     given: &impl Emissions<N, Reading = [f32; N]>,
-    start: &[f32; N],
+    direction: impl Direction<N>,
     row: &mut Alpha<N>,
     numbers: &[f32; N],
 ) {
-    for start in [start, const { &[1.0; N] }] {
-        let stepped = if REVERSED {
-            backward::step(transitions, given, start, row, numbers)
-        } else {
-            forward::step::<false, _, _, N>(transitions, given, start, row, numbers, Accuracy::EveryState)
-        };
-        if stepped.is_some() {
-            return;
-        }
+    if forward::step(transitions, given, direction, row, numbers, Accuracy::EveryState).is_none() {
         *row = Alpha::EMPTY;
+        forward::step(transitions, given, Backwards(const { &[1.0; N] }), row, numbers, Accuracy::EveryState);
     }
 }
 

@@ -4,7 +4,10 @@ use crate::{
     Emissions, Error, Model, Observation, Probability, ScaledRow, Transitions,
     error::fitted,
     model::{Stored, check_from},
-    trellis::{Accuracy, Alpha, Segment, StoredRows, backward, forward},
+    trellis::{
+        Accuracy, Alpha, Row, Segment, StoredRows,
+        forward::{self, Backwards, Forwards},
+    },
 };
 
 impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
@@ -62,20 +65,10 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
         let alpha = fitted(alpha, observations.len())?;
         let Self { transitions, emissions } = self;
         check_from(emissions, observations, 0)?;
-        let (mut row, start) = (Alpha::EMPTY, transitions.starts());
+        let mut row = Alpha::EMPTY;
         for (observation, out) in observations.iter().zip(alpha) {
-            if forward::step::<false, _, E, N>(
-                transitions,
-                emissions,
-                start,
-                &mut row,
-                observation,
-                Accuracy::EveryState,
-            )
-            .is_none()
-            {
-                row.row.set_impossible();
-            }
+            forward::step(transitions, emissions, Forwards, &mut row, observation, Accuracy::EveryState)
+                .unwrap_or_else(|| row.row = Row::IMPOSSIBLE);
             out.0 = row;
         }
         Ok(row.total(transitions.ending()))
@@ -93,16 +86,22 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
         let beta = fitted(beta, observations.len())?;
         let Self { transitions, emissions } = self;
         check_from(emissions, observations, 0)?;
-        let (mut weighted, ending) = (Alpha::EMPTY, transitions.ending());
+        // bⱼ(oₜ) βₜ(j) follows the forward recursion, against the moves. β is that after a missing reading.
+        let (mut weighted, direction) = (Alpha::EMPTY, Backwards(transitions.ending()));
+        let missing = Stored::<E::Reading>::MISSING;
         for (observation, ScaledRow(out)) in observations.iter().zip(beta).rev() {
-            // β is what w would be after a missing reading.
             *out = weighted;
-            if backward::step(transitions, emissions, ending, out, &Stored::<E::Reading>::MISSING).is_none() {
-                out.row.set_impossible();
-            }
-            if backward::step(transitions, emissions, ending, &mut weighted, observation).is_none() {
-                weighted.row.set_impossible();
-            }
+            forward::step(transitions, emissions, direction, out, &missing, Accuracy::EveryState)
+                .unwrap_or_else(|| out.row = Row::IMPOSSIBLE);
+            forward::step(
+                transitions,
+                emissions,
+                direction,
+                &mut weighted,
+                observation,
+                Accuracy::EveryState,
+            )
+            .unwrap_or_else(|| weighted.row = Row::IMPOSSIBLE);
         }
         Ok(weighted.total(transitions.starts()))
     }

@@ -3,7 +3,7 @@
 use crate::{
     Emissions, Error, Model, Observation, Probability, Transitions, Workspace,
     error::fitted,
-    model::{Entry, Evidence},
+    model::{Evidence, Move},
     trellis::{ForwardBackward, Gamma, Moves, Sink, unanchored},
 };
 
@@ -93,7 +93,7 @@ struct EachState<'a, V, F> {
     convert: F,
 }
 
-impl<T: Transitions<N>, R, V, F: Fn([f32; N]) -> V, const N: usize> Sink<T, R, N> for EachState<'_, V, F> {
+impl<R, V, F: Fn([f32; N]) -> V, const N: usize> Sink<R, N> for EachState<'_, V, F> {
     #[inline(always)]
     fn state(&mut self, t: usize, _: Evidence<'_, R, N>, gamma: Gamma<'_, N>) {
         if let Some(out) = self.out.get_mut(t) {
@@ -105,17 +105,17 @@ impl<T: Transitions<N>, R, V, F: Fn([f32; N]) -> V, const N: usize> Sink<T, R, N
 /// Keeps each ξ.
 struct EachMove<'a, const N: usize>(&'a mut [[[f32; N]; N]]);
 
-impl<T: Transitions<N>, R, const N: usize> Sink<T, R, N> for EachMove<'_, N> {
+impl<R, const N: usize> Sink<R, N> for EachMove<'_, N> {
     const MOVES: Moves = Moves::EachStep;
 
     /// Each run is one step here, and only the moves that are possible get written.
-    fn begin_run(&mut self, end: usize) -> usize {
+    fn longest_run(&mut self, end: usize) -> usize {
         self.0.get_mut(end - 1).into_iter().for_each(|xi| xi.as_flattened_mut().fill(0.0));
         1
     }
 
-    fn one_move(&mut self, t: usize, from: usize, entry: Entry, xi: f32) {
-        if let Some(out) = self.0.get_mut(t).and_then(|xi| xi.get_mut(from)?.get_mut(entry.to)) {
+    fn one_move(&mut self, t: usize, Move { from, .. }: Move, to: usize, xi: f32) {
+        if let Some(out) = self.0.get_mut(t).and_then(|xi| xi.get_mut(from)?.get_mut(to)) {
             *out = f32::from_bits(unanchored(xi).to_bits().min(1f32.to_bits()));
         }
     }

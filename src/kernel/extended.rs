@@ -1,51 +1,43 @@
 //! An f32 with a second exponent, for probabilities that are too small for an f32 alone.
 
 use super::{add, mul};
-use crate::number::{FRACTION_BITS, Probability, power_of_two, shifted, split};
+use crate::number::{FRACTION_BITS, Probability, exponent_of, power_of_two, shifted, split};
 
-/// `value` × 2^(64 `level`).
+/// `value` × 2^(32 `level`).
 ///
-/// Levels are so coarse that neighbouring states mostly share one, and arithmetic is then plain f32.
-/// A *normalised* number has its value in [2⁻³², 2³²), or is [`ZERO`](Self::ZERO).
+/// A level is 32 bits, and not one, so that an i32 spans any likelihood of 1e8 readings. A *normalised*
+/// number has its value in [1, 2³²), or is [`ZERO`](Self::ZERO).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ExtendedF32 {
     pub value: f32,
     pub level: i32,
 }
 
-/// One level, in an f32's exponent field.
-const LEVEL_STEP: u32 = (ExtendedF32::LEVEL_BITS as u32) << FRACTION_BITS;
-const LEAST_NORMALISED: u32 = power_of_two(-32).to_bits();
-/// A normalised value times two factors from here to two is still a normal f32.
-const LEAST_SAFE_FACTOR: u32 = power_of_two(-36).to_bits();
-/// Levels stop here, 6e10 bits out, so that no stream is long enough to wrap them.
-const LEVEL_LIMIT: i32 = 0x3c00_0000;
-
-#[inline(always)]
-fn is_safe(factor: f32) -> bool {
-    factor.to_bits().wrapping_sub(LEAST_SAFE_FACTOR) < 2f32.to_bits() - LEAST_SAFE_FACTOR
-}
+/// A product keeps its value in this range. A term that underflows beside it is then under 2⁻²⁶ of it,
+/// and a sum of 512 such does not overflow.
+const LEAST_PRODUCT: u32 = power_of_two(-100).to_bits();
+const MOST_PRODUCT: u32 = power_of_two(118).to_bits();
 
 impl ExtendedF32 {
-    pub const LEVEL_BITS: i32 = 64;
+    pub const LEVEL_BITS: i32 = 32;
     /// Its level is below every other, so that sums pass over it.
-    pub const ZERO: Self = Self { value: 0.0, level: -(1 << 30) };
+    pub const ZERO: Self = Self { value: 0.0, level: i32::MIN };
 
     /// Any finite `value` that is not negative, normalised.
-    #[inline(always)]
+    #[inline(never)]
     pub fn new(value: f32) -> Self {
-        if value.to_bits() == 0 { Self::ZERO } else { Self { value, level: 0 }.normalised() }
-    }
-
-    /// `value` × 2^`exponent`, normalised, for any finite `value` that is not negative.
-    pub fn with_exponent(value: f32, exponent: i32) -> Self {
         if value.to_bits() == 0 {
             return Self::ZERO;
         }
-        let (mantissa, own) = split(value);
-        let level = (exponent + own + Self::LEVEL_BITS / 2) >> Self::LEVEL_BITS.ilog2();
-        let shift = (exponent + own - level * Self::LEVEL_BITS) << FRACTION_BITS;
-        Self { value: f32::from_bits(mantissa.to_bits().wrapping_add_signed(shift)), level }
+        let (mantissa, exponent) = split(value);
+        Self::from_parts(mantissa, exponent)
+    }
+
+    /// `mantissa` × 2^`exponent`, normalised, for a mantissa in [1, 2).
+    #[inline(always)]
+    pub fn from_parts(mantissa: f32, exponent: i32) -> Self {
+        let within_level = (exponent.rem_euclid(Self::LEVEL_BITS) as u32) << FRACTION_BITS;
+        Self { value: f32::from_bits(mantissa.to_bits() + within_level), level: level_of(exponent) }
     }
 
     #[inline(always)]
@@ -53,121 +45,82 @@ impl ExtendedF32 {
         self.value.to_bits() == 0
     }
 
-    /// This times any finite `factor` that is not negative.
+    /// This times a `factor`. Both may be any finite numbers that are not negative.
     #[inline(always)]
     pub fn times(self, factor: f32) -> Self {
-        if is_safe(factor) { Self { value: mul(self.value, factor), ..self } } else { self.times_any(factor) }
-    }
-
-    /// [`times`](Self::times), normalised.
-    #[inline(always)]
-    pub fn weighed(self, factor: f32) -> Self {
-        // A product that is in range can have lost nothing.
-        let product = Self { value: mul(self.value, factor), ..self };
-        match product.is_in_range() {
-            true => product,
-            false if self.is_zero() => Self::ZERO,
-            false => self.times_any(factor),
+        let product = mul(self.value, factor);
+        if product.to_bits().wrapping_sub(LEAST_PRODUCT) < MOST_PRODUCT - LEAST_PRODUCT {
+            Self { value: product, ..self }
+        } else {
+            self.times_any(factor)
         }
     }
 
     #[cold]
     #[inline(never)]
     fn times_any(self, factor: f32) -> Self {
-        self.times_extended(Self::new(factor)).moved_into_range()
+        if self.is_zero() || factor.to_bits() == 0 {
+            return Self::ZERO;
+        }
+        let (own, factor) = (Self::new(self.value), Self::new(factor));
+        Self { value: mul(own.value, factor.value), level: self.level.wrapping_add(own.level + factor.level) }
     }
 
-    /// This times a normalised number. The result must be normalised before it is added.
     #[inline(always)]
-    pub fn times_extended(self, other: Self) -> Self {
-        Self { value: mul(self.value, other.value), level: self.level.wrapping_add(other.level) }
-    }
-
-    /// Adds this normalised number [`times`](Self::times) a `factor` to a sum of such, or to zero, whose
-    /// `value` and `level` lie apart.
-    #[inline(always)]
-    pub fn add_product_to(self, value: &mut f32, level: &mut i32, factor: f32) {
-        if self.level == *level && is_safe(factor) {
-            *value = add(*value, mul(self.value, factor));
-        } else if self.level >= *level - 1 || value.to_bits() == 0 {
-            self.add_any_product_to(value, level, factor);
+    pub fn times_extended(self, factor: Self) -> Self {
+        let product = self.times(factor.value);
+        if product.is_zero() {
+            product
+        } else {
+            Self { level: product.level.wrapping_add(factor.level), ..product }
         }
     }
 
-    #[inline(never)]
-    fn add_any_product_to(self, value: &mut f32, level: &mut i32, factor: f32) {
-        if !self.is_zero() && factor.to_bits() != 0 {
-            Self { value: *value, level: *level } =
-                Self { value: *value, level: *level }.plus(self.times(factor));
-        }
-    }
-
-    /// The sum of two normalised numbers, each perhaps [`times`](Self::times) one factor.
+    /// The sum of two products, or of sums of products.
     #[inline(always)]
     pub fn plus(self, term: Self) -> Self {
-        if self.is_zero() || term.is_zero() {
-            return if term.is_zero() { self } else { term };
+        if self.level == term.level {
+            return Self { value: add(self.value, term.value), ..self };
         }
-        let (high, low) = if self.level >= term.level { (self, term) } else { (term, self) };
-        let low = match high.level.wrapping_sub(low.level) {
-            0 => low.value,
-            1 => shifted(low.value, -Self::LEVEL_BITS),
-            // Two levels down, a term is under 2⁻²⁷ of the other, which rounding would lose.
-            _ => return high,
-        };
-        Self { value: add(high.value, low), ..high }
+        let (high, low) = if self.level > term.level { (self, term) } else { (term, self) };
+        // Eight levels are more than the whole range of an f32.
+        let levels = high.level.wrapping_sub(low.level) as u32;
+        let lowering = levels << (Self::LEVEL_BITS.ilog2() + FRACTION_BITS);
+        if levels >= 8 || low.value.to_bits() < lowering + f32::MIN_POSITIVE.to_bits() {
+            return high;
+        }
+        Self { value: add(high.value, f32::from_bits(low.value.to_bits() - lowering)), ..high }
     }
 
+    /// The same number, normalised. Its value is not subnormal.
     #[inline(always)]
     pub fn normalised(self) -> Self {
-        if self.is_in_range() { self } else { self.moved_into_range() }
-    }
-
-    #[inline(always)]
-    fn is_in_range(self) -> bool {
-        self.value.to_bits().wrapping_sub(LEAST_NORMALISED) < LEVEL_STEP
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn moved_into_range(self) -> Self {
-        Self::with_exponent(self.value, 0).raised(self.level)
-    }
-
-    /// This times 2^(64 `levels`).
-    #[inline(always)]
-    pub fn raised(self, levels: i32) -> Self {
         if self.is_zero() {
-            self
-        } else {
-            Self { level: self.level.wrapping_add(levels).clamp(-LEVEL_LIMIT, LEVEL_LIMIT), ..self }
+            return Self::ZERO;
         }
+        let levels = level_of(exponent_of(self.value));
+        let bits = self.value.to_bits().wrapping_add_signed(-(levels * Self::LEVEL_BITS) << FRACTION_BITS);
+        Self { value: f32::from_bits(bits), level: self.level.wrapping_add(levels) }
     }
 
     /// 1 / self for a normalised number, and zero for zero.
-    #[inline(always)]
     pub fn reciprocal(self) -> Self {
         if self.is_zero() { self } else { Self { value: 1.0 / self.value, level: -self.level } }
     }
 
-    /// The plain value: zero if it is too small for an f32, and at most the largest one.
-    #[inline(always)]
-    pub fn to_f32(self) -> f32 {
-        if self.level == 0 { self.value } else { self.to_f32_shifted(0) }
-    }
-
-    /// [`to_f32`](Self::to_f32) of this times 2^`bits`, for under 64 of them either way.
-    #[inline(never)]
-    pub fn to_f32_shifted(self, bits: i32) -> f32 {
-        shifted(self.value, self.level.clamp(-8, 8) * Self::LEVEL_BITS + bits)
+    /// The value that this number would have at another `level`: zero if that is too small for an f32.
+    pub fn value_at(self, level: i32) -> f32 {
+        shifted(self.value, self.level.saturating_sub(level).clamp(-8, 8) * Self::LEVEL_BITS)
     }
 
     /// This times 2^`exponent`.
-    #[inline(always)]
     pub fn to_probability(self, exponent: i64) -> Probability {
-        Probability::new(
-            self.value,
-            exponent.wrapping_add(i64::from(self.level) * i64::from(Self::LEVEL_BITS)),
-        )
+        let own = i64::from(self.level) * i64::from(Self::LEVEL_BITS);
+        Probability::new(self.value, exponent.wrapping_add(own))
     }
+}
+
+#[inline(always)]
+fn level_of(exponent: i32) -> i32 {
+    exponent >> ExtendedF32::LEVEL_BITS.ilog2()
 }

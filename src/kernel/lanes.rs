@@ -24,8 +24,7 @@ pub(crate) fn each_lane<const N: usize>(mut body: impl FnMut(usize)) {
         unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     } else {
         // Long loops, unrolled within each other, make a function too large for Thumb-1's back end.
-        let is_thumb_1 = cfg!(all(target_os = "none", target_arch = "arm", not(target_has_atomic = "32")));
-        for lane in 0..if is_thumb_1 { core::hint::black_box(N).min(N) } else { N } {
+        for lane in 0..if super::IS_THUMB_1 { core::hint::black_box(N).min(N) } else { N } {
             body(lane);
         }
     }

@@ -6,6 +6,7 @@
 mod extended;
 mod floats;
 mod lanes;
+mod log2;
 mod min_plus;
 mod run;
 mod vector;
@@ -42,12 +43,16 @@ pub(crate) use chip::{
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
+pub(crate) use log2::Log2;
 pub(crate) use min_plus::{ScoreCells, relax_band};
 pub(crate) use run::{Run, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{
     LongSum, are_close, capped, copied, copy, largest, least, long_sum, normalised, sum, times,
 };
+
+/// Whether this is a Cortex-M0, M0+ or M1, which have only the short Thumb instructions.
+const IS_THUMB_1: bool = cfg!(all(target_os = "none", target_arch = "arm", not(target_has_atomic = "32")));
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
 #[derive(Clone, Copy)]

@@ -19,6 +19,8 @@ pub struct Tallies<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Run<'a, N> {
+    pub const LONGEST: usize = LONGEST;
+
     #[inline(always)]
     pub fn new(table: &'a [[f32; N]]) -> Self {
         Self { table, offsets: heapless::Vec::new() }

@@ -17,8 +17,8 @@ pub fn limit_after(readings: f32) -> f32 {
 
 /// Whether there are emissions to learn, and those of every state are within `limit` of the first's.
 #[inline(never)]
-pub fn emits_within<const N: usize>(limit: f32, emissions: &impl Emissions<N>) -> bool {
-    let (rows, is_table) = (emissions.parameters(), emissions.least_in_table().is_some());
+pub fn emits_within<E: Emissions<N>, const N: usize>(limit: f32, emissions: &E) -> bool {
+    let (rows, is_table) = (emissions.parameters(), E::IS_TABLE);
     // Parameters other than probabilities may be in any unit, so their differences are relative.
     let difference =
         |a: f32, b: f32| (a - b).abs() / if is_table { 1.0 } else { a.abs() + b.abs() + f32::MIN_POSITIVE };

@@ -1,10 +1,12 @@
 //! The E step: posteriors into counts. Batch, one-pass and online learning all count through this.
 
+use core::ops::Range;
+
 use super::{Counts, Learnable};
 use crate::{
     Model, Transitions,
     kernel::{self, cells_mut},
-    model::{Entry, Evidence},
+    model::{Evidence, Move},
     trellis::{Gamma, Moves, Pending, Sink, flush_moves, unanchored},
 };
 
@@ -34,7 +36,7 @@ impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> 
     }
 }
 
-impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> for EStep<'_, N, T, E> {
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for EStep<'_, N, T, E> {
     const MOVES: Moves = Moves::Summed;
     const SUMS_BY_SYMBOL: bool = E::IS_TABLE;
 
@@ -54,8 +56,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     }
 
     #[inline(always)]
-    fn one_move(&mut self, _: usize, _: usize, entry: Entry, xi: f32) {
-        if let Some(count) = cells_mut(&mut self.counts.recent.0).get_mut(entry.cell) {
+    fn one_move(&mut self, _: usize, Move { cell, .. }: Move, _: usize, xi: f32) {
+        if let Some(count) = cells_mut(&mut self.counts.recent.0).get_mut(cell) {
             *count = kernel::add(*count, kernel::mul(xi, unanchored(self.weight)));
         }
     }
@@ -72,12 +74,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
         }
     }
 
-    fn end_run(&mut self, first: usize, count: usize, gamma: Gamma<'_, N>) {
-        self.counts.uncarried = self.counts.uncarried.saturating_add(count as u32);
-        if first == 0 && self.counts_start {
+    fn end_run(&mut self, steps: Range<usize>, gamma: Gamma<'_, N>) {
+        self.counts.uncarried = self.counts.uncarried.saturating_add(steps.len() as u32);
+        if steps.start == 0 && self.counts_start {
             gamma.add_once(&mut self.counts.recent.0.1[1], self.weight);
         }
-        if first.is_multiple_of(FLUSH_PERIOD) {
+        if steps.start.is_multiple_of(FLUSH_PERIOD) {
             flush_moves(self.model.transitions(), self.pending, &mut self.counts.recent.0.0, self.weight);
             self.counts.carry_if_due();
         }

@@ -73,10 +73,6 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     /// The M step: becomes the emissions that fit the `statistics` best. A state with none must keep its values.
     fn reestimate(&mut self, statistics: &Self::Statistics);
 
-    /// Whether this is a table, which is learnt as the transitions are: in place, with floors and pseudo-counts.
-    #[doc(hidden)]
-    const IS_TABLE: bool = false;
-
     /// The probabilities of a table. [`refresh`](Self::refresh) must follow a change.
     #[doc(hidden)]
     #[inline(always)]
@@ -94,7 +90,6 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
 
 impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
     type Statistics = [[f32; N]; M];
-    const IS_TABLE: bool = true;
 
     fn count(&self, symbol: &SymbolIndex, gamma: &[f32; N], counts: &mut [[f32; N]; M]) {
         let counts = self.row_index(symbol).and_then(|row| counts.get_mut(row));

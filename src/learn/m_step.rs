@@ -215,10 +215,10 @@ impl MStep {
         emissions: &mut E,
         weights: impl Fn(usize, &[f32; N]) -> [f32; N],
     ) {
-        let Some(least) = emissions.least_in_table().filter(|_| !self.is_frozen(Group::Emission)) else {
+        if !E::IS_TABLE || self.is_frozen(Group::Emission) {
             return;
-        };
-        let table = emissions.parameters();
+        }
+        let (table, least) = (emissions.parameters(), emissions.least_in_table());
         let scales = scales_for(column_sums(table, |symbol, old| {
             let mut row = weights(symbol, old);
             if least.has_zero() {

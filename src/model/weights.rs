@@ -2,134 +2,131 @@
 //!
 //! The weight of a state is the likelihood of the reading there, or zero if a label rules it out.
 
+use core::ops::Range;
+
 use super::{Emissions, Evidence, Parts, Reading};
 use crate::{
     Error, Location,
     error::is_within,
-    kernel::{ExtendedF32, rarely},
-    number::{FRACTION_BITS, LOG_PLACES, exponent_of, log2_of_ln, mantissa_of_log2, shifted},
+    kernel::{self, ExtendedF32, Log2},
+    number::{FRACTION_BITS, exponent_of},
 };
 
+/// A weight that is this many bits under the largest is dropped from [`Weights`]. A mixing model cannot
+/// feel it, and products with it would be subnormal, which is slow on x86.
+const DROPPED_BITS: i32 = 96;
+
 /// Weights as plain numbers, none over one: bⱼ = `values[j]` × 2^`exponent`.
-///
-/// One that is too small for that reads as the least normal f32, so that only a true zero is zero.
 #[derive(Clone, Copy)]
 pub struct Weights<'a, const N: usize> {
     pub values: &'a [f32; N],
     pub exponent: i32,
+    /// Whether a value is zero only because it is far below the largest.
+    pub has_dropped: bool,
 }
 
-/// Weights of any size: bⱼ = `values[j]` × 2^(64 `levels[j]`).
-#[derive(Clone, Copy)]
-pub struct ExtendedWeights<'a, const N: usize> {
-    pub values: &'a [f32; N],
-    pub levels: &'a [i32; N],
-}
-
-impl<'a, const N: usize> ExtendedWeights<'a, N> {
-    #[inline(always)]
-    pub const fn plain(values: &'a [f32; N]) -> Self {
-        Self { values, levels: const { &[0; N] } }
-    }
-
-    /// `number` times the weight of `state`, normalised. It is a normalised number, or a sum of such.
-    #[inline(always)]
-    pub fn weigh(self, state: usize, number: ExtendedF32) -> ExtendedF32 {
-        let (Some(&value), Some(&level)) = (self.values.get(state), self.levels.get(state)) else {
-            return ExtendedF32::ZERO;
-        };
-        let product = number.weighed(value);
-        if level == 0 { product } else { product.raised(level) }
-    }
-}
-
-/// The likelihoods of a reading, as the emissions or the caller give them. A label is not applied.
+/// The likelihoods of a valid reading, whatever their size. A label is not applied.
 pub enum Given<'a, const N: usize> {
-    /// Probabilities, which are known to be valid.
-    Table(&'a [f32; N]),
-    Plain([f32; N]),
-    Logarithms([f32; N]),
+    Plain(&'a [f32; N]),
+    Logarithms(&'a [Log2; N]),
 }
 
-impl<R: Reading, const N: usize> Evidence<'_, R, N> {
-    /// `None` if the reading is invalid. The numbers themselves are yet to be checked.
+/// Where likelihoods are put that do not come from a table.
+pub struct Scratch<const N: usize>(Option<[f32; N]>, Option<[Log2; N]>);
+
+impl<const N: usize> Scratch<N> {
+    pub const EMPTY: Self = Self(None, None);
+}
+
+/// One likelihood, in either form that it is [`Given`] in.
+pub trait Likelihood: Copy {
+    /// `number` times this.
+    fn weigh(self, number: ExtendedF32) -> ExtendedF32;
+}
+
+impl Likelihood for f32 {
+    fn weigh(self, number: ExtendedF32) -> ExtendedF32 {
+        // The kernels would misread the sign of -0.0.
+        number.times(self.abs())
+    }
+}
+
+impl Likelihood for Log2 {
+    fn weigh(self, number: ExtendedF32) -> ExtendedF32 {
+        number.times_extended(self.exp2())
+    }
+}
+
+impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
+    /// `None` if the reading or a likelihood is invalid.
     #[inline(always)]
-    pub fn given<E: Emissions<N, Reading = R>>(self, emissions: &E) -> Option<Given<'_, N>> {
-        Some(match self {
-            Self::Likelihoods(own) => Given::Plain(*own),
-            Self::Parts(Parts { reading: Some(reading), .. }) if emissions.least_in_table().is_some() => {
-                Given::Table(emissions.parameters().get(emissions.row_index(&reading)?)?)
+    pub fn given<E: Emissions<N, Reading = R>>(
+        self,
+        emissions: &'a E,
+        Scratch(plain, logarithms): &'a mut Scratch<N>,
+    ) -> Option<Given<'a, N>> {
+        let likelihoods = match (self, self.reading::<E>()) {
+            (Self::Likelihoods(own), _) => own,
+            (_, None) if E::IN_LOGARITHMS => return Some(Given::Logarithms(const { &[Log2::OF_ONE; N] })),
+            (_, Some(reading)) if E::IN_LOGARITHMS => {
+                let logarithms = logarithms.insert([Log2::OF_ONE; N]);
+                emissions.log2_likelihoods(&reading, logarithms)?;
+                return Some(Given::Logarithms(logarithms));
             }
-            Self::Parts(Parts { reading: Some(reading), .. }) if !E::is_missing(&reading) => {
+            (_, Some(reading)) if !E::IS_TABLE => {
                 emissions.check(&reading, Location::at(0)).ok()?;
-                let numbers = emissions.likelihoods(&reading);
-                if E::IN_LOGARITHMS { Given::Logarithms(numbers) } else { Given::Plain(numbers) }
+                plain.insert(emissions.likelihoods(&reading))
             }
-            Self::Parts(_) => {
-                rarely();
-                Given::Table(const { &[1.0; N] })
-            }
-        })
+            _ => return self.probabilities(emissions).map(Given::Plain),
+        };
+        likelihoods.iter().all(|&value| is_within(value, f32::MAX)).then_some(Given::Plain(likelihoods))
     }
 
-    /// The weights as plain numbers. `None` if the observation is invalid, or is one of the rare
-    /// valid ones that only [`extended_weights`](Self::extended_weights) takes.
+    /// The weights as plain numbers. `None` if the observation is invalid, or has a subnormal likelihood.
     #[inline(always)]
-    pub fn weights<'a>(
+    pub fn weights<E: Emissions<N, Reading = R>>(
         self,
-        emissions: &'a impl Emissions<N, Reading = R>,
+        emissions: &'a E,
         scratch: &'a mut Option<[f32; N]>,
     ) -> Option<Weights<'a, N>> {
-        let (table, exponent) = match self.given(emissions)? {
-            Given::Table(row) => (Some(row), 0),
-            Given::Plain(numbers) => (None, scale_to_one(scratch.insert(numbers))?),
-            Given::Logarithms(numbers) => (None, exponentiate(scratch.insert(numbers))?),
+        let is_table = matches!(self, Self::Parts(_)) && E::IS_TABLE;
+        if is_table && self.label().is_none() {
+            return Some(Weights { values: self.probabilities(emissions)?, exponent: 0, has_dropped: false });
+        }
+        let (values, allowed) = (scratch.insert([0.0; N]), self.allowed());
+        let out = values.get_mut(allowed.clone())?;
+        let (exponent, has_dropped) = match self.given(emissions, &mut { Scratch::EMPTY })? {
+            Given::Plain(row) if is_table => {
+                out.iter_mut().zip(row.get(allowed)?).for_each(|(out, &value)| *out = value);
+                (0, false)
+            }
+            Given::Plain(likelihoods) => scale_to_one(likelihoods.get(allowed)?, out)?,
+            Given::Logarithms(logarithms) => exponentiate(logarithms.get(allowed)?, out),
         };
-        Some(Weights { values: self.labelled(table, scratch)?, exponent })
+        Some(Weights { values, exponent, has_dropped })
     }
 
-    /// The weights, exactly. `None` if the observation is invalid.
+    /// The reading's row of a table, or ones if it is missing.
     #[inline(always)]
-    pub fn extended_weights<'a>(
-        self,
-        emissions: &'a impl Emissions<N, Reading = R>,
-        scratch: &'a mut (Option<[f32; N]>, Option<[i32; N]>),
-    ) -> Option<ExtendedWeights<'a, N>> {
-        let (values, levels) = scratch;
-        let given = self.given(emissions).filter(|given| given.invalid().is_none())?;
-        let table = match given {
-            Given::Table(row) => Some(row),
-            Given::Plain(numbers) => {
-                // The kernels would misread the sign of -0.0.
-                values.insert(numbers).iter_mut().for_each(|value| *value = value.abs());
-                None
-            }
-            Given::Logarithms(numbers) => {
-                for (value, level) in values.insert(numbers).iter_mut().zip(levels.insert([0; N])) {
-                    let (mantissa, exponent) = split_logarithm(*value);
-                    let weight = ExtendedF32::with_exponent(mantissa, exponent);
-                    (*value, *level) = (weight.value, if weight.is_zero() { 0 } else { weight.level });
-                }
-                None
-            }
+    fn probabilities<E: Emissions<N, Reading = R>>(self, emissions: &E) -> Option<&[f32; N]> {
+        let Some(reading) = self.reading::<E>() else {
+            kernel::rarely();
+            return Some(const { &[1.0; N] });
         };
-        let plain = ExtendedWeights::plain(self.labelled(table, values)?);
-        Some(ExtendedWeights { levels: levels.as_ref().unwrap_or(plain.levels), ..plain })
+        emissions.parameters().get(emissions.row_index(&reading)?)
     }
 
-    /// The row of a `table`, or else what is in `scratch`, with zeros for the states that a label rules out.
-    #[inline(always)]
-    fn labelled<'a>(
-        self,
-        table: Option<&'a [f32; N]>,
-        scratch: &'a mut Option<[f32; N]>,
-    ) -> Option<&'a [f32; N]> {
-        let Some(label) = self.label() else { return table.or(scratch.as_ref()) };
-        rarely();
-        let weight = *table.or(scratch.as_ref())?.get(label)?;
-        let values = scratch.insert([0.0; N]);
-        *values.get_mut(label)? = weight;
-        Some(values)
+    /// The likelihoods as the emissions or the caller give them, not yet checked. `None` for a missing reading.
+    pub fn as_given<E: Emissions<N, Reading = R>>(self, emissions: &E) -> Option<[f32; N]> {
+        match self {
+            Self::Likelihoods(own) => Some(*own),
+            Self::Parts(_) => self.reading::<E>().map(|reading| emissions.likelihoods(&reading)),
+        }
+    }
+
+    /// The states that the label allows. With an invalid label, they reach past N.
+    pub fn allowed(self) -> Range<usize> {
+        self.label().map_or(0..N, |label| label..label.saturating_add(1))
     }
 
     /// The index of the weights in the emissions' table, if they are simply a row of that. It may be out of range.
@@ -184,7 +181,14 @@ impl<R: Reading, const N: usize> Evidence<'_, R, N> {
         if let Some(value) = self.label().filter(|&label| label >= N) {
             return Err(Error::Label { value, states: N, at });
         }
-        match self.given(emissions).and_then(|given| given.invalid()) {
+        if matches!(self, Self::Parts(_)) && !E::CAN_GIVE_INVALID {
+            return Ok(());
+        }
+        let is_invalid = |&(_, value): &(usize, f32)| match self {
+            Self::Parts(_) if E::IN_LOGARITHMS => Log2::from_ln(value).is_none(),
+            _ => !is_within(value, f32::MAX),
+        };
+        match self.as_given(emissions).into_iter().flatten().enumerate().find(is_invalid) {
             Some((state, value)) => Err(Error::Likelihood { value, state, at }),
             None => Ok(()),
         }
@@ -197,68 +201,33 @@ impl<R: Reading, const N: usize> Evidence<'_, R, N> {
     }
 }
 
-impl<const N: usize> Given<'_, N> {
-    /// The first state whose number is no likelihood, and that number.
-    #[inline(always)]
-    pub fn invalid(&self) -> Option<(usize, f32)> {
-        let mut numbers = match self {
-            Self::Table(_) => return None,
-            Self::Plain(numbers) | Self::Logarithms(numbers) => numbers.iter().copied().enumerate(),
-        };
-        numbers.find(|&(_, number)| match self {
-            Self::Logarithms(_) => !is_logarithm(number),
-            _ => !is_within(number, f32::MAX),
-        })
+/// Writes valid `likelihoods` as [`Weights`]. Returns the exponent, and whether any was dropped.
+fn scale_to_one(likelihoods: &[f32], out: &mut [f32]) -> Option<(i32, bool)> {
+    let largest = likelihoods.iter().fold(0, |largest, value| value.abs().to_bits().max(largest));
+    let (top, mut has_dropped) = (exponent_of(f32::from_bits(largest)) + 1, false);
+    for (out, bits) in out.iter_mut().zip(likelihoods.iter().map(|value| value.abs().to_bits())) {
+        match bits >> FRACTION_BITS {
+            0 if bits == 0 => {}
+            0 => return None,
+            _ if exponent_of(f32::from_bits(bits)) < top - DROPPED_BITS => has_dropped = true,
+            _ => *out = f32::from_bits(bits.wrapping_add_signed(-top << FRACTION_BITS)),
+        }
     }
+    Some((top, has_dropped))
 }
 
-fn is_logarithm(number: f32) -> bool {
-    number.is_finite() || rules_out(number)
-}
-
-pub fn rules_out(logarithm: f32) -> bool {
-    logarithm.to_bits() == f32::NEG_INFINITY.to_bits()
-}
-
-/// Takes a power of two out of `values` that leaves none over one, and returns its exponent.
-/// `None` unless each is zero or a positive normal number.
-#[inline]
-fn scale_to_one<const N: usize>(values: &mut [f32; N]) -> Option<i32> {
-    const LEAST_NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
-    let (mut least, mut most) = (u32::MAX, 0);
-    for bits in values.iter().map(|value| value.to_bits()) {
-        // Zero wraps round to the top, and so is passed over.
-        (least, most) = (least.min(bits.wrapping_sub(1)), most.max(bits));
+/// The same for `logarithms`.
+#[inline(always)]
+fn exponentiate(logarithms: &[Log2], out: &mut [f32]) -> (i32, bool) {
+    let top = logarithms.iter().fold(Log2::OF_ZERO.whole(), |top, log| log.whole().max(top)) + 1;
+    let mut has_dropped = false;
+    for (out, log) in out.iter_mut().zip(logarithms).filter(|(_, log)| !log.is_of_zero()) {
+        match top - log.whole() {
+            below @ ..=DROPPED_BITS => {
+                *out = f32::from_bits(log.mantissa().to_bits() - ((below as u32) << FRACTION_BITS));
+            }
+            _ => has_dropped = true,
+        }
     }
-    if least < LEAST_NORMAL - 1 || most > f32::MAX.to_bits() {
-        return None;
-    }
-    let exponent = exponent_of(f32::from_bits(most)) + 1;
-    for value in values.iter_mut().filter(|value| value.to_bits() != 0) {
-        let lowered = value.to_bits() as i32 - (exponent << FRACTION_BITS);
-        *value = f32::from_bits(lowered.max(LEAST_NORMAL as i32) as u32);
-    }
-    Some(exponent)
-}
-
-/// Turns natural logarithms into [`Weights`], and returns the exponent. `None` if any is invalid.
-fn exponentiate<const N: usize>(values: &mut [f32; N]) -> Option<i32> {
-    let mut exponents = [0; N];
-    for (value, exponent) in values.iter_mut().zip(&mut exponents) {
-        (*value, *exponent) = is_logarithm(*value).then(|| split_logarithm(*value))?;
-    }
-    let top = exponents.iter().max()? + 1;
-    for (value, exponent) in values.iter_mut().zip(exponents).filter(|(value, _)| value.to_bits() != 0) {
-        *value = shifted(*value, (exponent - top).max(-126));
-    }
-    Some(top)
-}
-
-/// The mantissa and the exponent of the number that has this natural logarithm.
-fn split_logarithm(ln: f32) -> (f32, i32) {
-    if rules_out(ln) {
-        return (0.0, -(1 << 29));
-    }
-    let log = log2_of_ln(ln);
-    (mantissa_of_log2(log as u32 % (1 << LOG_PLACES)), (log >> LOG_PLACES) as i32)
+    (top, has_dropped)
 }

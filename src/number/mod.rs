@@ -7,7 +7,7 @@ mod sum;
 mod summary;
 
 pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, shifted, split, to_f32};
-pub(crate) use fixed_log::{LOG_PLACES, log2_of_ln, log2_of_mantissa, mantissa_of_log2};
+pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa};
 pub use probability::Probability;
 pub(crate) use sum::Sum;
 pub(crate) use summary::{LeastNonZero, hashed};

@@ -9,8 +9,8 @@ use core::f32::consts::LN_2;
 
 use crate::{
     Emissions, Model, Transitions,
-    kernel::ExtendedF32,
-    model::{Evidence, ExtendedWeights},
+    kernel::Log2,
+    model::{Evidence, Given, Move, Scratch},
     number::{FRACTION_BITS, split, to_f32},
 };
 
@@ -20,8 +20,8 @@ const PLACES: u32 = 12;
 const UNREACHED: i32 = 1 << 30;
 /// No path falls further behind the best than this, so that sums of costs cannot overflow.
 const MOST_BEHIND: i32 = UNREACHED / 2;
-/// A weight counts as no more than this many levels from one, for the same reason.
-const MOST_LEVELS: i32 = 1 << 9;
+/// A likelihood counts as no more than this many bits from one, for the same reason.
+const MOST_BITS: i64 = 1 << 15;
 /// A visit is judged on this many readings, and a path on this many visits, so that their sums fit
 /// 32 bits. The mean over all readings has no such limit.
 const MOST_COUNTED: u16 = 2048;
@@ -55,23 +55,29 @@ impl<const N: usize> Fit<N> {
         evidence: Evidence<'_, E::Reading, N>,
     ) {
         if evidence.is_missing::<E>() {
-            self.skip(model.transitions());
-        } else if let Some(weights) = evidence.extended_weights(model.emissions(), &mut (None, None)) {
-            self.read(model.transitions(), weights);
+            return self.skip(model.transitions());
         }
+        let (mut costs, mut scratch) = ([None; N], Scratch::EMPTY);
+        let Some(given) = evidence.given(model.emissions(), &mut scratch) else { return };
+        for state in (0..N).filter(|state| evidence.allowed().contains(state)) {
+            costs[state] = match given {
+                Given::Plain(likelihoods) => cost_of(likelihoods[state].abs()),
+                Given::Logarithms(logarithms) => cost_of_logarithm(logarithms[state]),
+            };
+        }
+        self.read(model.transitions(), &costs);
     }
 
     #[inline(never)]
-    fn read(&mut self, model: &impl Transitions<N>, weights: ExtendedWeights<'_, N>) {
+    fn read(&mut self, model: &impl Transitions<N>, costs: &[Option<i32>; N]) {
         let (before, mut least) = (self.paths, UNREACHED);
         let is_first = before.iter().all(|path| path.readings == 0);
         for (state, path) in self.paths.iter_mut().enumerate() {
             if !is_first {
                 path.arrive(state, &before, model);
             }
-            let exponent = weights.levels[state].clamp(-MOST_LEVELS, MOST_LEVELS) * ExtendedF32::LEVEL_BITS;
-            match cost_of(weights.values[state]) {
-                Some(cost) if path.cost != UNREACHED => path.read(cost - (exponent << PLACES)),
+            match costs[state] {
+                Some(cost) if path.cost != UNREACHED => path.read(cost),
                 _ => path.cost = UNREACHED,
             }
             least = least.min(path.cost);
@@ -92,7 +98,7 @@ impl<const N: usize> Fit<N> {
         }
         let mut after = [Path::at(UNREACHED); N];
         for (state, best) in after.iter_mut().enumerate() {
-            model.for_each_source(state, |from, probability| {
+            model.for_each_move_into(state, |Move { from, probability, .. }| {
                 if let Some(path) =
                     self.paths.get_mut(from).filter(|_| probability.to_bits() > 0.5f32.to_bits())
                 {
@@ -161,7 +167,7 @@ impl Path {
     fn arrive<const N: usize>(&mut self, state: usize, paths: &[Self; N], model: &impl Transitions<N>) {
         let (mut from, mut probability, mut least) = (0, 0.0, UNREACHED);
         // The sources come last first.
-        model.for_each_source(state, |source, move_probability| {
+        model.for_each_move_into(state, |Move { from: source, probability: move_probability, .. }| {
             // No move has a negative cost, so a path that is already behind is passed over.
             if let Some(path) = paths.get(source).filter(|path| path.cost <= least && path.cost != UNREACHED)
                 && let Some(cost) = rough_cost_of(move_probability)
@@ -250,6 +256,11 @@ fn cost_of(value: f32) -> Option<i32> {
     let log = x + ((((x * ((1 << BITS) - x)) >> BITS) * quadratic) >> BITS);
     let rounded = (log + (1 << (BITS - PLACES - 1))) >> (BITS - PLACES);
     Some(-(exponent << PLACES) - rounded as i32)
+}
+
+fn cost_of_logarithm(log: Log2) -> Option<i32> {
+    let rounded = ((log.0 >> (Log2::PLACES - PLACES - 1)) + 1) >> 1;
+    (!log.is_of_zero()).then_some(-rounded.clamp(-MOST_BITS << PLACES, MOST_BITS << PLACES) as i32)
 }
 
 #[cfg(test)]

@@ -3,7 +3,9 @@
 //! It runs in any amount of memory, since the [checkpoint schedule](super::checkpoints) says which
 //! rows to compute again, and it can pause after any step.
 
-use super::{Alpha, Beta, Leg, Moves, Schedule, Segment, Sink, StoredRows, Task, backward, fault, forward};
+use super::{
+    Alpha, Leg, Moves, Posterior, Schedule, Segment, Sink, StoredRows, Task, backward, fault, forward,
+};
 use crate::{
     Error, Probability,
     model::{Emissions, Model, Observation, Transitions},
@@ -15,7 +17,7 @@ pub struct ForwardBackward<const N: usize> {
     schedule: Schedule,
     /// Its exponent is right only until the first way forward ends, which is when it is read.
     alpha: Alpha<N>,
-    pub beta: Beta<N>,
+    pub posterior: Posterior<N>,
     likelihood: Probability,
 }
 
@@ -23,7 +25,7 @@ impl<const N: usize> ForwardBackward<N> {
     pub const IDLE: Self = Self {
         schedule: Schedule::new(0),
         alpha: Alpha::EMPTY,
-        beta: Beta::EMPTY,
+        posterior: Posterior::EMPTY,
         likelihood: Probability::ONE,
     };
 
@@ -33,7 +35,7 @@ impl<const N: usize> ForwardBackward<N> {
         model: &Model<N, T, E>,
         observations: &[impl Observation<N, E::Reading>],
         memory: &mut [u32],
-        sink: &mut impl Sink<T, E::Reading, N>,
+        sink: &mut impl Sink<E::Reading, N>,
     ) -> Result<Probability, Error> {
         let (segment, mut pass) = (Segment::whole(model, observations), Self::IDLE);
         pass.begin(observations.len());
@@ -47,7 +49,7 @@ impl<const N: usize> ForwardBackward<N> {
     #[inline(always)]
     pub fn begin(&mut self, length: usize) {
         (self.schedule, self.alpha.exponent, self.likelihood) = (Schedule::new(length), 0, Probability::ONE);
-        self.beta.clear();
+        self.posterior.clear();
     }
 
     /// Leaves out the way forward, and so the likelihood, when every row is in the memory already.
@@ -69,23 +71,24 @@ impl<const N: usize> ForwardBackward<N> {
     /// Works until the pass is done or `budget`, in forward and backward steps, is spent. Returns
     /// what is left of it, or the position to ask [`fault`] about.
     #[inline(never)]
-    pub fn advance<T: Transitions<N>, E: Emissions<N>, S: Sink<T, E::Reading, N>>(
+    pub fn advance<T: Transitions<N>, E: Emissions<N>, S: Sink<E::Reading, N>>(
         &mut self,
         segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
         memory: &mut [u32],
         mut budget: usize,
         sink: &mut S,
     ) -> Result<usize, usize> {
-        let (length, shape) = (segment.observations.len(), segment.model.transitions().shape());
-        let Some((mut rows, gaps)) = StoredRows::carve(memory, shape, length) else {
+        let length = segment.observations.len();
+        let Some((mut rows, gaps)) = StoredRows::carve(memory, segment.model, length) else {
             return if length == 0 { Ok(budget) } else { Err(0) };
         };
         while let Some(task) = self.schedule.next(rows.slots(), gaps, &mut budget) {
             match task {
                 Task::Forward(Leg { steps, from, kept }) => {
-                    self.alpha.row.set(rows.get(from).unwrap_or(segment.before.as_ref()));
+                    rows.load(from, &mut self.alpha.row)
+                        .unwrap_or_else(|| self.alpha.row.set(segment.before));
                     let (end, kept) = (steps.end, &mut rows.part(kept).ok_or(steps.start)?);
-                    // Each step's ξ is taken on extended numbers, from a row that is complete in itself.
+                    // Each step's ξ is taken on extended numbers, from a row that has its levels.
                     if S::MOVES == Moves::EachStep {
                         forward::run::<true, false, T, E, N>(segment, steps, &mut self.alpha, kept)?;
                     } else {
@@ -100,12 +103,12 @@ impl<const N: usize> ForwardBackward<N> {
                     }
                 }
                 Task::Backward { steps, slots } => {
-                    backward::run::<true, T, E, N>(
+                    backward::run::<true, T, E, S, N>(
                         segment,
                         steps.clone(),
                         &mut rows,
                         slots.end,
-                        &mut self.beta,
+                        &mut self.posterior,
                         sink,
                     )
                     .ok_or(steps.start)?;

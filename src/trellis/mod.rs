@@ -1,7 +1,8 @@
 //! The recursions over time that every algorithm is made of, and the memory that they run in.
 //!
-//! They see a model's transitions, and one weight for each state at each step. `forward`, `backward`
-//! and `forward_backward` are the textbook's algorithms. `scaling` keeps their numbers within an f32.
+//! They see a model's transitions, and one weight for each state at each step. `forward`, `backward` and
+//! `forward_backward` are the algorithms, on numbers that cannot underflow. `scaling` has quicker ways
+//! through the same steps, on plain f32s.
 
 pub(crate) mod backward;
 mod checkpoints;
@@ -15,12 +16,12 @@ mod segment;
 mod stored_rows;
 mod workspace;
 
-pub(crate) use backward::Beta;
+pub(crate) use backward::Posterior;
 pub(crate) use checkpoints::{Leg, Schedule, Task};
 pub(crate) use forward::Alpha;
 pub(crate) use forward_backward::ForwardBackward;
 pub(crate) use posteriors::{Gamma, Moves, Pending, Sink, flush_moves, unanchored};
-pub(crate) use row::{Row, RowRef, Scaling};
+pub(crate) use row::{Row, RowRef};
 pub use scaled_row::ScaledRow;
 pub(crate) use scaling::Accuracy;
 pub(crate) use segment::{Segment, fault};

@@ -1,12 +1,14 @@
 //! γ and ξ, as the backward pass hands them out.
 
+use core::ops::Range;
+
 use crate::{
     kernel::{self, cells_mut},
-    model::{Entry, Evidence, Transitions},
+    model::{Evidence, Move, Transitions},
     number::{power_of_two, shifted},
 };
 
-/// β is scaled so that Σᵢ α(i) β(i) is 2 to this power, which keeps small products normal numbers.
+/// The backward pass scales γ so that it sums to 2 to this power, which keeps small products normal numbers.
 const ANCHOR_BITS: i32 = 20;
 pub const ANCHOR: f32 = power_of_two(ANCHOR_BITS);
 
@@ -66,14 +68,14 @@ pub struct Pending<'a, const N: usize> {
 }
 
 /// What is done with the posteriors, from the last step to the first. `R` is the type of reading.
-pub trait Sink<T: Transitions<N>, R, const N: usize> {
+pub trait Sink<R, const N: usize> {
     const MOVES: Moves = Moves::Ignored;
     /// Whether γ is wanted only as a sum for each symbol, which the kernel may then add to [`pending`](Self::pending).
     const SUMS_BY_SYMBOL: bool = false;
 
     /// How many of the steps before `end` may be taken as one run.
     #[inline(always)]
-    fn begin_run(&mut self, end: usize) -> usize {
+    fn longest_run(&mut self, end: usize) -> usize {
         end
     }
 
@@ -83,7 +85,7 @@ pub trait Sink<T: Transitions<N>, R, const N: usize> {
 
     /// ξ × [`ANCHOR`] for one move out of step `t`.
     #[inline(always)]
-    fn one_move(&mut self, _t: usize, _from: usize, _entry: Entry, _xi: f32) {}
+    fn one_move(&mut self, _t: usize, _move: Move, _to: usize, _xi: f32) {}
 
     /// A step whose γ the kernel adds here is not given to [`state`](Self::state).
     #[inline(always)]
@@ -91,14 +93,17 @@ pub trait Sink<T: Transitions<N>, R, const N: usize> {
         None
     }
 
-    /// γ of the segment's last step, once more.
+    /// γ of the segment's last step, which [`state`](Self::state) is given too.
     #[inline(always)]
     fn last(&mut self, _gamma: Gamma<'_, N>) {}
 
-    /// A run is done: the `count` steps from `first` on. `gamma` is that of `first`.
+    /// A run of `steps` is done. If it began at step 0, `gamma` is that step's.
     #[inline(always)]
-    fn end_run(&mut self, _first: usize, _count: usize, _gamma: Gamma<'_, N>) {}
+    fn end_run(&mut self, _steps: Range<usize>, _gamma: Gamma<'_, N>) {}
 }
+
+/// For a pass that is run only for where it ends.
+impl<R, const N: usize> Sink<R, N> for () {}
 
 /// Moves the ξ that `pending` stands for into `sums`, times `weight`.
 #[inline(never)]

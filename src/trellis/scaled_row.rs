@@ -1,6 +1,6 @@
 //! A row of the trellis as callers see it, with its own scale.
 
-use super::{Alpha, Scaling};
+use super::Alpha;
 use crate::{Probability, kernel};
 
 /// One row of α or β, as [`forward`](crate::Model::forward) and [`backward`](crate::Model::backward) write it.
@@ -21,11 +21,15 @@ impl<const N: usize> ScaledRow<N> {
     #[inline]
     pub fn scaled(&self) -> [f32; N] {
         let (row, mut plain) = (&self.0.row, self.0.row.values);
-        if row.tag.scaling() == Scaling::Extended {
-            // Its highest level is zero.
-            for (state, value) in plain.iter_mut().enumerate() {
-                *value = if row.is_empty() { 1.0 } else { row.as_ref().get(state).to_f32() };
-            }
+        if row.is_empty() {
+            return [1.0 / N as f32; N];
+        }
+        if row.tag.kind.has_levels() {
+            // The highest level is zero.
+            plain
+                .iter_mut()
+                .enumerate()
+                .for_each(|(state, value)| *value = row.numbers().get(state).value_at(0));
         }
         kernel::normalised(&plain)
     }
@@ -40,7 +44,7 @@ impl<const N: usize> ScaledRow<N> {
         if self.0.row.is_empty() && state < N {
             return Probability::new(1.0 / N as f32, 0);
         }
-        self.0.row.as_ref().number(state).to_probability(self.0.exponent)
+        self.0.row.numbers().get(state).to_probability(self.0.exponent)
     }
 }
 

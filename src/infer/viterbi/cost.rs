@@ -6,8 +6,8 @@
 
 use crate::{
     Probability,
-    kernel::TAG_BITS,
-    number::{LOG_PLACES, log2_of_mantissa, mantissa_of_log2, split},
+    kernel::{Log2, TAG_BITS},
+    number::{LOG_PLACES, log2_of_mantissa, split},
 };
 
 /// A cost has this many binary places, which keeps the rounding of two paths' steps under 7e-6 nats.
@@ -60,5 +60,5 @@ pub fn cost_in(entry: u32) -> Option<i64> {
 /// The probability that has this cost.
 pub fn probability(cost: i64) -> Probability {
     let log = cost.wrapping_neg();
-    Probability::new(mantissa_of_log2((log as u32 % (1 << PLACES)) << (LOG_PLACES - PLACES)), log >> PLACES)
+    Probability::new(Log2(log << (Log2::PLACES - PLACES)).mantissa(), log >> PLACES)
 }

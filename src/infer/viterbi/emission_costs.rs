@@ -1,10 +1,10 @@
 //! A model's emissions as costs.
 
-use super::cost::{CAP, PLACES, cost_in, entry};
+use super::cost::{CAP, PLACES, cost_in};
 use crate::{
     Emissions, Error, Likelihoods, Location, Reading,
-    model::{Evidence, Given, Parts, SymbolIndex, rules_out},
-    number::{LOG_PLACES, log2_of_ln},
+    kernel::Log2,
+    model::{Evidence, Parts, SymbolIndex},
 };
 
 /// Where a [`Decoder`](super::Decoder) gets the cost of each reading. Other crates cannot name this.
@@ -30,25 +30,18 @@ pub trait EmissionCosts<const N: usize> {
 /// The cost of one reading in each state.
 pub enum Costs<'a, const N: usize> {
     Table(&'a [u32; N]),
-    Computed([u32; N]),
-    /// Natural logarithms, whose costs may be too large for an entry.
-    Logarithms([f32; N]),
+    /// Their costs may be too large for an entry.
+    Logarithms([Log2; N]),
 }
 
 impl<'a, const N: usize> Costs<'a, N> {
-    #[inline(always)]
-    fn of(given: Given<'_, N>) -> Option<Self> {
-        match given {
-            _ if given.invalid().is_some() => None,
-            // Only a missing reading comes as a table here.
-            Given::Table(_) => Some(Self::Table(const { &[0; N] })),
-            Given::Plain(likelihoods) => {
-                let mut entries = [0; N];
-                entries.iter_mut().zip(likelihoods).for_each(|(out, likelihood)| *out = entry(likelihood));
-                Some(Self::Computed(entries))
-            }
-            Given::Logarithms(logarithms) => Some(Self::Logarithms(logarithms)),
-        }
+    /// For a reading that is missing.
+    const NONE: Self = Self::Table(const { &[0; N] });
+
+    fn computed<E: Emissions<N>>(emissions: &E, reading: &E::Reading) -> Option<Self> {
+        let mut logarithms = [Log2::OF_ONE; N];
+        emissions.log2_likelihoods(reading, &mut logarithms)?;
+        Some(Self::Logarithms(logarithms))
     }
 
     /// The entries, if they are a row of a table.
@@ -63,10 +56,9 @@ impl<'a, const N: usize> Costs<'a, N> {
         match self {
             _ if label.is_some_and(|label| label != state) => None,
             Self::Table(entries) => cost_in(*entries.get(state)?),
-            Self::Computed(entries) => cost_in(*entries.get(state)?),
             Self::Logarithms(logarithms) => {
-                let log = log2_of_ln(*logarithms.get(state).filter(|&&ln| !rules_out(ln))?);
-                Some(-(((log >> (LOG_PLACES - PLACES - 1)) + 1) >> 1))
+                let Log2(log) = logarithms.get(state).filter(|log| !log.is_of_zero())?;
+                Some(-(((log >> (Log2::PLACES - PLACES - 1)) + 1) >> 1))
             }
         }
     }
@@ -94,8 +86,8 @@ impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
             Evidence::Parts(Parts { reading: Some(symbol), .. }) => {
                 self.entries.get(usize::try_from(symbol.0).ok()?).map(Costs::Table)
             }
-            Evidence::Parts(_) => Some(Costs::Table(const { &[0; N] })),
-            Evidence::Likelihoods(own) => Costs::of(Given::Plain(*own)),
+            Evidence::Parts(_) => Some(Costs::NONE),
+            Evidence::Likelihoods(own) => Costs::computed(&Likelihoods, own),
         }
     }
 
@@ -124,9 +116,10 @@ impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
 
     #[inline(always)]
     fn costs(&self, evidence: Evidence<'_, E::Reading, N>) -> Option<Costs<'_, N>> {
-        match evidence.given(self.0.as_ref()?)? {
-            Given::Table(&row) if !evidence.is_missing::<E>() => Costs::of(Given::Plain(row)),
-            given => Costs::of(given),
+        match (evidence, evidence.reading::<E>()) {
+            (Evidence::Likelihoods(own), _) => Costs::computed(&Likelihoods, own),
+            (_, Some(reading)) => Costs::computed(self.0.as_ref()?, &reading),
+            (_, None) => Some(Costs::NONE),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{
     Error, Filter, Model, Probability, StreamObservation, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
     model::Stored,
-    trellis::{Accuracy, Beta},
+    trellis::{Accuracy, Posterior},
 };
 
 /// The steps before the first test of whether the backward passes agree, and between later ones.
@@ -53,8 +53,8 @@ pub struct Accumulator<const N: usize, T: Transitions<N>, E: Learnable<N>, const
     has_past: bool,
     /// The counts before the block, up to the move into its first step.
     past: Conditional<N, T, E>,
-    /// For each next state, w as far as its backward pass has come; empty if the state is impossible.
-    probes: [Beta<N>; N],
+    /// For each next state, where its backward pass stands; empty if the state is impossible.
+    probes: [Posterior<N>; N],
     /// For each next state, γ of the block's first step.
     earlier: [[f32; N]; N],
     pending: T::Moves,
@@ -70,7 +70,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
             block: Block::EMPTY,
             has_past: false,
             past: Conditional::new(),
-            probes: [Beta::EMPTY; N],
+            probes: [Posterior::EMPTY; N],
             earlier: [[0.0; N]; N],
             pending: bytemuck::zeroed(),
         }
@@ -91,7 +91,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         if self.block.length == BLOCK {
             self.make_room(hmm);
         }
-        self.block.push(hmm.transitions(), self.filter.alpha(), Stored::of(&symbol));
+        self.block.push(hmm, self.filter.alpha(), Stored::of(&symbol));
         self.fingerprint = hmm.fingerprint();
         Ok(())
     }
@@ -115,7 +115,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
                 counts.absorb(self.past.common());
             }
             let e_step = EStep::new(hmm, counts, &mut self.pending);
-            count(&mut self.block, length, &mut { Beta::EMPTY }, e_step, self.has_past);
+            count(&mut self.block, length, &mut { Posterior::EMPTY }, e_step, self.has_past);
         }
         self.reset();
         Ok(likelihood)
@@ -152,13 +152,13 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
             count(&mut self.block, agreed_steps, &mut self.probes[agreed], e_step, self.has_past);
         } else {
             let given = self.past.condition_on(&self.earlier).iter_mut().zip(&mut self.probes).enumerate();
-            for (next, (counts, beta)) in given.filter(|(_, (_, probe))| !probe.is_empty()) {
-                self.block.condition(hmm.transitions(), self.filter.alpha(), next, beta);
+            for (next, (counts, posterior)) in given.filter(|(_, (_, probe))| !probe.is_empty()) {
+                posterior.set_state(next);
                 let e_step = EStep::new(hmm, counts, &mut self.pending);
-                count(&mut self.block, BLOCK, beta, e_step, self.has_past);
+                count(&mut self.block, BLOCK, posterior, e_step, self.has_past);
             }
         }
-        self.block.drop_front(hmm.transitions(), if agreed_steps > 0 { agreed_steps } else { BLOCK });
+        self.block.drop_front(hmm, if agreed_steps > 0 { agreed_steps } else { BLOCK });
         self.has_past = true;
     }
 
@@ -169,7 +169,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         for (next, (probe, alpha)) in self.probes.iter_mut().zip(&self.filter.alpha().values).enumerate() {
             probe.clear();
             if alpha.to_bits() != 0 {
-                self.block.condition(hmm.transitions(), self.filter.alpha(), next, probe);
+                probe.set_state(next);
             }
         }
         self.earlier.as_flattened_mut().fill(0.0);
@@ -186,7 +186,10 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
                 .unwrap_or(0);
             for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
                 if !probe.is_empty() {
-                    self.block.probe(hmm, stop..left, probe, gamma);
+                    self.block.go_back(hmm, stop..left, probe, &mut ());
+                    if stop == 0 {
+                        *gamma = probe.gamma().values();
+                    }
                 }
             }
             left = stop;
@@ -194,28 +197,29 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         left
     }
 
-    /// Averages the past over the block's first state, given the w after its first `length` steps in
-    /// a `probe`, or else that the sequence ends there.
+    /// Averages the past over the block's first state, given where a `probe` stands after its
+    /// first `length` steps, or else that the sequence ends there.
     #[inline(never)]
     fn resolve_past(&mut self, hmm: &Model<N, T, E>, length: usize, probe: Option<usize>) {
         if self.past.is_split() {
-            let mut beta = probe.and_then(|probe| self.probes.get(probe)).map_or(Beta::EMPTY, Beta::clone);
-            self.block.probe(hmm, 0..length, &mut beta, &mut self.earlier[0]);
-            self.past.resolve(&self.earlier[0]);
+            let mut posterior =
+                probe.and_then(|probe| self.probes.get(probe)).map_or(Posterior::EMPTY, Posterior::clone);
+            self.block.go_back(hmm, 0..length, &mut posterior, &mut ());
+            self.past.resolve(&posterior.gamma().values());
         }
     }
 }
 
-/// Counts the first `length` steps of `block`, from the `beta` after them.
+/// Counts the first `length` steps of `block`, from the `posterior` after them.
 #[inline(never)]
 fn count<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize>(
     block: &mut Block<E::Reading, N, BLOCK>,
     length: usize,
-    beta: &mut Beta<N>,
+    posterior: &mut Posterior<N>,
     e_step: EStep<'_, N, T, E>,
     has_past: bool,
 ) {
-    block.go_back(e_step.model, 0..length, beta, &mut EStep { counts_start: !has_past, ..e_step });
+    block.go_back(e_step.model, 0..length, posterior, &mut EStep { counts_start: !has_past, ..e_step });
 }
 
 impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Default

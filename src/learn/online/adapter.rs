@@ -155,7 +155,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         if let Some(before) = before_gap {
             self.score.skip(before, self.filter.likelihood());
         }
-        self.window.keep_row(hmm.transitions(), self.filter.alpha());
+        self.window.keep_row(hmm, self.filter.alpha());
         self.window.push(Stored::of(&symbol), before_gap.is_some(), !settings.is_paused);
         self.has_labels |= evidence.label().is_some();
         Ok(())

@@ -1,11 +1,13 @@
 //! The readings that an adapter has yet to learn from, and their E step.
 
+use core::ops::Range;
+
 use heapless::Vec;
 
 use crate::{
     Model, Reading, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
-    model::{Entry, Evidence, Stored},
+    model::{Emissions, Evidence, Move, Stored},
     trellis::{ForwardBackward, Gamma, Moves, Pending, Row, Segment, Sink, StoredRows},
 };
 
@@ -39,7 +41,7 @@ pub struct Window<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: u
     pass: ForwardBackward<N>,
 }
 
-/// About enough for every row of a mixing model. Rows with an exponent for each state do not fit, so some are computed again.
+/// About enough for every row of a mixing model. Rows with a level for each state do not fit, so some are computed again.
 #[derive(Clone, Debug)]
 #[repr(align(4))]
 struct Memory<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
@@ -99,9 +101,9 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
     /// Keeps the filter's row for the next reading, if every row fits. A full window of these spares the
     /// E step its way forward.
     #[inline(always)]
-    pub fn keep_row(&mut self, transitions: &T, alpha: &Row<N>) {
-        if let Some((mut rows, [])) = StoredRows::carve(self.memory.words(), transitions.shape(), LENGTH) {
-            rows.store(self.readings.len(), alpha.as_ref());
+    pub fn keep_row(&mut self, model: &Model<N, T, impl Emissions<N>>, alpha: &Row<N>) {
+        if let Some((mut rows, [])) = StoredRows::carve(self.memory.words(), model, LENGTH) {
+            rows.store(self.readings.len(), alpha);
             self.kept += 1;
         }
     }
@@ -128,7 +130,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
     /// Empties the window. The next one follows the row `before`.
     pub fn restart(&mut self, before: &Row<N>) {
         self.counted_before = self.last_is_counted() && !before.is_empty();
-        self.before.set(before.as_ref());
+        self.before.set(before);
         (self.counted_count, self.kept) = (0, 0);
         (self.missing, self.counted_missing) = (0, 0);
         self.readings.clear();
@@ -152,7 +154,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         counts_emissions: bool,
     ) -> Option<bool> {
         let (has_counted, counts_end) = (self.has_counted(), ends && self.last_is_counted());
-        let (before, beta) = (self.before.as_ref(), &mut self.pass.beta);
+        let (before, posterior) = (self.before.numbers(), &mut self.pass.posterior);
         let counts_start = self.before.is_empty() && self.counted[0];
         let e_step = EStep { counts_start, ..EStep::new(hmm, counts, &mut self.pending) };
         let counted = if self.counted_count == self.readings.len() { &[] } else { &self.counted[..] };
@@ -161,8 +163,8 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
             // The sequence may end just as a window has been counted.
             let ends_before = counts_end && !self.before.is_empty();
             if ends_before {
-                beta.set_ending(before, hmm.transitions().ending());
-                sink.last(beta.gamma(before.values));
+                posterior.set_last(before, hmm.transitions().ending());
+                sink.last(posterior.gamma());
             }
             return Some(ends_before);
         }
@@ -175,9 +177,9 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         }
         self.pass.advance(&segment, self.memory.words(), usize::MAX, &mut sink).ok()?;
         if self.counted_before {
-            self.pass.beta.step_back(hmm.transitions(), before, |from, entry, xi| {
-                sink.e_step.one_move(0, from, entry, xi)
-            });
+            self.pass
+                .posterior
+                .step_back(hmm.transitions(), before, |into, to, xi| sink.e_step.one_move(0, into, to, xi));
         }
         Some(true)
     }
@@ -201,11 +203,11 @@ struct Selective<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> {
     visits: &'a mut [f32; N],
 }
 
-impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> for Selective<'_, N, T, E> {
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for Selective<'_, N, T, E> {
     const MOVES: Moves = Moves::Summed;
 
     /// The readings of a run are all counted, or none is.
-    fn begin_run(&mut self, end: usize) -> usize {
+    fn longest_run(&mut self, end: usize) -> usize {
         let Some(counted @ [.., last]) = self.counted.get(..end) else { return end };
         self.is_counted = *last;
         counted.iter().rev().take_while(|&is_counted| is_counted == last).count()
@@ -222,9 +224,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
     }
 
     #[inline(always)]
-    fn one_move(&mut self, t: usize, from: usize, entry: Entry, xi: f32) {
+    fn one_move(&mut self, t: usize, into: Move, to: usize, xi: f32) {
         if self.is_counted {
-            self.e_step.one_move(t, from, entry, xi);
+            self.e_step.one_move(t, into, to, xi);
         }
     }
 
@@ -239,7 +241,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<T, E::Reading, N> 
         }
     }
 
-    fn end_run(&mut self, first: usize, count: usize, gamma: Gamma<'_, N>) {
-        self.e_step.end_run(first, count, gamma);
+    fn end_run(&mut self, steps: Range<usize>, gamma: Gamma<'_, N>) {
+        self.e_step.end_run(steps, gamma);
     }
 }

@@ -86,7 +86,7 @@ impl Guard for Checksum {
         if unused == 0 {
             return Some(budget);
         }
-        let (rows, gaps) = StoredRows::<N>::carve(memory, segment.model.transitions().shape(), self.length)?;
+        let (rows, gaps) = StoredRows::<N>::carve(memory, segment.model, self.length)?;
         let slots = rows.slots();
         // The budget may stop a forward task short of the first row that it is to keep.
         let first_kept = match next_task(&mut self.schedule.clone(), slots, gaps, usize::MAX)? {

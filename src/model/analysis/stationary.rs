@@ -3,7 +3,7 @@
 //! It never subtracts and never reads a self-transition, so each result is accurate relative to
 //! itself however sticky the chain is. Extended numbers keep a route through several tiny moves open.
 
-use crate::{Emissions, Model, Transitions, kernel::ExtendedF32};
+use crate::{Emissions, Model, Transitions, kernel::ExtendedF32, model::Distribution};
 
 impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// The share of its time that the model spends in each state, in the long run.
@@ -28,9 +28,11 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
             *start = ExtendedF32::new(initial);
         }
         for (from, row) in moves.iter_mut().enumerate() {
-            self.transitions.for_each_target(from, |entry, direct| {
-                row.get_mut(entry.to).into_iter().for_each(|entry| *entry = ExtendedF32::new(direct));
-            });
+            for entry in self.transitions.entries(Distribution::Moves { from, with_end: false }) {
+                if let Some(direct) = row.get_mut(entry.to).filter(|direct| direct.is_zero()) {
+                    *direct = ExtendedF32::new(self.transitions.cell(entry.cell));
+                }
+            }
             let end = ExtendedF32::new(self.transitions.cell(T::END + from));
             row.iter_mut().zip(&*start).for_each(|(entry, &start)| *entry = plus_product(*entry, end, start));
         }
@@ -93,7 +95,7 @@ impl<const N: usize> Reduction<'_, N> {
         }
         let scale = plus_product(ExtendedF32::ZERO, chance, total.reciprocal());
         for (share, &time) in shares.iter_mut().zip(&times) {
-            *share += plus_product(ExtendedF32::ZERO, time, scale).to_f32();
+            *share += plus_product(ExtendedF32::ZERO, time, scale).value_at(0);
         }
     }
 }
@@ -101,5 +103,5 @@ impl<const N: usize> Reduction<'_, N> {
 /// sum + a b
 #[inline(never)]
 fn plus_product(sum: ExtendedF32, a: ExtendedF32, b: ExtendedF32) -> ExtendedF32 {
-    sum.plus(a.times_extended(b).normalised()).normalised()
+    sum.plus(a.times_extended(b)).normalised()
 }

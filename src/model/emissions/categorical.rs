@@ -107,6 +107,7 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
 
 impl<const N: usize, const M: usize> Emissions<N> for Categorical<N, M> {
     type Reading = SymbolIndex;
+    const IS_TABLE: bool = true;
 
     fn likelihoods(&self, reading: &SymbolIndex) -> [f32; N] {
         self.row_index(reading).and_then(|row| self.by_symbol.get(row)).map_or([0.0; N], |row| *row)
@@ -127,8 +128,8 @@ impl<const N: usize, const M: usize> Emissions<N> for Categorical<N, M> {
     }
 
     #[inline(always)]
-    fn least_in_table(&self) -> Option<LeastNonZero> {
-        Some(self.least)
+    fn least_in_table(&self) -> LeastNonZero {
+        self.least
     }
 
     #[inline(always)]

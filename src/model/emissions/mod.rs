@@ -9,6 +9,8 @@ pub use given::{Likelihoods, LogLikelihoods};
 use super::Reading;
 use crate::{
     Error, Location,
+    error::is_within,
+    kernel::Log2,
     number::{LeastNonZero, hashed},
 };
 
@@ -83,13 +85,33 @@ pub trait Emissions<const N: usize>: Copy {
         false
     }
 
-    // A table is read where it lies, and needs no checks. Other crates cannot name `LeastNonZero`,
-    // and so cannot claim to have one.
-    /// The least probability in the table, if this is one.
+    /// Whether the parameters are a table of probabilities with a row for each symbol. It is read where it
+    /// lies, and learnt as the transitions are: in place, with floors and pseudo-counts.
     #[doc(hidden)]
-    #[inline(always)]
-    fn least_in_table(&self) -> Option<LeastNonZero> {
-        None
+    const IS_TABLE: bool = false;
+
+    /// Whether a valid reading can have a likelihood that is not valid.
+    #[doc(hidden)]
+    const CAN_GIVE_INVALID: bool = !Self::IS_TABLE;
+
+    /// The least probability in a table.
+    #[doc(hidden)]
+    fn least_in_table(&self) -> LeastNonZero {
+        LeastNonZero::NEW
+    }
+
+    /// Writes [`likelihoods`](Self::likelihoods) as logarithms in base two. `None` if the reading or one of
+    /// them is invalid.
+    #[doc(hidden)]
+    fn log2_likelihoods(&self, reading: &Self::Reading, out: &mut [Log2; N]) -> Option<()> {
+        self.check(reading, Location::at(0)).ok()?;
+        for (out, &given) in out.iter_mut().zip(&self.likelihoods(reading)) {
+            *out = match Self::IN_LOGARITHMS {
+                true => Log2::from_ln(given)?,
+                false => is_within(given, f32::MAX).then(|| Log2::of(given))?,
+            };
+        }
+        Some(())
     }
 
     /// The row of the table for a reading that is valid.

@@ -4,7 +4,9 @@
 
 use core::fmt;
 
-use super::{Distribution, Entry, Layout, Shape, Table, Transitions};
+use heapless::{Vec, VecView};
+
+use super::{Distribution, Entry, Layout, Move, Shape, Table, Transitions};
 use crate::kernel::{Matrix, Pair};
 
 /// Transitions in which any state may follow any state. They take 8N² bytes.
@@ -102,38 +104,17 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     }
 
     #[inline(always)]
-    fn for_each_source(&self, to: usize, mut visit: impl FnMut(usize, f32)) {
-        // The nearest source comes first, as in the kernel's band, so that both round alike.
-        for (from, moves) in (0..N.min(to + 1)).rev().zip(self.stored_band()) {
+    fn for_each_move_into(&self, to: usize, mut visit: impl FnMut(Move)) {
+        for (distance, (from, moves)) in (0..N.min(to + 1)).rev().zip(self.stored_band()).enumerate() {
             if moves[from].to_bits() != 0 {
-                visit(from, moves[from]);
+                visit(Move { from, probability: moves[from], cell: K * K + distance * N + from });
             }
         }
+        let target = self.layout.chain(to);
         for source in self.layout.links_into(to).rev() {
-            let link = self.table.0.0[source][self.layout.chain(to)];
-            if link.to_bits() != 0 {
-                visit(self.layout.ends_of(source).1, link);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_link(&self, mut visit: impl FnMut(usize, usize, f32)) {
-        if WIDTH == 0 && self.shape.width > 0 {
-            return;
-        }
-        for (source, (links, targets)) in self.table.0.0.iter().zip(&self.layout.targets).enumerate() {
-            for target in targets.within::<K>() {
-                visit(self.layout.ends_of(source).1, self.layout.ends_of(target).0, links[target]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_target(&self, from: usize, mut visit: impl FnMut(Entry, f32)) {
-        for entry in self.entries(Distribution::Moves { from, with_end: false }) {
-            if self.cell(entry.cell).to_bits() != 0 {
-                visit(entry, self.cell(entry.cell));
+            let (from, probability) = (self.layout.ends_of(source).1, self.table.0.0[source][target]);
+            if probability.to_bits() != 0 {
+                visit(Move { from, probability, cell: source * K + target });
             }
         }
     }
@@ -154,15 +135,18 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     }
 
     #[inline(always)]
-    fn with_scratch<R>(&self, work: impl FnOnce(&mut [f32]) -> R) -> R {
-        /// A frame of its own, so that only the models that need this much take it.
+    fn with_scratch<R>(&self, work: impl FnOnce(&mut VecView<[f32; N]>, &mut [f32]) -> R) -> R {
+        /// A frame of its own, so that only the models that need this many diagonals take their stack.
         #[inline(never)]
-        fn on_stack<F: crate::kernel::Floats, R>(work: impl FnOnce(&mut [f32]) -> R) -> R {
-            work(crate::kernel::cells_mut(&mut F::zeroed()))
+        fn on_stack<const N: usize, const DIAGONALS: usize, R>(
+            work: impl FnOnce(&mut VecView<[f32; N]>, &mut [f32]) -> R,
+        ) -> R {
+            work(&mut Vec::<_, DIAGONALS>::new(), &mut [])
         }
         match self.shape.width {
-            ..=5 if WIDTH == 0 && N > 5 => on_stack::<[[f32; N]; 5], R>(work),
-            _ => on_stack::<Self::Moves, R>(work),
+            _ if WIDTH > 0 => work(&mut Vec::<_, WIDTH>::new(), [[0.0; K]; K].as_flattened_mut()),
+            ..=5 if N > 5 => on_stack::<N, 5, R>(work),
+            _ => on_stack::<N, N, R>(work),
         }
     }
 

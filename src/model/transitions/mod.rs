@@ -9,6 +9,7 @@ mod shape;
 use core::fmt::Debug;
 
 pub use chains::{Chains, Dense};
+use heapless::VecView;
 pub use layout::Layout;
 pub use shape::{LEAST_MIXING, Shape};
 
@@ -50,6 +51,15 @@ pub struct Entry {
     pub cell: usize,
 }
 
+/// A move from one state to another, or to itself.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub from: usize,
+    pub probability: f32,
+    /// Its index in the cells of the [`Table`].
+    pub cell: usize,
+}
+
 /// The transitions of a model with `N` states: [`Dense`], or [`Chains`]. It is sealed.
 pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     // Other crates cannot name `Floats` or `Shape`, which seals the trait.
@@ -85,18 +95,9 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn entries(&self, of: Distribution) -> impl Iterator<Item = Entry> + Clone + use<Self, N>;
 
-    /// Calls `visit` with each state that can move to `to`, and the probability of that move.
+    /// Calls `visit` with each move into `to` that is not zero, from the last state to the first.
     #[doc(hidden)]
-    fn for_each_source(&self, to: usize, visit: impl FnMut(usize, f32));
-
-    /// Calls `visit` with the two states and the probability of each move that is not in the [`band`](Self::band),
-    /// and with some zeros.
-    #[doc(hidden)]
-    fn for_each_link(&self, visit: impl FnMut(usize, usize, f32));
-
-    /// Calls `visit` with each move out of `from`, and its probability.
-    #[doc(hidden)]
-    fn for_each_target(&self, from: usize, visit: impl FnMut(Entry, f32));
+    fn for_each_move_into(&self, to: usize, visit: impl FnMut(Move));
 
     /// The whole matrix, if enough of it is in use for the dense kernel to pay.
     #[doc(hidden)]
@@ -106,9 +107,9 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn band(&self) -> &[[f32; N]];
 
-    /// Calls `work` with scratch memory on the stack, as large as the band and the links.
+    /// Calls `work` with room on the stack for a copy of the band, and one of the links.
     #[doc(hidden)]
-    fn with_scratch<R>(&self, work: impl FnOnce(&mut [f32]) -> R) -> R;
+    fn with_scratch<R>(&self, work: impl FnOnce(&mut VecView<[f32; N]>, &mut [f32]) -> R) -> R;
 
     /// The probabilities, to change in place. Each distribution must be left valid, with its zeros as they
     /// are, and [`refresh`](Self::refresh) must follow.

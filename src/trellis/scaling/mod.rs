@@ -1,15 +1,13 @@
-//! Keeping α within an f32, by powers of two, which change no digit.
+//! Quick ways through the recursions, on plain f32s. They scale by powers of two, which change no digit.
 //!
-//! | scaling | for | a step |
+//! | scaling | for | a step is |
 //! | --- | --- | --- |
-//! | `shared` | dense models, while no state that matters is far behind | plain numbers, checked afterwards |
-//! | `folded` | left-right models and chains | plain numbers, within a budget set beforehand |
-//! | `extended` | any step that those two cannot take | numbers with an exponent each, several times slower |
+//! | `shared` | dense models, while no state that matters is far behind | checked afterwards |
+//! | `folded` | left-right models and chains, on symbols | known beforehand to be safe |
 //!
 //! The choice is made afresh as a sequence goes on, and depends only on the steps so far. That is why
 //! the size of a workspace and pauses change no bit.
 
-pub mod extended;
 pub mod folded;
 pub mod shared;
 

@@ -1,159 +1,175 @@
-//! An exponent eⱼ for each state, held for a stretch of steps and folded into the moves.
+//! A level for each state, held for a stretch of steps and folded into the moves.
 //!
-//! With a′ᵢⱼ = aᵢⱼ 2^(eᵢ - eⱼ), a step on the values alone is a step on the numbers that they stand for.
+//! With a′ᵢⱼ = aᵢⱼ 2^(32 (levelᵢ - levelⱼ)), a step on the values alone is a step on the numbers that they
+//! stand for. The kernel takes a *run* of such steps at once, with no test between them.
 
-mod stretch;
+mod moves;
+mod plan;
 
-pub use stretch::cost_of;
+use moves::FoldedMoves;
 
 use crate::{
     kernel::{self, Run, Tallies},
-    model::Transitions,
-    number::FRACTION_BITS,
+    model::{Emissions, Model, Observation, Transitions},
+    number::shifted,
+    trellis::{
+        Alpha, Gamma, Pending, Posterior, Row, Sink, StoredRows,
+        row::{Kind, Tag},
+        stored_rows::Steps,
+        unanchored,
+    },
 };
 
-/// No value passes 2 to this power, so that β, which is about 1 / α, keeps every γ down to 2⁻⁴⁰.
-const CEILING: i32 = 106;
-/// Nor is any but zero under 2 to this power, so that a term that underflows is under 2⁻²⁶ of it.
-const FLOOR: i32 = -100;
-/// Exponents stay within this many bits of zero, so that no difference of two overflows.
-const EXPONENT_LIMIT: i32 = 1 << 29;
-
-/// Whether the moves form a band, with no subnormal among them.
-#[inline(always)]
-pub fn can_fold<const N: usize>(transitions: &impl Transitions<N>) -> bool {
-    !transitions.band().is_empty() && transitions.shape().least_move.to_bits() >= f32::MIN_POSITIVE.to_bits()
+/// Whether the moves form a band, and the next of `observations` is a symbol with no label.
+pub fn can_step_from<E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    row: &Row<N>,
+    observations: &[impl Observation<N, E::Reading>],
+) -> bool {
+    let is_symbol =
+        observations.first().is_some_and(|next| next.evidence().table_row(model.emissions()).is_some());
+    is_symbol && !row.is_empty() && plan::can_fold(model)
 }
 
-/// The moves of a model, with the exponents of a row folded in.
-pub struct FoldedMoves<'a, const N: usize> {
-    band: &'a mut [[f32; N]],
-    links: &'a mut [f32],
-    /// The most that a step can grow a value by, in quarters of a bit.
-    growth: u32,
-    /// [`FLOOR`], or higher where a folded move has underflowed.
-    floor: i32,
+/// Takes steps off the front of `rest`, for as long as they can be folded.
+#[inline(never)]
+pub fn forward<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) {
+    model.transitions().with_scratch(|band, links| {
+        let mut moves = FoldedMoves::new(model.transitions(), band, links);
+        if alpha.row.tag.kind.is_folded() {
+            moves.fold(&alpha.row.levels);
+        }
+        while can_step_from(model, &alpha.row, rest)
+            && forward_run::<KEEPS, T, E, N>(model, &mut moves, rest, alpha, kept).is_some()
+        {}
+    });
 }
 
-impl<'a, const N: usize> FoldedMoves<'a, N> {
-    /// For `transitions` that [`can_fold`]. They are of no use until they are [folded](Self::fold).
-    #[inline(always)]
-    pub fn new(transitions: &impl Transitions<N>, mut scratch: &'a mut [f32]) -> Self {
-        let links = scratch.split_off_mut(..transitions.band_links().len()).unwrap_or_default();
-        let band = scratch.as_chunks_mut().0.get_mut(..transitions.band().len()).unwrap_or_default();
-        Self { band, links, growth: 0, floor: FLOOR }
+/// Takes one run off the front of `rest`, if there can be one.
+fn forward_run<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, T, E>,
+    moves: &mut FoldedMoves<'_, T, N>,
+    rest: &mut &[impl Observation<N, E::Reading>],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) -> Option<()> {
+    let (emissions, least_weight) = (model.emissions(), model.emissions().least_in_table());
+    let first = match alpha.row.tag.safe_steps {
+        0 => plan::make_room(moves, least_weight, alpha)?,
+        safe_steps => Tag { safe_steps, ..Tag::of(Kind::FOLDED) },
+    };
+    // A run has either no rows to keep, or only such.
+    let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
+    let most = unkept.unwrap_or(rest.len()).min(moves.longest_run()).min(first.safe_steps.into());
+    let mut run = Run::new(emissions.parameters());
+    run.gather(rest.get(..most)?, |observation| observation.evidence().table_row(emissions));
+    let later = rest.get(run.len()..).filter(|_| run.len() > 0)?;
+
+    let slots = kept.slot_before(rest).wrapping_add(1)..kept.slot_before(later).wrapping_add(1);
+    let rows = if KEEPS { kept.values.get_mut(slots.clone()).unwrap_or_default() } else { &mut [] };
+    let before = plan::may_lose_states(model.transitions(), least_weight).then_some(alpha.row.values);
+    moves.forward::<KEEPS>(&mut alpha.row.values, &run, rows);
+    if let Some(before) = before.filter(|_| kernel::largest(&alpha.row.values).to_bits() == 0) {
+        // Extended steps will find the observation that is impossible.
+        kernel::copy(&mut alpha.row.values, &before);
+        return None;
     }
+    let safe_steps = first.safe_steps - run.len() as u8;
+    (*rest, alpha.row.tag) = (later, Tag { safe_steps, ..first });
+    if KEEPS {
+        // Only the last row of a run is ever read with its levels, or stepped on from.
+        if let Some([first_tag, others @ ..]) = kept.tags.get_mut(slots.clone()) {
+            *first_tag = alpha.row.tag;
+            others.fill(Tag::of(Kind::FOLDED));
+            others.last_mut().into_iter().for_each(|last| last.safe_steps = safe_steps);
+        }
+        kept.store_levels(slots.end.wrapping_sub(1), &alpha.row.levels);
+    }
+    Some(())
+}
 
-    /// a′ᵢⱼ = aᵢⱼ 2^(eᵢ - eⱼ)
-    #[inline(never)]
-    pub fn fold<T: Transitions<N>>(&mut self, transitions: &T, exponents: &[i32; N]) {
-        let (mut largest, mut largest_lost) = (0, -EXPONENT_LIMIT);
-        let mut folded = core::convert::identity(
-            #[inline(always)]
-            |probability: f32, shift: i32| {
-                let mut bits = probability.to_bits();
-                if shift != 0 && bits != 0 {
-                    bits = match (bits >> FRACTION_BITS) as i32 + shift {
-                        1..255 => bits.wrapping_add_signed(shift << FRACTION_BITS),
-                        255.. => f32::MAX.to_bits(),
-                        field => {
-                            largest_lost = largest_lost.max(field - 126);
-                            0
-                        }
-                    };
+/// Goes back from the last of `steps`, for as long as they have the same levels. Returns the index of the step
+/// that it took last, whose β is left in `beta`.
+#[inline(never)]
+pub fn backward<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
+    model: &Model<N, T, E>,
+    steps: Steps<'_, O, N>,
+    posterior: &mut Posterior<N>,
+    beta: &mut [f32; N],
+    sink: &mut impl Sink<E::Reading, N>,
+) -> Option<usize> {
+    model.transitions().with_scratch(|band, links| {
+        let mut moves = FoldedMoves::new(model.transitions(), band, links);
+        moves.fold(&posterior.levels);
+        let mut index = steps.len();
+        while index > 0 {
+            index -= backward_run(
+                model.emissions(),
+                &moves,
+                steps.before(index)?,
+                [&mut posterior.values, beta],
+                sink,
+            )?;
+            let (tag, alpha) = (steps.tags.get(index)?, steps.alphas.get(index)?);
+            if !tag.kind.is_plain() {
+                break;
+            }
+            if tag.shift != 0 {
+                // Where α is zero, nothing else keeps β from growing until it overflows.
+                for (value, alpha) in posterior.values.iter_mut().zip(alpha) {
+                    *value = if alpha.to_bits() == 0 { 0.0 } else { shifted(*value, tag.shift.into()) };
                 }
-                largest = largest.max(bits);
-                f32::from_bits(bits)
-            },
+            }
+        }
+        Some(index)
+    })
+}
+
+/// Takes w and β back through one run at the end of `steps`, and returns its length.
+fn backward_run<
+    T: Transitions<N>,
+    E: Emissions<N>,
+    O: Observation<N, E::Reading>,
+    S: Sink<E::Reading, N>,
+    const N: usize,
+>(
+    emissions: &E,
+    moves: &FoldedMoves<'_, T, N>,
+    steps: Steps<'_, O, N>,
+    [weighted, beta]: [&mut [f32; N]; 2],
+    sink: &mut S,
+) -> Option<usize> {
+    let (last, mut run) = (steps.len().checked_sub(1)?, Run::new(emissions.parameters()));
+    // Where γ is simply summed for each symbol, the kernel can do that too, and so take many steps at once.
+    let is_alone = !S::SUMS_BY_SYMBOL || moves.longest_run() == 1;
+    if is_alone {
+        run.set_one(emissions.parameters().get(steps.observations[last].evidence().table_row(emissions)?)?);
+    } else {
+        let mut goes_on = true;
+        run.gather(steps.observations.iter().zip(steps.tags).rev(), |(observation, tag)| {
+            let is_due = core::mem::replace(&mut goes_on, tag.kind.is_plain() && tag.shift == 0);
+            observation.evidence().table_row(emissions).filter(|_| is_due)
+        });
+    }
+    let mut unused = None;
+    let tallies = sink.pending().and_then(|Pending { moves, symbols, weight }| {
+        let (links, band) =
+            moves.split_at_mut_checked(if T::WIDTH > 0 { T::CHAINS * T::CHAINS } else { 0 })?;
+        let states = if is_alone { unused.insert([[0.0; N]]) } else { symbols };
+        Some((links, Tallies { moves: band.as_chunks_mut().0, states, factor: unanchored(weight) }))
+    });
+    moves.backward([weighted, beta], &run, steps.alphas, tallies);
+    if is_alone {
+        sink.state(
+            steps.first + last,
+            steps.observations[last].evidence(),
+            Gamma { alpha: &steps.alphas[last], beta },
         );
-        let band = transitions.band();
-        if let (Some(out), Some(stays)) = (self.band.first_mut(), band.first()) {
-            kernel::copy(out, stays);
-        }
-        for distance in 1..self.band.len().min(band.len()).min(N) {
-            let (out, moves) = (&mut self.band[distance], &band[distance]);
-            for (from, to) in exponents[distance..].iter().enumerate().take(N) {
-                out[from] = folded(moves[from], exponents[from] - to);
-            }
-        }
-        let exponent = |state: usize| exponents.get(state).map_or(0, |&exponent| exponent);
-        for (link, (out, &probability)) in self.links.iter_mut().zip(transitions.band_links()).enumerate() {
-            let (from, to) =
-                (transitions.ends_of(link / T::CHAINS).1, transitions.ends_of(link % T::CHAINS).0);
-            *out = folded(probability, exponent(from) - exponent(to));
-        }
-
-        let sources = self.band.len().saturating_sub(1) + self.linked_chains::<T>();
-        let inflow = kernel::mul(f32::from_bits(largest.min(1e30f32.to_bits())), sources as f32);
-        self.growth = ((kernel::add(1.0, inflow).to_bits() - 1f32.to_bits()) >> 21) + 2;
-        // A move that became zero may have carried a value from the ceiling.
-        self.floor = FLOOR.max(largest_lost + CEILING + 26);
     }
-
-    /// The most steps that [`forward`](Self::forward) and [`backward`](Self::backward) take at once.
-    #[inline(always)]
-    pub fn longest_run<T: Transitions<N>>(&self) -> usize {
-        if self.linked_chains::<T>() > 0 { 1 } else { usize::MAX }
-    }
-
-    /// row(j) = weights(j) Σᵢ row(i) a′ᵢⱼ for each step of `run`. The rows go to `kept`, unless that is empty.
-    #[inline(always)]
-    pub fn forward<const KEEPS: bool, T: Transitions<N>>(
-        &self,
-        transitions: &T,
-        row: &mut [f32; N],
-        run: &Run<'_, N>,
-        kept: &mut [[f32; N]],
-    ) {
-        let old = (self.linked_chains::<T>() > 0).then_some(*row);
-        kernel::forward_run::<N, KEEPS>(row, self.band, run, kept);
-        let Some(old) = old else { return };
-        for target in 0..T::CHAINS {
-            let mut sum = 0.0;
-            for (source, &link) in self.links.iter().skip(target).step_by(T::CHAINS).enumerate() {
-                sum = kernel::add(sum, kernel::mul(old[transitions.ends_of(source).1.min(N - 1)], link));
-            }
-            let first = transitions.ends_of(target).0.min(N - 1);
-            row[first] = kernel::add(row[first], kernel::mul(sum, run.last()[first]));
-        }
-        if let Some(kept) = kept.first_mut() {
-            *kept = *row;
-        }
-    }
-
-    /// beta(i) = Σⱼ a′ᵢⱼ weighted(j), and then weighted = weights × beta, for each step of `run` and each
-    /// of `alphas` from the last. The `tallies` of states leave out what goes through links.
-    #[inline(always)]
-    pub fn backward<T: Transitions<N>>(
-        &self,
-        transitions: &T,
-        [weighted, beta]: [&mut [f32; N]; 2],
-        run: &Run<'_, N>,
-        alphas: &[[f32; N]],
-        tallies: Option<(&mut [f32], Tallies<'_, N>)>,
-    ) {
-        let ahead = (self.linked_chains::<T>() > 0).then_some(*weighted);
-        let (link_sums, tallies) = tallies.unzip();
-        kernel::backward_run(weighted, beta, self.band, run, alphas, tallies);
-        let (Some(ahead), Some(alpha), link_sums) = (ahead, alphas.last(), link_sums.unwrap_or_default())
-        else {
-            return;
-        };
-        for (source, links) in self.links.chunks(T::CHAINS).enumerate() {
-            let last = transitions.ends_of(source).1.min(N - 1);
-            for (target, &link) in links.iter().enumerate() {
-                let onward = kernel::mul(link, ahead[transitions.ends_of(target).0.min(N - 1)]);
-                beta[last] = kernel::add(beta[last], onward);
-                if let Some(sum) = link_sums.get_mut(source * T::CHAINS + target) {
-                    *sum = kernel::add(*sum, kernel::mul(alpha[last], onward));
-                }
-            }
-            weighted[last] = kernel::mul(beta[last], run.last()[last]);
-        }
-    }
-
-    #[inline(always)]
-    fn linked_chains<T: Transitions<N>>(&self) -> usize {
-        if T::WIDTH == 0 || self.links.is_empty() { 0 } else { T::CHAINS }
-    }
+    Some(run.len()).filter(|&length| length > 0)
 }

@@ -1,14 +1,13 @@
-//! One scale for all states, on the dense kernel.
+//! A plain step under a shared scale, and the test of whether it was right.
 //!
 //! Underflow takes less than 2⁻¹²⁶ from a term, or 2⁻¹²⁶ of the largest old value if a move or a weight
 //! is subnormal. A step is right if that is far below every result that matters.
 
-use super::Accuracy;
 use crate::{
     kernel::{self, Matrix},
-    model::{Emissions, LEAST_MIXING, Observation, Transitions},
+    model::{Emissions, LEAST_MIXING, Observation, Transitions, Weights},
     number::{FRACTION_BITS, exponent_of, power_of_two},
-    trellis::row::{Row, Step, Tag},
+    trellis::Accuracy,
 };
 
 /// The size of a row, which is between its largest value and its sum, stays in this range.
@@ -36,11 +35,9 @@ impl Check {
         emissions: &E,
         accuracy: Accuracy,
     ) -> Self {
-        let least = emissions.least_in_table().filter(|_| !O::IS_LIKELIHOODS);
+        let least = emissions.least_in_table().value().to_bits();
         match transitions.shape().is_mixing {
-            true if least.is_some_and(|least| least.value().to_bits() >= LEAST_MIXING.to_bits()) => {
-                Self::Nothing
-            }
+            true if E::IS_TABLE && !O::IS_LIKELIHOODS && least >= LEAST_MIXING.to_bits() => Self::Nothing,
             true if accuracy == Accuracy::SameModel => Self::Size,
             _ => Self::EachState,
         }
@@ -52,13 +49,16 @@ impl Check {
 /// Unless there is nothing to check, `last_right` is the row before the step, and becomes the row after
 /// it. `None` if the result may be wrong or is all zero; `row` is then of no use.
 #[inline(always)]
-pub fn step<const N: usize>(
+pub fn checked_step<const N: usize>(
     row: &mut [f32; N],
     last_right: &mut [f32; N],
     matrix: Matrix<'_, N>,
-    weights: &[f32; N],
+    Weights { values: weights, has_dropped, .. }: Weights<'_, N>,
     check: Check,
 ) -> Option<i32> {
+    if has_dropped && check == Check::EachState {
+        return None;
+    }
     let size = kernel::forward_step(row, matrix, weights).to_bits();
     // With anything to check the range is empty, so that the usual step has one branch in all.
     if size.wrapping_sub(LOWEST) < if check == Check::Nothing { HIGHEST - LOWEST } else { 0 } {
@@ -111,19 +111,4 @@ fn shift_into_range<const N: usize>(
     let shift = is_right.then(|| (TOP - exponent_of(f32::from_bits(size))).min(most))?;
     kernel::scale(row, power_of_two(shift));
     Some(shift)
-}
-
-/// Gives a shared scale to the extended `row` that a step has just made, if that loses nothing that matters.
-#[inline(never)]
-pub fn share<const N: usize>(row: &mut Row<N>, may_flush: bool) {
-    let mut numbers = row.values.iter().zip(&row.exponents);
-    // The highest level is 0, and a number one level down is still a normal f32.
-    if may_flush || numbers.all(|(value, &level)| level >= -1 || value.to_bits() == 0) {
-        for state in 0..N {
-            row.values[state] = row.as_ref().get(state).to_f32();
-        }
-        if let step @ Step::Extended { .. } = row.tag.step() {
-            row.tag = Tag::shared(step);
-        }
-    }
 }

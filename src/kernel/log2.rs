@@ -1,0 +1,121 @@
+//! Logarithms in fixed point. They add exactly, and a chip without an FPU handles them at full speed.
+
+use core::f64::consts::LOG2_E;
+
+use super::ExtendedF32;
+use crate::number::{FRACTION_BITS, LOG_PLACES, log2_of_mantissa, power_of_two, split, to_f32};
+
+/// log₂ of a likelihood, with 32 binary places.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Log2(pub i64);
+
+/// A natural logarithm is held within this many nats of zero, so that the whole part of a `Log2` fits an i32.
+const MOST_NATS: f32 = power_of_two(28);
+const MOST: i64 = (MOST_NATS as f64 * LOG2_E) as i64 * (1 << Log2::PLACES);
+
+impl Log2 {
+    pub const PLACES: u32 = 32;
+    pub const OF_ONE: Self = Self(0);
+    pub const OF_ZERO: Self = Self(-1 << 62);
+
+    /// The logarithm of a finite number that is not negative, to 21 places.
+    pub fn of(likelihood: f32) -> Self {
+        let (mantissa, exponent) = split(likelihood.abs());
+        // Only zero is below 2⁻¹⁴⁹. A test of its bits compiles to a float comparison, which a processor
+        // that flushes subnormals to zero would get wrong.
+        if exponent < -149 {
+            return Self::OF_ZERO;
+        }
+        let fraction = i64::from(log2_of_mantissa(mantissa)) << (Self::PLACES - LOG_PLACES);
+        Self((i64::from(exponent) << Self::PLACES) + fraction)
+    }
+
+    /// A natural logarithm in base two. `None` for NaN and +∞.
+    pub fn from_ln(ln: f32) -> Option<Self> {
+        const LOG2_E_IN_47_PLACES: u64 = (LOG2_E * (1u64 << 47) as f64 + 0.5) as u64;
+        let (high, low) = (LOG2_E_IN_47_PLACES >> 16, LOG2_E_IN_47_PLACES as u16);
+        if !ln.is_finite() {
+            return (ln.to_bits() == f32::NEG_INFINITY.to_bits()).then_some(Self::OF_ZERO);
+        }
+        let (mantissa, exponent) = split(f32::from_bits(ln.abs().to_bits().min(MOST_NATS.to_bits())));
+        // The mantissa has 31 places, and both products 62. The second keeps the fraction of a huge logarithm right.
+        let mantissa = mantissa.to_bits() << 8 | 1 << 31;
+        let product = u64::from(mantissa) * high + u64::from((mantissa >> 16) * u32::from(low));
+        let size = product.checked_shr((62 - Self::PLACES as i32 - exponent) as u32).unwrap_or(0) as i64;
+        Some(Self(if ln.is_sign_negative() { -size } else { size }))
+    }
+
+    pub fn to_ln(self) -> f32 {
+        let nats_per_unit = core::f32::consts::LN_2 * power_of_two(-(Self::PLACES as i32));
+        if self.is_of_zero() { f32::NEG_INFINITY } else { to_f32(self.0) * nats_per_unit }
+    }
+
+    #[inline(always)]
+    pub fn is_of_zero(self) -> bool {
+        self.whole() == Self::OF_ZERO.whole()
+    }
+
+    /// The logarithm of the product.
+    pub fn plus(self, other: Self) -> Self {
+        if self.is_of_zero() || other.is_of_zero() {
+            return Self::OF_ZERO;
+        }
+        Self((self.0 + other.0).clamp(-MOST, MOST))
+    }
+
+    #[inline(always)]
+    pub fn whole(self) -> i32 {
+        (self.0 >> Self::PLACES) as i32
+    }
+
+    /// 2 to the power of the fraction, which is in [1, 2), to 22 places.
+    #[inline(always)]
+    pub fn mantissa(self) -> f32 {
+        // The minimax polynomial of degree 5 for 2ˣ - 1, highest power first.
+        const FIRST: u32 = 8_071_246;
+        const REST: [u32; 4] = [38_616_817, 239_738_814, 1_031_476_376, 2_977_064_036];
+        let x = self.0 as u32;
+        let mut sum = FIRST;
+        super::each_lane::<4>(
+            #[inline(always)]
+            |power| sum = high_product(sum, x) + REST[power],
+        );
+        f32::from_bits(1f32.to_bits() + (high_product(sum, x) >> (Self::PLACES - FRACTION_BITS)))
+    }
+
+    #[inline(always)]
+    pub fn exp2(self) -> ExtendedF32 {
+        if self.is_of_zero() {
+            ExtendedF32::ZERO
+        } else {
+            ExtendedF32::from_parts(self.mantissa(), self.whole())
+        }
+    }
+}
+
+/// a b / 2³², rounded down, or by up to 2 less.
+#[inline(always)]
+pub fn high_product(a: u32, b: u32) -> u32 {
+    if super::IS_THUMB_1 {
+        // It keeps only the low word of a product, so the factors are multiplied in halves.
+        let [(a_high, a_low), (b_high, b_low)] = [(a >> 16, a & 0xffff), (b >> 16, b & 0xffff)];
+        a_high * b_high + ((a_high * b_low) >> 16) + ((a_low * b_high) >> 16)
+    } else {
+        ((u64::from(a) * u64::from(b)) >> 32) as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn powers_of_two_are_right_to_22_places() {
+        for fraction in (0..=u32::MAX).step_by(49_999).chain([u32::MAX]) {
+            let (log, exact) = (Log2(fraction.into()), libm::exp2(f64::from(fraction) / 4_294_967_296.0));
+            assert!((1.0..2.0).contains(&log.mantissa()));
+            assert!((f64::from(log.mantissa()) / exact - 1.0).abs() < 2.4e-7, "{exact}");
+        }
+        assert_eq!(Log2::OF_ONE.mantissa(), 1.0);
+    }
+}

@@ -1,0 +1,218 @@
+//! The backward recursion, which turns stored rows of α into posteriors and hands them to a [`Sink`].
+//!
+//! The textbook has β_T(i) = eᵢ and βₜ(i) = Σⱼ aᵢⱼ bⱼ(oₜ₊₁) βₜ₊₁(j), and then γ = α β / P. The
+//! [scalings](super::scaling) run that on plain numbers. But β can be as far out of range as α is, so the
+//! step here, which serves every row, is the same recursion written for γ itself:
+//!
+//! ```text
+//! ξₜ(i, j) = γₜ₊₁(j) αₜ(i) aᵢⱼ / Σₖ αₜ(k) aₖⱼ        γₜ(i) = Σⱼ ξₜ(i, j)
+//! ```
+
+use core::ops::Range;
+
+use super::{
+    Gamma, Moves, RowRef, Segment, Sink, StoredRows,
+    forward::arrivals,
+    posteriors::ANCHOR,
+    scaling::{folded, shared},
+    stored_rows::Steps,
+};
+use crate::{
+    kernel::{self, ExtendedF32},
+    model::{Emissions, Move, Observation, Transitions},
+    number::shifted,
+};
+
+/// Rounding makes Σ γ drift, so it is scaled back this often. The places depend on t alone, so that the
+/// size of the workspace and pauses change no bit.
+const ANCHOR_PERIOD: usize = 64;
+
+/// Where a backward pass stands: what it knows of the step that it took last.
+#[derive(Clone, Debug)]
+pub struct Posterior<const N: usize> {
+    form: Form,
+    pub(super) values: [f32; N],
+    /// Those of the row of α, while the form is `Weighted`.
+    pub(super) levels: [i32; N],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    /// No step has been taken.
+    Empty,
+    /// The values are γ × [`ANCHOR`].
+    Gamma,
+    /// The values are w = b β, in the inverse of the scale that α had before its step. The way back is plain.
+    Weighted,
+}
+
+/// Goes back through the `steps` of `segment`, whose rows end just before slot `slots_end`.
+///
+/// Unless it `FOLDS`, the forward pass did not either. `None` only if the rows or the observations are not all there.
+#[inline(never)]
+pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Reading, N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    steps: Range<usize>,
+    rows: &mut StoredRows<'_, N>,
+    slots_end: usize,
+    posterior: &mut Posterior<N>,
+    sink: &mut S,
+) -> Option<()> {
+    let (model, transitions) = (segment.model, segment.model.transitions());
+    let mut end = steps.end;
+    while end > steps.start {
+        let most = (end - steps.start).min((end - 1) % ANCHOR_PERIOD + 1).min(sink.longest_run(end).max(1));
+        let (run, spare) =
+            rows.steps(segment.observations, end - most..end, slots_end - (steps.end - end))?;
+        let (mut beta, was_plain) = ([0.0; N], posterior.form == Form::Weighted);
+        let index = match transitions.matrix() {
+            Some(matrix) if was_plain => {
+                shared::backward(model, matrix, run, spare, posterior, &mut beta, sink)
+            }
+            None if was_plain && FOLDS && E::IS_TABLE => {
+                folded::backward(model, run, posterior, &mut beta, sink)
+            }
+            _ => extended_step(segment, run, posterior, sink),
+        }?;
+        let (t, alpha) = (run.first + index, run.alphas.get(index)?);
+        let is_plain = run.tags.get(index)?.kind.is_plain() && t > 0 && S::MOVES != Moves::EachStep;
+        let is_anchor = t.is_multiple_of(ANCHOR_PERIOD) && t > 0;
+        if was_plain && (is_anchor || !is_plain) {
+            (posterior.values, posterior.form) = (kernel::times(alpha, &beta), Form::Gamma);
+        }
+        if is_anchor {
+            posterior.anchor();
+        }
+        sink.end_run(t..end, posterior.gamma());
+        if is_plain && posterior.form == Form::Gamma {
+            let mut scratch = None;
+            posterior.weigh(
+                alpha,
+                run.weights(model.emissions(), index, &mut scratch)?,
+                run.tags.get(index)?.shift,
+            );
+            if !was_plain {
+                kernel::copy(&mut posterior.levels, run.numbers(index)?.levels);
+            }
+        }
+        end = t;
+    }
+    Some(())
+}
+
+/// Goes back to the last of `steps` on extended numbers, and returns its index.
+#[inline(never)]
+fn extended_step<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
+    segment: &Segment<'_, T, E, O, N>,
+    steps: Steps<'_, O, N>,
+    posterior: &mut Posterior<N>,
+    sink: &mut impl Sink<E::Reading, N>,
+) -> Option<usize> {
+    let index = steps.alphas.len().checked_sub(1)?;
+    let (t, alpha) = (steps.first + index, steps.numbers(index)?);
+    if posterior.is_empty() {
+        posterior.set_last(alpha, segment.ending);
+        sink.last(posterior.gamma());
+    } else {
+        posterior
+            .step_back(segment.model.transitions(), alpha, |into, to, xi| sink.one_move(t, into, to, xi));
+    }
+    sink.state(t, steps.observations.get(index)?.evidence(), posterior.gamma());
+    Some(index)
+}
+
+impl<const N: usize> Posterior<N> {
+    /// Before the last step of a segment. It is all zero bytes.
+    pub const EMPTY: Self = Self { form: Form::Empty, values: [0.0; N], levels: [0; N] };
+
+    pub fn clear(&mut self) {
+        self.form = Form::Empty;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.form == Form::Empty
+    }
+
+    /// γ of the step taken last. That is known once the pass has reached step 0 of its segment.
+    pub fn gamma(&self) -> Gamma<'_, N> {
+        Gamma { alpha: &self.values, beta: const { &[1.0; N] } }
+    }
+
+    /// Starts from knowing the state of the step after the segment.
+    pub fn set_state(&mut self, state: usize) {
+        self.values
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(value, own)| *value = if own == state { ANCHOR } else { 0.0 });
+        self.form = Form::Gamma;
+    }
+
+    /// γ(i) = α(i) eᵢ / Σₖ α(k) eₖ, for the last step.
+    pub fn set_last(&mut self, alpha: RowRef<'_, N>, ending: &[f32; N]) {
+        let share = Share::new(ANCHOR, alpha.dot(ending));
+        for (state, (value, &end)) in self.values.iter_mut().zip(ending).enumerate() {
+            *value = share.of(alpha.get(state), end);
+        }
+        self.form = Form::Gamma;
+    }
+
+    /// From γ of one step to that of the step before, whose row is `alpha`. `each_move` is given each
+    /// move, the state that it leads to, and its ξ × [`ANCHOR`].
+    pub fn step_back(
+        &mut self,
+        transitions: &impl Transitions<N>,
+        alpha: RowRef<'_, N>,
+        mut each_move: impl FnMut(Move, usize, f32),
+    ) {
+        let later = core::mem::replace(&mut self.values, [0.0; N]);
+        for (to, &gamma) in later.iter().enumerate().filter(|(_, gamma)| gamma.to_bits() != 0) {
+            let share = Share::new(gamma, arrivals(transitions, alpha, to).normalised());
+            transitions.for_each_move_into(to, |into| {
+                let xi = share.of(alpha.get(into.from), into.probability);
+                if let Some(gamma) = self.values.get_mut(into.from) {
+                    *gamma = kernel::add(*gamma, xi);
+                }
+                each_move(into, to, xi);
+            });
+        }
+    }
+
+    /// Scales γ so that it sums to [`ANCHOR`] again.
+    fn anchor(&mut self) {
+        let total = f32::from_bits(kernel::sum(&self.values).to_bits().max(1f32.to_bits()));
+        self.values.iter_mut().for_each(|value| *value = kernel::mul(*value, ANCHOR / total));
+    }
+
+    /// From γ to w = b β, where β = γ / α. The step that made `alpha` had these `weights` and this `shift`.
+    fn weigh(&mut self, alpha: &[f32; N], weights: &[f32; N], shift: i16) {
+        for ((value, &alpha), &weight) in self.values.iter_mut().zip(alpha).zip(weights) {
+            let is_live = alpha.to_bits() >= f32::MIN_POSITIVE.to_bits() && value.to_bits() != 0;
+            *value = if is_live { shifted(kernel::mul(*value / alpha, weight), shift.into()) } else { 0.0 };
+        }
+        self.form = Form::Weighted;
+    }
+
+    /// Whether this is within 2e-5 of the other in every state, relative to itself. Both are at the same step.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.values.iter().zip(&other.values).all(|(&own, &other)| kernel::are_close(own, other))
+    }
+}
+
+/// Divides an amount among the terms of a sum.
+struct Share {
+    /// The amount over the sum's value.
+    factor: f32,
+    level: i32,
+}
+
+impl Share {
+    /// The `sum` is normalised.
+    fn new(amount: f32, sum: ExtendedF32) -> Self {
+        Self { factor: if sum.is_zero() { 0.0 } else { amount / sum.value }, level: sum.level }
+    }
+
+    /// The part for the term `number` × `probability`.
+    fn of(&self, number: ExtendedF32, probability: f32) -> f32 {
+        kernel::mul(number.times(probability).value_at(self.level), self.factor)
+    }
+}

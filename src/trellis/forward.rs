@@ -1,0 +1,196 @@
+//! The forward recursion: α₁(j) = πⱼ bⱼ(o₁), and αₜ(j) = bⱼ(oₜ) Σᵢ αₜ₋₁(i) aᵢⱼ.
+//!
+//! The step here is on extended numbers, and so is right for every model and observation. It is taken
+//! wherever no [scaling](super::scaling) has a quicker way.
+
+use core::ops::Range;
+
+use super::{
+    Accuracy, Row, RowRef, Segment, StoredRows,
+    row::{Kind, LOWEST_LEVEL, Tag},
+    scaling::{folded, shared},
+};
+use crate::{
+    Probability,
+    kernel::{self, ExtendedF32},
+    model::{Distribution, Emissions, Given, Likelihood, Model, Observation, Scratch, Transitions},
+};
+
+/// α of one step: the numbers of `row`, times 2^`exponent`.
+#[derive(Clone, Copy, Debug)]
+pub struct Alpha<const N: usize> {
+    pub row: Row<N>,
+    pub exponent: i64,
+}
+
+impl<const N: usize> Alpha<N> {
+    /// Before the first step.
+    pub const EMPTY: Self = Self { row: Row::EMPTY, exponent: 0 };
+
+    /// Σᵢ α(i) weights(i), or one before the first step.
+    pub fn total(&self, weights: &[f32; N]) -> Probability {
+        if self.row.is_empty() {
+            return Probability::ONE;
+        }
+        self.row.numbers().dot(weights).to_probability(self.exponent)
+    }
+
+    /// Takes note that every number of the row has been divided by 2^`bits`.
+    pub(super) fn take_out(&mut self, bits: i32) {
+        if bits != 0 {
+            self.exponent = self.exponent.wrapping_add(bits.into());
+        }
+    }
+}
+
+/// The way through the moves that a recursion takes, and what its first row is made from.
+pub trait Direction<const N: usize>: Copy {
+    const IS_REVERSED: bool;
+
+    fn start<'a>(&'a self, transitions: &'a impl Transitions<N>) -> &'a [f32; N];
+}
+
+/// Along the moves, from π.
+#[derive(Clone, Copy)]
+pub struct Forwards;
+
+/// Against the moves, from these end probabilities. The rows are then bⱼ(oₜ) βₜ(j).
+#[derive(Clone, Copy)]
+pub struct Backwards<'a, const N: usize>(pub &'a [f32; N]);
+
+impl<const N: usize> Direction<N> for Forwards {
+    const IS_REVERSED: bool = false;
+
+    fn start<'a>(&'a self, transitions: &'a impl Transitions<N>) -> &'a [f32; N] {
+        transitions.starts()
+    }
+}
+
+impl<const N: usize> Direction<N> for Backwards<'_, N> {
+    const IS_REVERSED: bool = true;
+
+    fn start<'a>(&'a self, _: &'a impl Transitions<N>) -> &'a [f32; N] {
+        self.0
+    }
+}
+
+/// Takes `alpha` through the `steps` of `segment`. If it `KEEPS` rows, the last ones are left in `kept`.
+/// Unless it `FOLDS`, every kept row has its levels.
+///
+/// Returns the position of the observation that is invalid or impossible, if one is.
+pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+    steps: Range<usize>,
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) -> Result<(), usize> {
+    let model @ Model { transitions, emissions } = segment.model;
+    let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
+    loop {
+        if let Some(matrix) = transitions.matrix().filter(|_| shared::can_step_from(&alpha.row)) {
+            shared::forward::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept);
+        } else if FOLDS && folded::can_step_from(model, &alpha.row, rest) {
+            folded::forward::<KEEPS, T, E, N>(model, &mut rest, alpha, kept);
+        }
+        let [observation, later @ ..] = rest else { return Ok(()) };
+        extended_step(transitions, emissions, Forwards, alpha, observation, Accuracy::SameModel)
+            .ok_or(steps.end - rest.len())?;
+        rest = later;
+        if KEEPS {
+            kept.store(kept.slot_before(rest), &alpha.row);
+        }
+    }
+}
+
+/// One step, for a caller that has one observation at a time. `None` if it is invalid or impossible, and
+/// nothing has changed.
+#[inline(always)]
+pub fn step<D: Direction<N>, E: Emissions<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    emissions: &E,
+    direction: D,
+    alpha: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+    accuracy: Accuracy,
+) -> Option<()> {
+    shared::step::<D, _, E, N>(transitions, emissions, alpha, observation, accuracy).or_else(|| {
+        kernel::rarely();
+        extended_step(transitions, emissions, direction, alpha, observation, accuracy)
+    })
+}
+
+/// [`step`], on extended numbers. The new row takes a shared scale if it can.
+#[inline(never)]
+fn extended_step<E: Emissions<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    emissions: &E,
+    direction: impl Direction<N>,
+    alpha: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+    accuracy: Accuracy,
+) -> Option<()> {
+    let (evidence, allowed) = (observation.evidence(), observation.evidence().allowed());
+    match evidence.given(emissions, &mut { Scratch::EMPTY })? {
+        Given::Plain(likelihoods) => recur(transitions, direction, alpha, likelihoods, allowed)?,
+        Given::Logarithms(likelihoods) => recur(transitions, direction, alpha, likelihoods, allowed)?,
+    }
+    shared::share(transitions, &mut alpha.row, accuracy);
+    Some(())
+}
+
+/// α(j) = likelihoods(j) Σᵢ α(i) aᵢⱼ for the `allowed` states, and zero for the others.
+fn recur<D: Direction<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    direction: D,
+    alpha: &mut Alpha<N>,
+    likelihoods: &[impl Likelihood; N],
+    allowed: Range<usize>,
+) -> Option<()> {
+    let (mut next, mut top) = ([ExtendedF32::ZERO; N], ExtendedF32::ZERO.level);
+    for state in (0..N).filter(|state| allowed.contains(state)) {
+        let sum = if alpha.row.is_empty() {
+            RowRef::plain(direction.start(transitions)).get(state)
+        } else if D::IS_REVERSED {
+            departures(transitions, alpha.row.numbers(), state)
+        } else {
+            arrivals(transitions, alpha.row.numbers(), state)
+        };
+        if !sum.is_zero() {
+            next[state] = likelihoods[state].weigh(sum).normalised();
+            top = top.max(next[state].level);
+        }
+    }
+    if top == ExtendedF32::ZERO.level {
+        return None;
+    }
+    // The highest level becomes zero.
+    for ((value, level), next) in alpha.row.values.iter_mut().zip(&mut alpha.row.levels).zip(&next) {
+        (*value, *level) = (next.value, next.level.saturating_sub(top).max(LOWEST_LEVEL));
+    }
+    alpha.row.tag = Tag::of(Kind::EXTENDED);
+    alpha.exponent = alpha.exponent.wrapping_add(i64::from(top) * i64::from(ExtendedF32::LEVEL_BITS));
+    Some(())
+}
+
+/// Σᵢ row(i) aᵢⱼ, for j = `to`.
+pub(super) fn arrivals<const N: usize>(
+    transitions: &impl Transitions<N>,
+    row: RowRef<'_, N>,
+    to: usize,
+) -> ExtendedF32 {
+    let mut sum = ExtendedF32::ZERO;
+    transitions.for_each_move_into(to, |into| sum = sum.plus(row.get(into.from).times(into.probability)));
+    sum
+}
+
+/// Σⱼ aᵢⱼ row(j), for i = `from`.
+fn departures<const N: usize>(
+    transitions: &impl Transitions<N>,
+    row: RowRef<'_, N>,
+    from: usize,
+) -> ExtendedF32 {
+    let moves = transitions.entries(Distribution::Moves { from, with_end: false });
+    moves
+        .map(|out| row.get(out.to).times(transitions.cell(out.cell)))
+        .fold(ExtendedF32::ZERO, ExtendedF32::plus)
+}

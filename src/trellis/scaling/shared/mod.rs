@@ -1,0 +1,162 @@
+//! One scale for all states, on the dense kernel.
+
+mod check;
+
+use check::{Check, checked_step};
+
+use super::Accuracy;
+use crate::{
+    kernel::{self, ExtendedF32, Matrix},
+    model::{Emissions, Model, Observation, Transitions},
+    number::power_of_two,
+    trellis::{
+        Alpha, Gamma, Moves, Posterior, Row, Sink, StoredRows,
+        forward::Direction,
+        row::{Kind, Tag},
+        stored_rows::Steps,
+    },
+};
+
+/// A normalised number this many levels down is still far above underflow.
+const LEVELS_IN_REACH: i32 = 3;
+
+pub fn can_step_from<const N: usize>(row: &Row<N>) -> bool {
+    !row.is_empty() && !row.tag.kind.has_levels()
+}
+
+/// Gives a shared scale to the `row` that an extended step has just made, if that loses nothing that matters.
+pub fn share<const N: usize>(transitions: &impl Transitions<N>, row: &mut Row<N>, accuracy: Accuracy) {
+    let may_drop = transitions.shape().is_mixing && accuracy == Accuracy::SameModel;
+    let is_in_reach =
+        |state: usize| row.levels[state] >= -LEVELS_IN_REACH || row.values[state].to_bits() == 0;
+    if transitions.matrix().is_some() && (may_drop || (0..N).all(is_in_reach)) {
+        for (value, &level) in row.values.iter_mut().zip(&row.levels) {
+            *value = ExtendedF32 { value: *value, level }.value_at(0);
+        }
+        row.tag = Tag::of(Kind::FIRST_SHARED);
+    }
+}
+
+/// One step on its own. `None` if a shared scale may not be right for it, and nothing has changed.
+#[inline(always)]
+pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    emissions: &E,
+    alpha: &mut Alpha<N>,
+    observation: &O,
+    accuracy: Accuracy,
+) -> Option<()> {
+    let mut scratch = None;
+    let matrix = transitions.matrix().filter(|_| can_step_from(&alpha.row))?;
+    let matrix = if D::IS_REVERSED { matrix.transposed() } else { matrix };
+    let weights = observation.evidence().weights(emissions, &mut scratch)?;
+    let check = Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
+    // A short row is stepped as a copy in registers. A long one is stepped in place, and the copy undoes a failure.
+    let (mut copy, in_place) = (kernel::copied(&alpha.row.values), N > 5);
+    let (row, old) =
+        if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
+    let shift = checked_step(row, old, matrix, weights, check);
+    if shift.is_some() != in_place {
+        kernel::copy(&mut alpha.row.values, &copy);
+    }
+    alpha.row.tag = tag_after(shift?);
+    alpha.take_out(weights.exponent - shift?);
+    keep_weights::<E, N>(&mut alpha.row.levels, weights.values);
+    Some(())
+}
+
+/// Takes steps off the front of `rest`, for as long as a shared scale is right.
+#[inline(never)]
+pub fn forward<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    matrix: Matrix<'_, N>,
+    rest: &mut &[O],
+    alpha: &mut Alpha<N>,
+    kept: &mut StoredRows<'_, N>,
+) {
+    let check = Check::for_steps::<O, E, N>(model.transitions(), model.emissions(), Accuracy::SameModel);
+    let (mut row, mut observations) = (kernel::copied(&alpha.row.values), *rest);
+    let mut is_right = true;
+    while let [observation, later @ ..] = observations {
+        let mut scratch = None;
+        let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
+        let Some(shift) = checked_step(&mut row, &mut alpha.row.values, matrix, weights, check) else {
+            // With nothing to check, this was a row of zeros, and so is any step from it.
+            is_right = check == Check::Nothing;
+            break;
+        };
+        alpha.take_out(weights.exponent - shift);
+        if KEEPS {
+            let slot = kept.slot_before(later);
+            if let (Some(values), Some(tag)) = (kept.values.get_mut(slot), kept.tags.get_mut(slot)) {
+                kernel::copy(values, &row);
+                *tag = tag_after(shift);
+                kept.levels
+                    .get_mut(slot)
+                    .into_iter()
+                    .for_each(|kept| keep_weights::<E, N>(kept, weights.values));
+            }
+        }
+        observations = later;
+    }
+    if is_right {
+        kernel::copy(&mut alpha.row.values, &row);
+    }
+    *rest = observations;
+}
+
+/// Goes back from the last of `steps`, for as long as they were plain. Returns the index of the step that it
+/// took last, whose β is left in `beta`. ξ is summed over as many steps at once as `spare` has rows.
+#[inline(never)]
+pub fn backward<E: Emissions<N>, O: Observation<N, E::Reading>, S: Sink<E::Reading, N>, const N: usize>(
+    model: &Model<N, impl Transitions<N>, E>,
+    matrix: Matrix<'_, N>,
+    steps: Steps<'_, O, N>,
+    spare: &mut [[f32; N]],
+    posterior: &mut Posterior<N>,
+    beta: &mut [f32; N],
+    sink: &mut S,
+) -> Option<usize> {
+    let mut one_row = [posterior.values];
+    let aheads = if spare.is_empty() { &mut one_row[..] } else { spare };
+    let lowest = if S::MOVES == Moves::Summed { steps.len().saturating_sub(aheads.len()) } else { 0 };
+    let (mut weighted, mut values) = (kernel::copied(&posterior.values), kernel::copied(beta));
+    let mut index = steps.len();
+    while index > lowest {
+        index -= 1;
+        if let Some(ahead) = aheads.get_mut(index - lowest).filter(|_| S::MOVES == Moves::Summed) {
+            kernel::copy(ahead, &weighted);
+        }
+        // Without weights this step was an extended one, and its w is of no use.
+        let mut scratch = None;
+        let weights = steps.weights(model.emissions(), index, &mut scratch).unwrap_or(const { &[1.0; N] });
+        kernel::backward_step(&mut weighted, &mut values, matrix.transposed(), weights);
+        let gamma = Gamma { alpha: &steps.alphas[index], beta: &values };
+        sink.state(steps.first + index, steps.observations[index].evidence(), gamma);
+        if steps.tags[index] != Tag::of(Kind::SHARED) {
+            kernel::rarely();
+            if !steps.tags[index].kind.is_plain() {
+                break;
+            }
+            kernel::scale(&mut weighted, power_of_two(steps.tags[index].shift.into()));
+        }
+    }
+    kernel::copy(&mut posterior.values, &weighted);
+    kernel::copy(beta, &values);
+    if let Some(pending) = sink.pending() {
+        let sums = pending.moves.as_chunks_mut().0.first_chunk_mut()?;
+        kernel::add_outer(sums, steps.alphas.get(index..)?, aheads.get(index - lowest..)?);
+    }
+    Some(index)
+}
+
+fn tag_after(shift: i32) -> Tag {
+    Tag { shift: shift as i16, ..Tag::of(Kind::SHARED) }
+}
+
+/// Weights that came from logarithms are kept for the backward pass, in place of the row's levels.
+fn keep_weights<E: Emissions<N>, const N: usize>(levels: &mut [i32; N], weights: &[f32; N]) {
+    if E::IN_LOGARITHMS {
+        kernel::lanes!(state in N => levels[state] = weights[state].to_bits() as i32);
+    }
+}

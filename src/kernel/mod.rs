@@ -48,7 +48,7 @@ pub(crate) use min_plus::{ScoreCells, relax_band};
 pub(crate) use run::{Run, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{
-    LongSum, are_close, capped, copied, copy, largest, least, long_sum, normalised, sum, times,
+    LongSum, are_close, capped, copied, copy, largest, long_sum, normalised, sum, times,
 };
 
 /// Whether this is a Cortex-M0, M0+ or M1, which have only the short Thumb instructions.

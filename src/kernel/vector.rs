@@ -39,14 +39,6 @@ pub fn largest<const N: usize>(a: &[f32; N]) -> f32 {
     f32::from_bits(a.iter().fold(0, |largest, value| value.to_bits().max(largest)))
 }
 
-/// The least entry.
-#[inline(always)]
-pub fn least<const N: usize>(a: &[f32; N]) -> f32 {
-    let mut least = u32::MAX;
-    lanes!(i in N => least = least.min(a[i].to_bits()));
-    f32::from_bits(least)
-}
-
 /// A sum of any number of terms, to within 5e-7 of itself. Only one addition in eight is compensated.
 pub struct LongSum {
     total: Sum,
@@ -67,7 +59,7 @@ impl LongSum {
     }
 
     #[inline(always)]
-    pub fn value(self) -> f32 {
+    pub fn value(&self) -> f32 {
         if self.total.high.to_bits() == 0 {
             self.partial
         } else {

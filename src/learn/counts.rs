@@ -5,7 +5,7 @@ use core::fmt;
 use super::{Learnable, e_step::EStep};
 use crate::{
     Categorical, Chains, Dense, Error, Model, Observation, Probability, Setting, Transitions, Workspace,
-    kernel::{self, Floats, Pair, cells, cells_mut, lanes},
+    kernel::{self, Floats, Pair, cells, cells_mut},
     model::{Distribution, StoredRow, Table},
     number::Sum,
     trellis::ForwardBackward,
@@ -158,21 +158,6 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
             return 0.0;
         };
         if Self::is_count(index) { kernel::add(total, recent) } else { total + recent }
-    }
-
-    /// Gives the count of a symbol in each state, if the emissions are a table.
-    #[inline(always)]
-    pub(super) fn by_symbol(&self) -> impl Fn(usize) -> [f32; N] {
-        let (total, recent) = (&self.total.1, &self.recent.1);
-        #[inline(always)]
-        move |symbol| {
-            let row = |half| cells::<E::Statistics>(half).as_chunks::<N>().0.get(symbol);
-            let mut counts = [0.0; N];
-            if let (Some(total), Some(recent)) = (row(total), row(recent)) {
-                lanes!(state in N => counts[state] = kernel::add(total[state], recent[state]));
-            }
-            counts
-        }
     }
 
     pub(crate) fn rows() -> impl Iterator<Item = StoredRow> + Clone {

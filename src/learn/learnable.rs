@@ -3,7 +3,11 @@
 use core::fmt::Debug;
 
 use super::m_step::MStep;
-use crate::{Categorical, Emissions, Likelihoods, LogLikelihoods, SymbolIndex, kernel::Floats};
+use crate::{
+    Categorical, Emissions, Group, Likelihoods, LogLikelihoods, SymbolIndex,
+    kernel::{Floats, cells, cells_mut},
+    model::Entry,
+};
 
 /// Emissions that can be learnt: in batch, in one pass, and online.
 ///
@@ -73,19 +77,27 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     /// The M step: becomes the emissions that fit the `statistics` best. A state with none must keep its values.
     fn reestimate(&mut self, statistics: &Self::Statistics);
 
-    /// The probabilities of a table. [`refresh`](Self::refresh) must follow a change.
+    /// The M step, from the two halves of the counts and with the trainer's settings.
     #[doc(hidden)]
-    #[inline(always)]
-    fn table_mut(&mut self) -> &mut [[f32; N]] {
-        &mut []
+    fn m_step(&mut self, settings: &MStep, [total, recent]: [&Self::Statistics; 2], prior: Option<&Self>) {
+        let mut statistics = prior.map_or(bytemuck::zeroed(), Self::expected);
+        for ((statistic, total), recent) in
+            cells_mut(&mut statistics).iter_mut().zip(cells(total)).zip(cells(recent))
+        {
+            *statistic = total + recent + settings.prior_strength * *statistic;
+        }
+        self.reestimate(&statistics);
     }
 
+    /// The logarithm of the prior that [`m_step`](Self::m_step) adds, to within a constant.
     #[doc(hidden)]
-    fn refresh(&mut self) {}
+    fn log_prior(&self, _settings: &MStep, _prior: Option<&Self>) -> f32 {
+        0.0
+    }
 
-    /// Replaces each row of a table by what `new` makes of its index and its values. It needs no refresh.
+    /// Replaces each row of a table whose state has `weights`.
     #[doc(hidden)]
-    fn set_rows(&mut self, _new: impl Fn(usize, &[f32; N]) -> [f32; N]) {}
+    fn set_rows<W: Fn(Entry, f32) -> f32>(&mut self, _: &MStep, _weights: impl FnMut(usize) -> Option<W>) {}
 }
 
 impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
@@ -101,23 +113,29 @@ impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
     }
 
     fn reestimate(&mut self, counts: &[[f32; N]; M]) {
-        MStep::DEFAULT.set_symbols(self, |symbol, _| {
-            counts[symbol % M].map(|count| if count > 0.0 { count } else { 0.0 })
+        MStep::DEFAULT.set_symbols(self, |state| {
+            Some(move |entry: Entry, _| {
+                Some(counts[entry.to % M][state % N]).filter(|&count| count > 0.0).unwrap_or(0.0)
+            })
         });
     }
 
-    #[inline(always)]
-    fn table_mut(&mut self) -> &mut [[f32; N]] {
-        &mut self.by_symbol
+    fn m_step(&mut self, settings: &MStep, counts: [&Self::Statistics; 2], prior: Option<&Self>) {
+        settings.reestimate_symbols(self, counts, prior);
     }
 
-    fn refresh(&mut self) {
-        self.take_values();
+    fn log_prior(&self, settings: &MStep, prior: Option<&Self>) -> f32 {
+        settings.log_prior_of_symbols(self, prior)
     }
 
-    #[inline(always)]
-    fn set_rows(&mut self, new: impl Fn(usize, &[f32; N]) -> [f32; N]) {
-        self.replace_rows(new);
+    fn set_rows<W: Fn(Entry, f32) -> f32>(
+        &mut self,
+        settings: &MStep,
+        weights: impl FnMut(usize) -> Option<W>,
+    ) {
+        if !settings.is_frozen(Group::Emission) {
+            settings.set_symbols(self, weights);
+        }
     }
 }
 

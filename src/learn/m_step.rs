@@ -2,8 +2,8 @@
 
 use super::{Counts, Learnable, pseudo_counts::PseudoCounts, snapshot::Parameters};
 use crate::{
-    Error, Group, Model, Setting, Transitions,
-    kernel::{self, Floats, LongSum, cells_mut, lanes},
+    Categorical, Error, Group, Model, Setting, Transitions,
+    kernel::{self, LongSum, cells_mut},
     model::{Distribution, Entry},
     number::Sum,
 };
@@ -14,8 +14,6 @@ const LEAST_IN_A_ROW: f32 = 1e-30;
 const MOST_PSEUDO_COUNT: f32 = 1e25;
 /// Raising entries to the floor by less than this, in all, needs no renormalising.
 const NEGLIGIBLE_MASS: f32 = 1e-7;
-/// This many terms can be summed with no compensation.
-const BLOCK: usize = 8;
 
 /// The settings of the M step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,33 +74,52 @@ impl MStep {
         counts: &Counts<N, T, E>,
         prior: Option<Parameters<'_, N, T, E>>,
     ) {
-        let added = PseudoCounts::new(self, &model.transitions, counts, prior);
-        let added = &added;
-        let is_band_set = !added.are_any && self.set_band(&mut model.transitions, |cell| counts.cell(cell));
-        let rest = if is_band_set { self.with_frozen(Group::Transition) } else { *self };
-        rest.set_transitions(&mut model.transitions, |_, of| {
-            Some(move |entry: Entry, _| added.to_move(counts.cell(entry.cell), of, entry))
+        let added = &PseudoCounts::new(self, &model.transitions, counts, prior);
+        self.set_transitions(&mut model.transitions, |_, of| {
+            Some(move |entry: Entry, _| {
+                let count = counts.cell(entry.cell);
+                if self.adds_counts() { kernel::add(count, added.of_move(of, entry)) } else { count }
+            })
         });
-        let counts_of = counts.by_symbol();
-        self.set_symbols(
-            &mut model.emissions,
-            #[inline(always)]
-            move |symbol, _| {
-                let mut weights = counts_of(symbol);
-                if added.are_any {
-                    aside(&mut weights, |weights| added.add_to_symbol(weights, symbol));
-                }
-                weights
-            },
-        );
-        if !E::IS_TABLE && !self.is_frozen(Group::Emission) {
-            let mut statistics = prior.map_or(bytemuck::zeroed(), |prior| prior.emissions.expected());
-            for (statistic, cell) in cells_mut(&mut statistics).iter_mut().zip(Counts::<N, T, E>::EMISSIONS..)
-            {
-                *statistic = counts.cell(cell) + self.prior_strength * *statistic;
-            }
-            model.emissions.reestimate(&statistics);
+        if !self.is_frozen(Group::Emission) {
+            model.emissions.m_step(
+                self,
+                [&counts.total.1, &counts.recent.1],
+                prior.map(|prior| prior.emissions),
+            );
         }
+    }
+
+    /// The M step for a table of symbols, whose counts are in two halves.
+    pub fn reestimate_symbols<const N: usize, const M: usize>(
+        &self,
+        table: &mut Categorical<N, M>,
+        halves: [&[[f32; N]; M]; 2],
+        prior: Option<&Categorical<N, M>>,
+    ) {
+        let prior = prior.map_or(&[][..], |prior| prior.by_symbol.as_flattened());
+        self.set_symbols(table, |state| {
+            Some(move |Entry { to: symbol, cell }, _| {
+                let [total, recent] = halves.map(|half| half[symbol.min(M - 1)][state.min(N - 1)]);
+                let count = kernel::add(total, recent);
+                if self.adds_counts() {
+                    kernel::add(count, self.added(self.pseudo_count, prior, cell))
+                } else {
+                    count
+                }
+            })
+        });
+    }
+
+    /// Whether there are pseudo-counts or a prior.
+    pub fn adds_counts(&self) -> bool {
+        self.pseudo_count.to_bits() | self.prior_strength.to_bits() != 0
+    }
+
+    /// What is added to the count in one `cell`: a pseudo-count, and its share of the `prior`, if that has cells.
+    pub fn added(&self, pseudo_count: f32, prior: &[f32], cell: usize) -> f32 {
+        let with_prior = |&prior| kernel::add(pseudo_count, kernel::mul(self.prior_strength, prior));
+        prior.get(cell).map_or(pseudo_count, with_prior)
     }
 
     /// The distributions of the transitions that are learnt. A frozen end is left out of its state's moves.
@@ -130,131 +147,65 @@ impl MStep {
                 _ => 1.0,
             };
             if let (entries, Some(weight)) = (transitions.entries(of), weights(transitions, of)) {
-                let cells = cells_mut(transitions.table_mut());
-                if self.set_row(cells, entries.clone(), mass, weight)
-                    && !self.is_floor_negligible(N + T::WIDTH + 1)
-                {
-                    pay_for_floor(cells, &entries.map(|entry| entry.cell), mass, self.floor);
-                }
+                self.set_row(cells_mut(transitions.table_mut()), entries, N + T::WIDTH + 1, mass, weight);
             }
         }
         transitions.refresh();
     }
 
-    /// Shares `mass` among the `entries` that are not zero, in proportion to their weights. Says whether
-    /// there was the evidence to do so.
+    /// The same for the symbols of each state.
+    pub fn set_symbols<W: Fn(Entry, f32) -> f32, const N: usize, const M: usize>(
+        &self,
+        table: &mut Categorical<N, M>,
+        mut weights: impl FnMut(usize) -> Option<W>,
+    ) {
+        table.edit(|table| {
+            for state in 0..N {
+                if let Some(weight) = weights(state) {
+                    self.set_row(
+                        table.as_flattened_mut(),
+                        Categorical::<N, M>::entries(state),
+                        M,
+                        1.0,
+                        weight,
+                    );
+                }
+            }
+        });
+    }
+
+    /// Shares `mass` among the `entries` that are not zero, in proportion to their weights. There are at most
+    /// `longest` of them. Without evidence they keep their values.
     #[inline(always)]
     fn set_row(
-        self,
+        &self,
         cells: &mut [f32],
         entries: impl Iterator<Item = Entry> + Clone,
+        longest: usize,
         mass: f32,
         weight: impl Fn(Entry, f32) -> f32,
-    ) -> bool {
+    ) {
         let mut total = LongSum::ZERO;
         for entry in entries.clone() {
-            if let Some(&old) = cells.get(entry.cell).filter(|old| old.to_bits() != 0) {
-                total.add(weight(entry, old));
-            }
+            let old = cells.get(entry.cell).filter(|old| old.to_bits() != 0);
+            total.add(old.map_or(0.0, |&old| weight(entry, old)));
         }
-        let Some(scale) = scale_for(total.value(), mass) else { return false };
-        for entry in entries {
-            if let Some(cell) = cells.get_mut(entry.cell).filter(|old| old.to_bits() != 0) {
-                *cell = self.share(weight(entry, *cell), scale);
-            }
-        }
-        true
-    }
-
-    /// Sets the moves and ends of a narrow band from the `count` of each cell, a diagonal at a time, since
-    /// its rows are too short to pay for their loops. Says whether the model and the settings allowed that.
-    #[inline(always)]
-    fn set_band<T: Transitions<N>, const N: usize>(
-        self,
-        transitions: &mut T,
-        count: impl Fn(usize) -> f32,
-    ) -> bool {
-        let (width, has_end) = (usize::from(transitions.shape().width), transitions.shape().has_end);
-        let is_narrow = (1..BLOCK).contains(&width) && transitions.band_links().is_empty();
-        let is_free = !(self.is_frozen(Group::Transition) || has_end && self.is_frozen(Group::End));
-        if !(is_narrow && is_free && self.is_floor_negligible(BLOCK)) {
-            return false;
-        }
-        let cells = cells_mut(transitions.table_mut());
-        // The ends follow the last diagonal.
-        let diagonals = 0..width + usize::from(has_end);
-        let live_cell = |cells: &[f32], diagonal: usize, from: usize| {
-            let cell =
-                if diagonal < width { T::cell_in_one_chain(from, from + diagonal)? } else { T::END + from };
-            (cells.get(cell)?.to_bits() != 0).then_some(cell)
-        };
-        let mut totals = [0.0; N];
-        for diagonal in diagonals.clone() {
-            for (from, total) in totals.iter_mut().enumerate() {
-                if let Some(cell) = live_cell(cells, diagonal, from) {
-                    *total = kernel::add(*total, count(cell));
-                }
-            }
-        }
-        let scales = scales_for(totals);
-        for diagonal in diagonals {
-            for (from, &scale) in scales.iter().enumerate().filter(|(_, scale)| scale.to_bits() != 0) {
-                if let Some(cell) = live_cell(cells, diagonal, from) {
-                    cells[cell] = self.share(count(cell), scale);
-                }
-            }
-        }
-        true
-    }
-
-    /// Sets the symbols of every state at once, if the emissions are a table. `weights` is given a symbol
-    /// and its old probability in each state. A state whose weights are all zero keeps its values.
-    #[inline(never)]
-    pub fn set_symbols<E: Learnable<N>, const N: usize>(
-        self,
-        emissions: &mut E,
-        weights: impl Fn(usize, &[f32; N]) -> [f32; N],
-    ) {
-        if !E::IS_TABLE || self.is_frozen(Group::Emission) {
+        let has_evidence = (LEAST_IN_A_ROW.to_bits()..=f32::MAX.to_bits()).contains(&total.value().to_bits());
+        if !has_evidence || (mass.to_bits() as i32) < NEGLIGIBLE_MASS.to_bits() as i32 {
             return;
         }
-        let (table, least) = (emissions.parameters(), emissions.least_in_table());
-        let scales = scales_for(column_sums(table, |symbol, old| {
-            let mut row = weights(symbol, old);
-            if least.has_zero() {
-                aside(&mut row, |row| keep_old(row, old, const { &[1.0; N] }));
+        let (scale, floor) = (mass / total.value(), self.floor.to_bits());
+        for entry in entries.clone() {
+            if let Some(cell) = cells.get_mut(entry.cell).filter(|old| old.to_bits() != 0) {
+                *cell = f32::from_bits(kernel::mul(weight(entry, *cell), scale).to_bits().max(floor));
             }
-            row
-        }));
-        let keeps_some = least.has_zero() || kernel::least(&scales).to_bits() == 0;
-        emissions.set_rows(|symbol, old| {
-            let mut row = weights(symbol, old);
-            lanes!(state in N => row[state] = self.share(row[state], scales[state]));
-            if keeps_some {
-                aside(&mut row, |row| keep_old(row, old, &{ scales }));
-            }
-            row
-        });
-        let symbols = E::Statistics::CELLS / N;
-        if !self.is_floor_negligible(symbols) {
-            for state in (0..N).filter(|&state| scales[state].to_bits() != 0) {
-                let cells = (0..symbols).map(|symbol| symbol * N + state);
-                pay_for_floor(emissions.table_mut().as_flattened_mut(), &cells, 1.0, self.floor);
-            }
-            emissions.refresh();
         }
-    }
-
-    /// The probability for a weight: its share of the row, or the floor.
-    #[inline(always)]
-    fn share(self, weight: f32, scale: f32) -> f32 {
-        f32::from_bits(kernel::mul(weight, scale).to_bits().max(self.floor.to_bits()))
-    }
-
-    /// Whether even this many entries at the floor leave the sum of a row as it is.
-    #[inline(always)]
-    fn is_floor_negligible(self, entries: usize) -> bool {
-        self.floor.to_bits() <= (NEGLIGIBLE_MASS / entries as f32).to_bits()
+        if floor > (NEGLIGIBLE_MASS / longest as f32).to_bits() {
+            let mut for_each_cell = |visit: &mut dyn FnMut(&mut f32)| {
+                entries.clone().for_each(|entry| cells.get_mut(entry.cell).into_iter().for_each(&mut *visit));
+            };
+            pay_for_floor(&mut for_each_cell, mass, self.floor);
+        }
     }
 
     /// Σ pseudo-count × ln p over the free entries that are not zero. EM raises this plus the log-likelihood.
@@ -264,19 +215,30 @@ impl MStep {
         counts: &Counts<N, T, E>,
         prior: Option<Parameters<'_, N, T, E>>,
     ) -> f32 {
-        let (added, mut sum) = (PseudoCounts::new(self, &model.transitions, counts, prior), Sum::ZERO);
-        if !added.are_any {
+        if !self.adds_counts() {
             return 0.0;
         }
+        let (added, mut sum) = (PseudoCounts::new(self, &model.transitions, counts, prior), Sum::ZERO);
         for of in self.free_distributions(N, model.transitions.shape().has_end) {
             for entry in model.transitions.entries(of) {
                 add_log(&mut sum, added.of_move(of, entry), model.transitions.cell(entry.cell));
             }
         }
-        if E::IS_TABLE && !self.is_frozen(Group::Emission) {
-            for (cell, &probability) in model.emissions.parameters().as_flattened().iter().enumerate() {
-                add_log(&mut sum, added.of_symbol(cell), probability);
-            }
+        if !self.is_frozen(Group::Emission) {
+            sum.add(model.emissions.log_prior(self, prior.map(|prior| prior.emissions)));
+        }
+        sum.value()
+    }
+
+    /// The part of that for a table of symbols.
+    pub fn log_prior_of_symbols<const N: usize, const M: usize>(
+        &self,
+        table: &Categorical<N, M>,
+        prior: Option<&Categorical<N, M>>,
+    ) -> f32 {
+        let (prior, mut sum) = (prior.map_or(&[][..], |prior| prior.by_symbol.as_flattened()), Sum::ZERO);
+        for (cell, &probability) in table.by_symbol.as_flattened().iter().enumerate() {
+            add_log(&mut sum, self.added(self.pseudo_count, prior, cell), probability);
         }
         sum.value()
     }
@@ -292,76 +254,21 @@ fn add_log(sum: &mut Sum, pseudo_count: f32, probability: f32) {
     }
 }
 
-/// What weights that sum to `total` are multiplied by, to sum to `mass`. `None` if the row keeps its values.
-#[inline(always)]
-fn scale_for(total: f32, mass: f32) -> Option<f32> {
-    let has_evidence = (LEAST_IN_A_ROW.to_bits()..=f32::MAX.to_bits()).contains(&total.to_bits());
-    (has_evidence && mass.to_bits() as i32 >= NEGLIGIBLE_MASS.to_bits() as i32).then(|| mass / total)
-}
+/// Calls a function with each cell of one row.
+type ForEachCell<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&mut f32));
 
-/// The scale for the total of each state, or zero if it keeps its values.
-#[inline(always)]
-fn scales_for<const N: usize>(mut totals: [f32; N]) -> [f32; N] {
-    totals.iter_mut().for_each(|total| *total = scale_for(*total, 1.0).unwrap_or(0.0));
-    totals
-}
-
-/// Lets `change` work on a copy, so that a `row` which seldom needs it can stay in registers.
-#[inline(always)]
-fn aside<const N: usize>(row: &mut [f32; N], change: impl FnOnce(&mut [f32; N])) {
-    kernel::rarely();
-    let mut copy = kernel::copied(row);
-    change(&mut copy);
-    kernel::copy(row, &copy);
-}
-
-/// Puts `old` back where either that or the scale is zero.
-#[inline(never)]
-fn keep_old<const N: usize>(new: &mut [f32; N], old: &[f32; N], scales: &[f32; N]) {
-    for state in 0..N {
-        if old[state].to_bits() == 0 || scales[state].to_bits() == 0 {
-            new[state] = old[state];
-        }
-    }
-}
-
-/// The sum of the `terms` for each row of `table`, state by state, as accurate as a [`LongSum`].
-#[inline(always)]
-fn column_sums<const N: usize>(table: &[[f32; N]], terms: impl Fn(usize, &[f32; N]) -> [f32; N]) -> [f32; N] {
-    // One addition of two blocks has nothing to compensate.
-    let is_long = table.len() > 2 * BLOCK;
-    let (mut sums, mut errors, mut block) = ([0.0; N], [0.0; N], [0.0; N]);
-    for (index, row) in table.iter().enumerate() {
-        let terms = terms(index, row);
-        lanes!(i in N => block[i] = kernel::add(block[i], terms[i]));
-        if table.len() > BLOCK && index % BLOCK == BLOCK - 1 {
-            lanes!(i in N => {
-                let term = core::mem::take(&mut block[i]);
-                if is_long {
-                    let step = Sum::of(sums[i], term);
-                    (sums[i], errors[i]) = (step.high, errors[i] + step.low);
-                } else {
-                    sums[i] = kernel::add(sums[i], term);
-                }
-            });
-        }
-    }
-    if table.len() > BLOCK {
-        lanes!(i in N => block[i] = if is_long { sums[i] + (errors[i] + block[i]) } else { kernel::add(sums[i], block[i]) });
-    }
-    block
-}
-
-/// Takes what the floor added to a `row` of `cells` from the entries above it, which may bring more of them
-/// down to it. That gives the best row that keeps the floor, so the objective still rises.
+/// Takes what the floor added to a row from the entries above it, which may bring more of them down to it.
+/// That gives the best row that keeps the floor, so the objective still rises.
 #[cold]
 #[inline(never)]
-fn pay_for_floor(cells: &mut [f32], row: &(impl Iterator<Item = usize> + Clone), mass: f32, mut floor: f32) {
+fn pay_for_floor(for_each_cell: ForEachCell<'_>, mass: f32, mut floor: f32) {
     let (mut scale, mut paid_for) = (1.0, 0);
     loop {
         let (mut above, mut live, mut raised) = (Sum::ZERO, 0u32, 0u32);
-        for index in row.clone() {
-            let Some(cell) = cells.get_mut(index).filter(|cell| cell.to_bits() != 0) else { continue };
+        for_each_cell(&mut |cell| {
+            if cell.to_bits() == 0 {
+                return;
+            }
             live += 1;
             if cell.to_bits() != floor.to_bits() {
                 *cell = kernel::mul(*cell, scale);
@@ -371,7 +278,7 @@ fn pay_for_floor(cells: &mut [f32], row: &(impl Iterator<Item = usize> + Clone),
             } else {
                 (*cell, raised) = (floor, raised + 1);
             }
-        }
+        });
         let added = kernel::mul(floor, raised as f32);
         if raised == paid_for || added.to_bits() <= NEGLIGIBLE_MASS.to_bits() {
             return;

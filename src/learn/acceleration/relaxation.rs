@@ -74,13 +74,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Relaxation<N, T, E> {
                 .zip(hmm.emissions.parameters())
                 .any(|(before, now)| before[state % N] != now[state % N])
         });
-        m_step.set_symbols(&mut hmm.emissions, |symbol, now| {
-            let mut weights = [0.0; N];
-            for state in (0..N).filter(|&state| has_moved[state]) {
-                let before = before.get(symbol).map_or(0.0, |row| row[state]);
-                weights[state] = extrapolated(before, now[state], times);
-            }
-            weights
+        hmm.emissions.set_rows(m_step, |state| {
+            let before = |entry: Entry| symbols.get(entry.cell).map_or(0.0, |&before| before);
+            has_moved[state % N].then_some(move |entry, now| extrapolated(before(entry), now, times))
         });
     }
 }

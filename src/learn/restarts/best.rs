@@ -75,10 +75,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> BestRestart<N, T, E> {
                 hmm.emissions.parameters().iter().filter(|row| row[state % N].to_bits() != 0).count();
             Some((key, kind.emission_weights::<N>(state, possible)))
         });
-        m_step.set_symbols(&mut hmm.emissions, |symbol, _| {
-            draws
-                .each_ref()
-                .map(|draw| draw.as_ref().map_or(0.0, |(key, weight)| weight(symbol, word(*key, symbol))))
+        hmm.emissions.set_rows(m_step, |state| {
+            let (key, weight) = draws.get(state)?.as_ref()?;
+            Some(move |entry: Entry, _| weight(entry.to, word(*key, entry.to)))
         });
         report
     }

@@ -5,7 +5,6 @@ use core::fmt;
 use super::Emissions;
 use crate::{
     Error, Group, Location,
-    kernel::lanes,
     model::{
         Entry,
         literal::Listed,
@@ -75,22 +74,6 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
     pub(crate) fn edit(&mut self, change: impl FnOnce(&mut [[f32; N]; M])) {
         change(&mut self.by_symbol);
         self.take_values();
-    }
-
-    /// Replaces the probabilities of each symbol, and [takes their values](Self::take_values) in the same pass.
-    #[inline(always)]
-    pub(crate) fn replace_rows(&mut self, new: impl Fn(usize, &[f32; N]) -> [f32; N]) {
-        let (mut least, mut hash) = (u32::MAX, 0);
-        for (symbol, row) in self.by_symbol.iter_mut().enumerate() {
-            let new = new(symbol, row);
-            lanes!(state in N => {
-                row[state] = new[state];
-                (least, hash) = (least.min(new[state].to_bits()), hashed(hash, new[state].to_bits()));
-            });
-        }
-        (self.least, self.fingerprint) = (LeastNonZero::NEW, hash);
-        // A zero hides the least of the others.
-        if least == 0 { self.take_values() } else { self.least.take(f32::from_bits(least)) }
     }
 
     /// Works out all that follows from the table.

@@ -26,6 +26,8 @@ mod number;
 
 mod kernel;
 
+mod signal;
+
 mod model;
 
 mod trellis;
@@ -35,8 +37,6 @@ mod infer;
 mod learn;
 
 mod recognise;
-
-mod signal;
 
 mod storage;
 

@@ -1,6 +1,8 @@
 //! Several axes to one symbol, by the nearest centre.
 
-use super::Measurement;
+use rand_core::Rng;
+
+use super::{Distance, KMeans, Measurement};
 use crate::{Error, SignalFault};
 
 /// Turns a reading with `AXES` axes into one of `M` symbols: the index of the nearest centre.
@@ -36,6 +38,43 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
     pub fn new(centres: [[R; AXES]; M]) -> Result<Self, Error> {
         Self::check(centres.as_flattened().iter().copied())?;
         Ok(Self::unchecked(centres))
+    }
+
+    /// Learns centres from `readings` by k-means. The same seed gives the same codebook.
+    ///
+    /// Missing readings are passed over. It stops when an iteration gains under 0.01%, or after 100. It
+    /// needs stack for about three times `M` × `AXES` numbers, and none for each reading.
+    ///
+    /// ```
+    /// use microhmm::Codebook;
+    /// use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
+    ///
+    /// let readings: [[i16; 2]; 4] = [[-2, 1000], [2, 1004], [998, 10], [1002, -10]];
+    /// let codebook = Codebook::<_, 2, 2>::from_readings(&readings, Xoshiro128PlusPlus::seed_from_u64(1))?;
+    /// assert!(codebook.centres().contains(&[0, 1002]) && codebook.centres().contains(&[1000, 0]));
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`SignalFault::TooFewValues`].
+    pub fn from_readings(readings: &[[R; AXES]], mut rng: impl Rng) -> Result<Self, Error> {
+        Ok(Self::clustered(readings, Distance::Euclidean, &mut rng)?.0)
+    }
+
+    /// The centres that k-means finds, and the scales that it used.
+    pub(super) fn clustered(
+        readings: &[[R; AXES]],
+        distance: Distance,
+        rng: &mut impl Rng,
+    ) -> Result<(Self, [f32; AXES]), SignalFault> {
+        let points = readings.iter().copied().filter(|reading| is_point(reading));
+        let clusters = KMeans::<R, M, AXES>::fit(points, distance, rng);
+        match clusters.found() {
+            found if found < M => Err(SignalFault::TooFewValues { needed: M, found }),
+            _ => {
+                Ok((Self::unchecked(core::array::from_fn(|index| clusters.centre(index))), clusters.scales()))
+            }
+        }
     }
 
     /// The centre of each symbol.
@@ -77,7 +116,7 @@ pub fn is_point<R: Measurement>(reading: &[R]) -> bool {
 
 /// The first of the nearest centres, and its squared distance.
 #[inline]
-pub fn nearest<R: Measurement, const AXES: usize>(
+fn nearest<R: Measurement, const AXES: usize>(
     centres: &[[R; AXES]],
     point: &[R; AXES],
     magnified: bool,
@@ -93,7 +132,7 @@ pub fn nearest<R: Measurement, const AXES: usize>(
 
 /// The squared distance, if it is under `limit`. Most centres are ruled out by their first axis.
 #[inline(always)]
-pub fn distance_under<R: Measurement, const AXES: usize>(
+fn distance_under<R: Measurement, const AXES: usize>(
     limit: R::Square,
     a: &[R; AXES],
     b: &[R; AXES],

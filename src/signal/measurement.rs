@@ -1,6 +1,6 @@
 //! The number types that sensors give, and the little arithmetic that is done on them.
 
-use core::{fmt::Debug, ops::Add};
+use core::fmt::Debug;
 
 use crate::{kernel, number::power_of_two};
 
@@ -27,7 +27,7 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     const GREATEST: Self;
 
     /// A squared distance, as an integer that starts from 0 and is ordered as the true distances are.
-    type Square: Copy + Ord + From<u8> + Add<Output = Self::Square>;
+    type Square: Copy + Ord + From<u8>;
     /// More than any squared distance.
     const FAR: Self::Square;
 
@@ -87,9 +87,6 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     fn is_tiny(_: Self::Square) -> bool {
         false
     }
-
-    /// What a result of `add_square` stands for.
-    fn square_weight(total: Self::Square) -> f32;
 }
 
 macro_rules! integer_measurements {
@@ -138,7 +135,11 @@ macro_rules! integer_measurements {
                 self.saturating_sub(1)
             }
 
+            #[inline]
             fn offset_from(self, origin: Self) -> f32 {
+                if Self::BITS < i32::BITS {
+                    return (self as i32 - origin as i32) as f32;
+                }
                 let distance = self.abs_diff(origin) as f32;
                 if self < origin { -distance } else { distance }
             }
@@ -154,12 +155,6 @@ macro_rules! integer_measurements {
                 // A negative difference wraps round, and its square wraps back.
                 let difference = (a as $square).wrapping_sub(b as $square);
                 total + $sum::from(difference.wrapping_mul(difference))
-            }
-
-            fn square_weight(total: $sum) -> f32 {
-                // In halves, since converting a u128 would link a routine of its own.
-                let (high, low) = ((u128::from(total) >> 64) as u64, total as u64);
-                if high == 0 { low as f32 } else { high as f32 * power_of_two(64) + low as f32 }
             }
         }
     )*};
@@ -242,6 +237,7 @@ impl Arithmetic for f32 {
         -(-self).above()
     }
 
+    #[inline]
     fn offset_from(self, origin: Self) -> f32 {
         self - origin
     }
@@ -265,9 +261,5 @@ impl Arithmetic for f32 {
     #[inline(always)]
     fn is_tiny(square: u32) -> bool {
         square < (TINY_DISTANCE * TINY_DISTANCE).to_bits()
-    }
-
-    fn square_weight(total: u32) -> f32 {
-        Self::from_bits(total)
     }
 }

@@ -47,7 +47,7 @@ pub use infer::{Decision, Filter, FixedLag, OnlineViterbi};
 pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Trainer};
 pub use model::{
     Categorical, Chains, Dense, Emissions, Hmm, Labelled, Likelihoods, LogLikelihoods, Model, Observation,
-    Reading, Sample, StreamObservation, Symbol, SymbolIndex, Transitions,
+    Reading, Sample, Sampleable, StreamObservation, Symbol, SymbolIndex, Transitions,
 };
 #[doc(hidden)]
 pub use model::{expect_valid, with_chains};

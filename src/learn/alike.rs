@@ -1,6 +1,6 @@
 //! Whether a model's states all emit alike, so that learning cannot tell them apart.
 
-use crate::Emissions;
+use super::Learnable;
 
 /// States whose emissions differ by less than this, summed over the parameters, are the same.
 pub const ALIKE: f32 = 1e-3;
@@ -17,17 +17,21 @@ pub fn limit_after(readings: f32) -> f32 {
 
 /// Whether there are emissions to learn, and those of every state are within `limit` of the first's.
 #[inline(never)]
-pub fn emits_within<E: Emissions<N>, const N: usize>(limit: f32, emissions: &E) -> bool {
-    let (rows, is_table) = (emissions.parameters(), E::IS_TABLE);
-    // Parameters other than probabilities may be in any unit, so their differences are relative.
-    let difference =
-        |a: f32, b: f32| (a - b).abs() / if is_table { 1.0 } else { a.abs() + b.abs() + f32::MIN_POSITIVE };
-    let is_near = |state: usize| {
+pub fn emits_within<E: Learnable<N>, const N: usize>(limit: f32, emissions: &E) -> bool {
+    N > 1 && emissions.emits_within(limit) == Some(true)
+}
+
+/// Whether the `difference` of each state from the first, summed over the `rows`, is under `limit`.
+pub fn rows_are_within<const N: usize>(
+    limit: f32,
+    rows: &[[f32; N]],
+    difference: impl Fn(f32, f32) -> f32,
+) -> bool {
+    (1..N).all(|state| {
         let mut distance = 0.0;
         rows.iter().all(|row| {
             distance += difference(row[state], row[0]);
             distance < limit
         })
-    };
-    N > 1 && rows.len() > usize::from(is_table) && (1..N).all(is_near)
+    })
 }

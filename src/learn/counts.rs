@@ -1,10 +1,11 @@
 //! Expected counts: what the E step gathers and the M step reads.
 
-use core::fmt;
+use core::{fmt, ops::Range};
 
 use super::{Learnable, e_step::EStep};
 use crate::{
-    Categorical, Chains, Dense, Error, Model, Observation, Probability, Setting, Transitions, Workspace,
+    Categorical, Chains, Dense, Error, Group, Model, Observation, Probability, Setting, Transitions,
+    Workspace,
     kernel::{self, Floats, Pair, cells, cells_mut},
     model::{Distribution, StoredRow, Table},
     number::Sum,
@@ -84,7 +85,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
         let weight = Setting::Weight.check(weight, f32::MAX)?;
         let added = kernel::mul(weight, observations.len() as f32);
         if added > NEGLIGIBLE_AT_THE_LIMIT
-            && Self::rows().any(|row| self.size_of(row) + added > MOST_IN_A_ROW)
+            && (Self::rows().any(|row| self.size_of(row) + added > MOST_IN_A_ROW)
+                || Self::signed_sums().any(|cell| self.cell(cell).abs() + added > MOST_IN_A_ROW))
         {
             return Err(Error::CountsOverflow);
         }
@@ -111,7 +113,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
     /// # Errors
     /// [`Error::CountsOverflow`]
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
-        if Self::rows().any(|row| self.size_of(row.clone()) + other.size_of(row) > MOST_IN_A_ROW) {
+        if Self::rows().any(|row| self.size_of(row.clone()) + other.size_of(row) > MOST_IN_A_ROW)
+            || Self::signed_sums().any(|cell| self.cell(cell).abs() + other.cell(cell).abs() > MOST_IN_A_ROW)
+        {
             return Err(Error::CountsOverflow);
         }
         self.absorb(other);
@@ -124,7 +128,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
     /// [`Error::Setting`] unless `share` is from 0 to 1.
     pub fn decay(&mut self, share: f32) -> Result<(), Error> {
         let share = Setting::Share.check(share, 1.0)?;
-        self.decay_cells(0..Sums::<N, T, E>::CELLS, share);
+        self.decay_cells((0..Sums::<N, T, E>::CELLS).filter(|&cell| Self::is_sum(cell)), share);
         Ok(())
     }
 
@@ -160,8 +164,33 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
         if Self::is_count(index) { kernel::add(total, recent) } else { total + recent }
     }
 
+    /// Whether `cell` is added and scaled, as all are but the origin of some statistics.
+    #[inline(always)]
+    fn is_sum(cell: usize) -> bool {
+        Self::is_count(cell) || E::is_sum(cell - Self::EMISSIONS)
+    }
+
+    /// The rows of counts. Those of the emissions are empty unless they are a table.
     pub(crate) fn rows() -> impl Iterator<Item = StoredRow> + Clone {
-        StoredRow::all::<T, N>(E::Statistics::CELLS / N)
+        StoredRow::all::<T, N>(if E::IS_TABLE { E::Statistics::CELLS / N } else { 0 })
+    }
+
+    /// The cells that are in none of those rows: the statistics of emissions that are not a table.
+    fn other_cells() -> Range<usize> {
+        Self::EMISSIONS..if E::IS_TABLE { Self::EMISSIONS } else { Sums::<N, T, E>::CELLS }
+    }
+
+    fn signed_sums() -> impl Iterator<Item = usize> {
+        Self::other_cells().filter(|&cell| Self::is_sum(cell))
+    }
+
+    /// Both halves of the statistics of the emissions.
+    pub(super) fn statistics(&self) -> [&E::Statistics; 2] {
+        [&self.total.1, &self.recent.1]
+    }
+
+    pub(super) fn statistics_mut(&mut self) -> [&mut E::Statistics; 2] {
+        [&mut self.total.1, &mut self.recent.1]
     }
 
     /// The sum of the sizes of some cells.
@@ -175,9 +204,16 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
         self.size_of(transitions.entries(of).map(|entry| entry.cell))
     }
 
-    /// The cells of the statistics of one state's emissions.
-    pub(super) fn emission_cells(state: usize) -> impl Iterator<Item = usize> {
-        (0..E::Statistics::CELLS / N).map(move |row| Self::EMISSIONS + row * N + state)
+    /// Keeps only `share` of the statistics of one state's `emissions`.
+    pub(super) fn decay_emissions(&mut self, emissions: &E, state: usize, share: f32) {
+        if E::IS_TABLE {
+            self.decay_cells(
+                (0..E::Statistics::CELLS / N).map(|row| Self::EMISSIONS + row * N + state),
+                share,
+            );
+        } else {
+            self.statistics_mut().into_iter().for_each(|half| emissions.decay(half, state, share));
+        }
     }
 
     #[inline(never)]
@@ -201,7 +237,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
 
     /// [`merge`](Self::merge), for counts that cannot be near the limit.
     pub(super) fn absorb(&mut self, other: &Self) {
-        for (index, (&total, &recent)) in cells(&other.total).iter().zip(cells(&other.recent)).enumerate() {
+        E::align_with(self.statistics_mut(), other.statistics());
+        let halves = cells(&other.total).iter().zip(cells(&other.recent));
+        for (index, (&total, &recent)) in halves.enumerate().filter(|&(index, _)| Self::is_sum(index)) {
             let mut sum = self.sum(index);
             sum.low += recent;
             sum.add(total);
@@ -229,8 +267,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
     #[inline(always)]
     pub(super) fn set(&mut self, index: usize, sum: Sum) {
         if let Some((total, recent)) = self.halves(index) {
-            Sum { high: *total, low: *recent } =
-                if Self::is_count(index) { sum.carried() } else { Sum::of(sum.high, sum.low) };
+            // The halves get one sign, so that a table within other emissions has none below zero.
+            let negated = |Sum { high, low }| Sum { high: -high, low: -low };
+            Sum { high: *total, low: *recent } = match Self::is_count(index) || sum.value() >= 0.0 {
+                true => sum.carried(),
+                false => negated(negated(sum).carried()),
+            };
         }
     }
 
@@ -301,9 +343,13 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> PartialEq for Counts<N,
 impl<const N: usize, T: Transitions<N>, E: Learnable<N>> fmt::Debug for Counts<N, T, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = f.debug_map();
-        for row in Self::rows() {
+        for row in Self::rows().filter(|row| E::IS_TABLE || row.group != Group::Emission) {
             let counts = crate::model::Listed(row.clone().map(|cell| self.cell(cell)));
             rows.entry(&format_args!("{} {}", row.group, row.index), &counts);
+        }
+        if !Self::other_cells().is_empty() {
+            let statistics = crate::model::Listed(Self::other_cells().map(|cell| self.cell(cell)));
+            rows.entry(&format_args!("statistics"), &statistics);
         }
         rows.finish()
     }
@@ -312,10 +358,14 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> fmt::Debug for Counts<N
 #[cfg(feature = "defmt")]
 impl<const N: usize, T: Transitions<N>, E: Learnable<N>> defmt::Format for Counts<N, T, E> {
     fn format(&self, f: defmt::Formatter<'_>) {
-        for row in Self::rows() {
+        for row in Self::rows().filter(|row| E::IS_TABLE || row.group != Group::Emission) {
             defmt::write!(f, "{} {=usize}:", row.group, row.index);
             row.for_each(|cell| defmt::write!(f, " {=f32}", self.cell(cell)));
             defmt::write!(f, "; ");
+        }
+        if !Self::other_cells().is_empty() {
+            defmt::write!(f, "statistics:");
+            Self::other_cells().for_each(|cell| defmt::write!(f, " {=f32}", self.cell(cell)));
         }
     }
 }

@@ -22,6 +22,8 @@ pub struct EStep<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> {
     pub weight: f32,
     /// Whether step 0 is the first of a sequence.
     pub counts_start: bool,
+    /// Whether the statistics are measured from this model's origin yet.
+    pub is_aligned: bool,
 }
 
 impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> {
@@ -32,7 +34,16 @@ impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> 
         counts: &'a mut Counts<N, T, E>,
         pending: &'a mut T::Moves,
     ) -> Self {
-        Self { model, counts, pending, weight: 1.0, counts_start: true }
+        Self { model, counts, pending, weight: 1.0, counts_start: true, is_aligned: false }
+    }
+
+    /// The statistics to add a reading to. They move only now, so that a sequence that fails changes nothing.
+    #[inline(always)]
+    pub fn statistics(&mut self) -> &mut E::Statistics {
+        if !core::mem::replace(&mut self.is_aligned, true) {
+            self.model.emissions().align(self.counts.statistics_mut());
+        }
+        &mut self.counts.recent.1
     }
 }
 
@@ -42,14 +53,14 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for
 
     #[inline(always)]
     fn state(&mut self, _: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
-        let (emissions, statistics) = (self.model.emissions(), &mut self.counts.recent.1);
-        let Some(reading) = evidence.reading::<E>() else { return };
+        let (emissions, Some(reading)) = (self.model.emissions(), evidence.reading::<E>()) else { return };
         if !E::IS_TABLE {
             let mut weighted = [0.0; N];
             gamma.add_to(&mut weighted, self.weight);
-            emissions.count(&reading, &weighted, statistics);
-        } else if let Some(counts) =
-            emissions.row_index(&reading).and_then(|row| cells_mut(statistics).as_chunks_mut().0.get_mut(row))
+            emissions.count(&reading, &weighted, self.statistics());
+        } else if let Some(counts) = emissions
+            .row_index(&reading)
+            .and_then(|row| cells_mut(&mut self.counts.recent.1).as_chunks_mut().0.get_mut(row))
         {
             gamma.add_to(counts, self.weight);
         }

@@ -2,11 +2,10 @@
 
 use core::fmt::Debug;
 
-use super::m_step::MStep;
+use super::{Dice, alike, counts::faded, m_step::MStep};
 use crate::{
-    Categorical, Emissions, Group, Likelihoods, LogLikelihoods, SymbolIndex,
+    Emissions, Likelihoods, LogLikelihoods,
     kernel::{Floats, cells, cells_mut},
-    model::Entry,
 };
 
 /// Emissions that can be learnt: in batch, in one pass, and online.
@@ -95,47 +94,77 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
         0.0
     }
 
-    /// Replaces each row of a table whose state has `weights`.
+    /// [`count`](Self::count), for an adapter, which must outlast wild readings and stuck sensors. The
+    /// `window` has the readings around this one, and this one.
     #[doc(hidden)]
-    fn set_rows<W: Fn(Entry, f32) -> f32>(&mut self, _: &MStep, _weights: impl FnMut(usize) -> Option<W>) {}
-}
-
-impl<const N: usize, const M: usize> Learnable<N> for Categorical<N, M> {
-    type Statistics = [[f32; N]; M];
-
-    fn count(&self, symbol: &SymbolIndex, gamma: &[f32; N], counts: &mut [[f32; N]; M]) {
-        let counts = self.row_index(symbol).and_then(|row| counts.get_mut(row));
-        counts.into_iter().flatten().zip(gamma).for_each(|(count, gamma)| *count += gamma);
-    }
-
-    fn expected(&self) -> [[f32; N]; M] {
-        self.by_symbol
-    }
-
-    fn reestimate(&mut self, counts: &[[f32; N]; M]) {
-        MStep::DEFAULT.set_symbols(self, |state| {
-            Some(move |entry: Entry, _| {
-                Some(counts[entry.to % M][state % N]).filter(|&count| count > 0.0).unwrap_or(0.0)
-            })
-        });
-    }
-
-    fn m_step(&mut self, settings: &MStep, counts: [&Self::Statistics; 2], prior: Option<&Self>) {
-        settings.reestimate_symbols(self, counts, prior);
-    }
-
-    fn log_prior(&self, settings: &MStep, prior: Option<&Self>) -> f32 {
-        settings.log_prior_of_symbols(self, prior)
-    }
-
-    fn set_rows<W: Fn(Entry, f32) -> f32>(
-        &mut self,
-        settings: &MStep,
-        weights: impl FnMut(usize) -> Option<W>,
+    fn count_online(
+        &self,
+        reading: &Self::Reading,
+        _window: impl Iterator<Item = Self::Reading> + Clone,
+        gamma: &[f32; N],
+        statistics: &mut Self::Statistics,
     ) {
-        if !settings.is_frozen(Group::Emission) {
-            settings.set_symbols(self, weights);
+        self.count(reading, gamma, statistics);
+    }
+
+    /// Whether a cell of the statistics is a sum. Any other is part of their *origin*: what the sums are
+    /// measured from, such as a mean. That is kept in the first half of the counts, and is never added or scaled.
+    #[doc(hidden)]
+    fn is_sum(_cell: usize) -> bool {
+        true
+    }
+
+    /// Moves both halves of the counts to the origin that [`count`](Self::count) measures from.
+    #[doc(hidden)]
+    fn align(&self, _counts: [&mut Self::Statistics; 2]) {}
+
+    /// Moves them to the origin of `others`, which are about to be added.
+    #[doc(hidden)]
+    fn align_with(_counts: [&mut Self::Statistics; 2], _others: [&Self::Statistics; 2]) {}
+
+    /// Keeps only `share` of the sums of one `state`.
+    #[doc(hidden)]
+    fn decay(&self, statistics: &mut Self::Statistics, state: usize, share: f32) {
+        for (cell, sum) in cells_mut(statistics).iter_mut().enumerate() {
+            if cell % N == state && Self::is_sum(cell) {
+                *sum = faded(sum.abs(), share).copysign(*sum);
+            }
         }
+    }
+
+    /// Whether every state differs from the first by less than `limit`, where 1 is plainly different.
+    /// `None` if there is nothing to learn, and so nothing for states to differ in.
+    #[doc(hidden)]
+    fn emits_within(&self, limit: f32) -> Option<bool> {
+        // The parameters may be in any unit, so their differences are relative.
+        let difference = |a: f32, b: f32| (a - b).abs() / (a.abs() + b.abs() + f32::MIN_POSITIVE);
+        let rows = self.parameters();
+        (!rows.is_empty()).then(|| alike::rows_are_within(limit, rows, difference))
+    }
+
+    /// Acceleration: goes to `update`, which an M step made of this, and `times` as far again. By default
+    /// it stops at `update`, since the parameters beyond may not be valid.
+    #[doc(hidden)]
+    fn stretch(&mut self, _settings: &MStep, update: &Self, _times: f32) {
+        *self = *update;
+    }
+
+    /// Restarts: becomes a random start for the data that gave `counts`. By default each state is fitted
+    /// to a random blend of the counts of all, which is valid for any statistics.
+    #[doc(hidden)]
+    fn redraw(&mut self, _settings: &MStep, [total, recent]: [&Self::Statistics; 2], dice: &mut Dice) {
+        let (mut blends, roll): (Self::Statistics, _) = (bytemuck::zeroed(), dice.roll());
+        let rows = cells(total).as_chunks::<N>().0.iter().zip(cells(recent).as_chunks::<N>().0);
+        for (blends, (total, recent)) in cells_mut(&mut blends).as_chunks_mut::<N>().0.iter_mut().zip(rows) {
+            for (state, blend) in blends.iter_mut().enumerate() {
+                for (source, (total, recent)) in total.iter().zip(recent).enumerate() {
+                    // The fourth power lets one or two sources stand out.
+                    let uniform = roll.uniform(state * N + source);
+                    *blend += (uniform * uniform) * (uniform * uniform) * (total + recent);
+                }
+            }
+        }
+        self.reestimate(&blends);
     }
 }
 

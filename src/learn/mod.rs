@@ -18,6 +18,7 @@ mod pseudo_counts;
 mod report;
 mod restarts;
 mod snapshot;
+mod symbols;
 mod trainer;
 mod training;
 
@@ -27,6 +28,7 @@ pub use learnable::Learnable;
 pub use one_pass::Accumulator;
 pub use online::{Adaptation, Adapter};
 pub use report::{Report, Status};
+use restarts::Dice;
 pub use restarts::{Restarts, Starts};
 pub use trainer::{Prior, Trainer};
 pub use training::Training;

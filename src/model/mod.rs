@@ -27,7 +27,7 @@ pub use pair::Model;
 pub(crate) use reading::Numeric;
 pub use reading::Reading;
 pub(crate) use rows::StoredRow;
-pub use sample::Sample;
+pub use sample::{Sample, Sampleable};
 pub(crate) use start::StartKind;
 pub use symbol::{Labelled, Symbol};
 pub use transitions::{Chains, Dense, Transitions};

@@ -2,19 +2,36 @@
 
 use rand_core::Rng;
 
-use super::{Categorical, Distribution, Model, Transitions};
+use super::{Categorical, Distribution, Emissions, Model, Transitions};
 
 /// One step of a sequence that [`Model::sample`] draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Sample {
+pub struct Sample<S = u16> {
     /// The hidden state.
     pub state: u8,
-    /// The symbol that it emitted.
-    pub symbol: u16,
+    /// The symbol or other reading that it emitted.
+    pub symbol: S,
 }
 
-impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<N, M>> {
+/// Emissions that readings can be drawn from, which gives their model [`sample`](Model::sample).
+pub trait Sampleable<const N: usize>: Emissions<N> {
+    /// A reading, as callers pass it to the model.
+    type Drawn;
+
+    /// A random reading of `state`, which is under `N`.
+    fn draw(&self, state: usize, rng: &mut impl Rng) -> Self::Drawn;
+}
+
+impl<const N: usize, const M: usize> Sampleable<N> for Categorical<N, M> {
+    type Drawn = u16;
+
+    fn draw(&self, state: usize, rng: &mut impl Rng) -> u16 {
+        draw(self.row(state).enumerate(), rng) as u16
+    }
+}
+
+impl<const N: usize, T: Transitions<N>, E: Sampleable<N>> Model<N, T, E> {
     /// Draws one sequence. It is endless unless the model has end probabilities.
     ///
     /// ```
@@ -26,7 +43,7 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
     /// let symbols: Vec<u16> = hmm.sample(rng).map(|step| step.symbol).take(4).collect();
     /// assert_eq!(symbols, [0, 2, 0, 2]);
     /// ```
-    pub fn sample(&self, mut rng: impl Rng) -> impl Iterator<Item = Sample> {
+    pub fn sample(&self, mut rng: impl Rng) -> impl Iterator<Item = Sample<E::Drawn>> {
         let mut next = Some(Distribution::Initial);
         core::iter::from_fn(move || {
             let entries = self.transitions.entries(next.take()?);
@@ -34,8 +51,7 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
             // The entry after the last state is the end.
             (state < N).then(|| {
                 next = Some(Distribution::Moves { from: state, with_end: true });
-                let symbol = draw(self.emissions.row(state).enumerate(), &mut rng);
-                Sample { state: state as u8, symbol: symbol as u16 }
+                Sample { state: state as u8, symbol: self.emissions.draw(state, &mut rng) }
             })
         })
     }

@@ -4,7 +4,7 @@ mod relaxation;
 
 use core::fmt::Debug;
 
-pub(super) use relaxation::Relaxation;
+pub(super) use relaxation::{Relaxation, extrapolated};
 
 use super::{Learnable, Trainer};
 use crate::Transitions;

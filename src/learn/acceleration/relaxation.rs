@@ -1,11 +1,9 @@
 //! Adaptive over-relaxation (Salakhutdinov and Roweis): go η times as far as the M step, and raise
 //! η for as long as the objective rises.
 
-use core::array;
-
 use crate::{
-    Model, Transitions,
-    kernel::{cells, cells_mut},
+    Group, Model, Transitions,
+    kernel::cells,
     learn::{Counts, Learnable, Snapshot, m_step::MStep, snapshot::Parameters},
     model::Entry,
 };
@@ -56,28 +54,18 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Relaxation<N, T, E> {
         self.stretch = if self.has_leapt() { MOST_STRETCH.min(2.0 * self.stretch) } else { FIRST_STRETCH };
         self.plain.take(hmm);
         m_step.reestimate(hmm, counts, prior);
-        // The spent counts hold the old model, which saves a second copy.
+        // The spent counts hold the old moves, which saves a second copy.
         counts.total.0 = self.plain.table;
-        let old_emissions =
-            self.plain.emissions.iter().flat_map(|emissions| emissions.parameters().as_flattened());
-        cells_mut(&mut counts.total.1).iter_mut().zip(old_emissions).for_each(|(cell, &old)| *cell = old);
-        self.plain.take(hmm);
+        self.plain.table = *hmm.transitions.table();
 
-        let (moves, symbols, times) = (cells(&counts.total.0), cells(&counts.total.1), self.stretch - 1.0);
+        let (moves, times) = (cells(&counts.total.0), self.stretch - 1.0);
         m_step.set_transitions(&mut hmm.transitions, |transitions, of| {
             stretched(moves, cells(transitions.table()), transitions.entries(of), times)
         });
-        let (before, _) = symbols.as_chunks::<N>();
-        let has_moved: [bool; N] = array::from_fn(|state| {
-            before
-                .iter()
-                .zip(hmm.emissions.parameters())
-                .any(|(before, now)| before[state % N] != now[state % N])
-        });
-        hmm.emissions.set_rows(m_step, |state| {
-            let before = |entry: Entry| symbols.get(entry.cell).map_or(0.0, |&before| before);
-            has_moved[state % N].then_some(move |entry, now| extrapolated(before(entry), now, times))
-        });
+        if let Some(plain) = self.plain.emissions.as_mut().filter(|_| !m_step.is_frozen(Group::Emission)) {
+            core::mem::swap(plain, &mut hmm.emissions);
+            hmm.emissions.stretch(m_step, plain, times);
+        }
     }
 }
 
@@ -96,6 +84,6 @@ fn stretched<'a, I: Iterator<Item = Entry>>(
 
 /// `now`, moved on by `times` the way from `before`. A falling entry moves by its reciprocal, so
 /// that it stays positive.
-fn extrapolated(before: f32, now: f32, times: f32) -> f32 {
+pub fn extrapolated(before: f32, now: f32, times: f32) -> f32 {
     if now >= before { now + times * (now - before) } else { now * (now / (now + times * (before - now))) }
 }

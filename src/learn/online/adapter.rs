@@ -348,7 +348,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
             self.due = self.due.max(if next == Next::End { Due::All } else { Due::AllButEnds });
             // Ageing cannot be taken back, so it waits until the counts are there to stay.
             if !is_provisional {
-                self.age(hmm.transitions(), settings);
+                self.age(hmm, settings);
             }
         }
         self.score.add(self.filter.likelihood(), self.window.present());
@@ -373,15 +373,15 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     }
 
     #[inline(never)]
-    fn age(&mut self, transitions: &T, settings: &Adaptation) {
+    fn age(&mut self, hmm: &Model<N, T, E>, settings: &Adaptation) {
         if let Some(half_life) = settings.half_life {
             self.ageing.hasten(
-                transitions,
+                hmm.transitions(),
                 &self.counts,
                 &self.guard.excess(&self.visits, half_life),
                 half_life,
             );
-            self.ageing.age(transitions, &mut self.counts, &self.visits.adapted, half_life);
+            self.ageing.age(hmm, &mut self.counts, &self.visits.adapted, half_life);
         }
         (self.visits, self.is_provisional) = (Visits::ZERO, false);
     }

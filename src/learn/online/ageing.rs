@@ -6,7 +6,7 @@
 use micromath::F32;
 
 use crate::{
-    Transitions, kernel,
+    Model, Transitions, kernel,
     learn::{Counts, Learnable, counts::faded},
     model::Distribution,
 };
@@ -63,7 +63,7 @@ impl<const N: usize> Ageing<N> {
     #[inline(never)]
     pub fn age<T: Transitions<N>, E: Learnable<N>>(
         &mut self,
-        transitions: &T,
+        Model { transitions, emissions }: &Model<N, T, E>,
         counts: &mut Counts<N, T, E>,
         visits: &[f32; N],
         half_life: u32,
@@ -86,7 +86,7 @@ impl<const N: usize> Ageing<N> {
                 let share = survival(core::mem::take(owed), half_life);
                 counts.decay_cells(transitions.entries(of).map(|entry| entry.cell), share);
                 if let Distribution::Moves { from, .. } = of {
-                    counts.decay_cells(Counts::<N, T, E>::emission_cells(from), share);
+                    counts.decay_emissions(emissions, from, share);
                 }
             }
         };

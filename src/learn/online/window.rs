@@ -5,7 +5,7 @@ use core::ops::Range;
 use heapless::Vec;
 
 use crate::{
-    Model, Reading, Transitions,
+    Model, Reading, StreamObservation, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
     model::{Emissions, Evidence, Move, Stored},
     trellis::{ForwardBackward, Gamma, Moves, Pending, Row, Segment, Sink, StoredRows},
@@ -158,7 +158,9 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         let counts_start = self.before.is_empty() && self.counted[0];
         let e_step = EStep { counts_start, ..EStep::new(hmm, counts, &mut self.pending) };
         let counted = if self.counted_count == self.readings.len() { &[] } else { &self.counted[..] };
-        let mut sink = Selective { e_step, counted, is_counted: true, counts_end, counts_emissions, visits };
+        let readings = &self.readings;
+        let mut sink =
+            Selective { e_step, readings, counted, is_counted: true, counts_end, counts_emissions, visits };
         if !has_counted {
             // The sequence may end just as a window has been counted.
             let ends_before = counts_end && !self.before.is_empty();
@@ -193,6 +195,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
 /// Counts each reading that is learnt from, and the move out of it.
 struct Selective<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> {
     e_step: EStep<'a, N, T, E>,
+    readings: &'a [Stored<E::Reading>],
     /// Empty if every reading is learnt from, as is usual.
     counted: &'a [bool],
     /// Whether the run in hand is.
@@ -216,8 +219,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for
     #[inline(always)]
     fn state(&mut self, t: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
         if self.is_counted {
-            if self.counts_emissions {
+            if self.counts_emissions && E::IS_TABLE {
                 self.e_step.state(t, evidence, gamma);
+            } else if let (true, Some(reading)) = (self.counts_emissions, evidence.reading::<E>()) {
+                let (emissions, window) = (self.e_step.model.emissions(), self.readings.iter());
+                let window = window.filter_map(|stored| stored.parts().reading);
+                emissions.count_online(&reading, window, &gamma.values(), self.e_step.statistics());
             }
             gamma.add_to(self.visits, 1.0);
         }

@@ -1,10 +1,8 @@
 //! The best model so far, and the drawing of the next start.
 
-use core::array;
-
-use super::Restarts;
+use super::{Dice, Restarts};
 use crate::{
-    Model, Report, Status, Transitions,
+    Group, Model, Report, Status, Transitions,
     learn::{Counts, Learnable, Snapshot, baum_welch::Objective, m_step::MStep},
     model::{Entry, StartKind},
 };
@@ -55,30 +53,16 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> BestRestart<N, T, E> {
             3 => StartKind::Cyclic,
             _ => StartKind::Sticky,
         };
-        let mut key = hash(hash(restarts.seed).wrapping_add(self.start));
-        // A distribution that the data says nothing about keeps its values.
-        let mut key_for = |count: f32| {
-            (count.to_bits() != 0).then(|| {
-                key = hash(key.wrapping_add(1));
-                key
-            })
-        };
-        let word = |key: u32, index: usize| hash(key.wrapping_add(index as u32));
+        let mut dice = Dice::new(kind, restarts.seed, self.start);
         m_step.set_transitions(&mut hmm.transitions, |transitions, of| {
-            let (key, weight) =
-                (key_for(counts.total_of(transitions, of))?, kind.transition_weights(transitions, of));
-            Some(move |entry: Entry, _| weight(entry.to, word(key, entry.to)))
+            // A distribution that the data says nothing about keeps its values.
+            let roll = (counts.total_of(transitions, of).to_bits() != 0).then(|| dice.roll())?;
+            let weight = kind.transition_weights(transitions, of);
+            Some(move |entry: Entry, _| weight(entry.to, roll.word(entry.to)))
         });
-        let draws: [_; N] = array::from_fn(|state| {
-            let key = key_for(counts.size_of(Counts::<N, T, E>::emission_cells(state)))?;
-            let possible =
-                hmm.emissions.parameters().iter().filter(|row| row[state % N].to_bits() != 0).count();
-            Some((key, kind.emission_weights::<N>(state, possible)))
-        });
-        hmm.emissions.set_rows(m_step, |state| {
-            let (key, weight) = draws.get(state)?.as_ref()?;
-            Some(move |entry: Entry, _| weight(entry.to, word(*key, entry.to)))
-        });
+        if !m_step.is_frozen(Group::Emission) {
+            hmm.emissions.redraw(m_step, counts.statistics(), &mut dice);
+        }
         report
     }
 
@@ -101,9 +85,4 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> BestRestart<N, T, E> {
         self.best.restore(hmm);
         self.best_report
     }
-}
-
-/// Scrambles a counter into a random word. Unlike a generator, it can be read twice and needs no state.
-fn hash(word: u32) -> u32 {
-    (0..3).fold(word, |word, _| (word ^ word >> 16).wrapping_mul(0x9e37_79b9))
 }

@@ -1,10 +1,12 @@
 //! The best of several starts, as an option that plain training does not pay for.
 
 mod best;
+mod dice;
 
 use core::fmt::Debug;
 
 pub(super) use best::BestRestart;
+pub(super) use dice::Dice;
 
 use super::{Learnable, Trainer};
 use crate::Transitions;

@@ -116,7 +116,7 @@ impl<R, const N: usize> Sink<R, N> for EachMove<'_, N> {
 
     fn one_move(&mut self, t: usize, Move { from, .. }: Move, to: usize, xi: f32) {
         if let Some(out) = self.0.get_mut(t).and_then(|xi| xi.get_mut(from)?.get_mut(to)) {
-            *out = f32::from_bits(unanchored(xi).to_bits().min(1f32.to_bits()));
+            *out = f32::from_bits(unanchored(xi).to_bits().min(1f32.to_bits()).max(out.to_bits()));
         }
     }
 }

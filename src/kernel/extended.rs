@@ -1,7 +1,7 @@
 //! An f32 with a second exponent, for probabilities that are too small for an f32 alone.
 
 use super::{add, mul};
-use crate::number::{FRACTION_BITS, Probability, exponent_of, power_of_two, shifted, split};
+use crate::number::{FRACTION_BITS, Probability, exponent_of, power_of_two, split};
 
 /// `value` × 2^(32 `level`).
 ///
@@ -14,9 +14,9 @@ pub struct ExtendedF32 {
 }
 
 /// A product keeps its value in this range. A term that underflows beside it is then under 2⁻²⁶ of it,
-/// and a sum of 512 such does not overflow.
+/// and a sum of 512 such has a reciprocal that is a normal number.
 const LEAST_PRODUCT: u32 = power_of_two(-100).to_bits();
-const MOST_PRODUCT: u32 = power_of_two(118).to_bits();
+const MOST_PRODUCT: u32 = power_of_two(112).to_bits();
 
 impl ExtendedF32 {
     pub const LEVEL_BITS: i32 = 32;
@@ -35,7 +35,7 @@ impl ExtendedF32 {
 
     /// `mantissa` × 2^`exponent`, normalised, for a mantissa in [1, 2).
     #[inline(always)]
-    pub fn from_parts(mantissa: f32, exponent: i32) -> Self {
+    fn from_parts(mantissa: f32, exponent: i32) -> Self {
         let within_level = (exponent.rem_euclid(Self::LEVEL_BITS) as u32) << FRACTION_BITS;
         Self { value: f32::from_bits(mantissa.to_bits() + within_level), level: level_of(exponent) }
     }
@@ -50,16 +50,16 @@ impl ExtendedF32 {
     pub fn times(self, factor: f32) -> Self {
         let product = mul(self.value, factor);
         if product.to_bits().wrapping_sub(LEAST_PRODUCT) < MOST_PRODUCT - LEAST_PRODUCT {
-            Self { value: product, ..self }
-        } else {
-            self.times_any(factor)
+            return Self { value: product, ..self };
         }
+        super::rarely();
+        if self.is_zero() { Self::ZERO } else { self.times_any(factor) }
     }
 
     #[cold]
     #[inline(never)]
     fn times_any(self, factor: f32) -> Self {
-        if self.is_zero() || factor.to_bits() == 0 {
+        if factor.to_bits() == 0 {
             return Self::ZERO;
         }
         let (own, factor) = (Self::new(self.value), Self::new(factor));
@@ -76,20 +76,31 @@ impl ExtendedF32 {
         }
     }
 
-    /// The sum of two products, or of sums of products.
+    /// This times `mantissa` × 2^`exponent`, normalised. This is not zero, and the mantissa is in [1, 2).
+    #[inline(always)]
+    pub fn times_parts(self, mantissa: f32, exponent: i32) -> Self {
+        let (value, extra) = if self.value.to_bits() >= LEAST_PRODUCT {
+            (mul(self.value, mantissa), self.level)
+        } else {
+            let product = self.times_any(mantissa);
+            (product.value, product.level)
+        };
+        let fraction = f32::from_bits(1f32.to_bits() | (value.to_bits() % (1 << FRACTION_BITS)));
+        let product = Self::from_parts(fraction, exponent + exponent_of(value));
+        Self { level: product.level.wrapping_add(extra), ..product }
+    }
+
+    /// The sum of two products, or of sums of products. It is quickest if they have the same level.
     #[inline(always)]
     pub fn plus(self, term: Self) -> Self {
         if self.level == term.level {
             return Self { value: add(self.value, term.value), ..self };
         }
-        let (high, low) = if self.level > term.level { (self, term) } else { (term, self) };
-        // Eight levels are more than the whole range of an f32.
-        let levels = high.level.wrapping_sub(low.level) as u32;
-        let lowering = levels << (Self::LEVEL_BITS.ilog2() + FRACTION_BITS);
-        if levels >= 8 || low.value.to_bits() < lowering + f32::MIN_POSITIVE.to_bits() {
-            return high;
+        if self.is_zero() {
+            return term;
         }
-        Self { value: add(high.value, f32::from_bits(low.value.to_bits() - lowering)), ..high }
+        let (high, low) = if self.level > term.level { (self, term) } else { (term, self) };
+        Self { value: add(high.value, low.value_at(high.level)), ..high }
     }
 
     /// The same number, normalised. Its value is not subnormal.
@@ -108,9 +119,14 @@ impl ExtendedF32 {
         if self.is_zero() { self } else { Self { value: 1.0 / self.value, level: -self.level } }
     }
 
-    /// The value that this number would have at another `level`: zero if that is too small for an f32.
+    /// The value that this number has at a `level` that is no lower than its own: zero if that is subnormal.
+    #[inline(always)]
     pub fn value_at(self, level: i32) -> f32 {
-        shifted(self.value, self.level.saturating_sub(level).clamp(-8, 8) * Self::LEVEL_BITS)
+        // Eight levels are more than the whole range of an f32.
+        let levels = level.wrapping_sub(self.level) as u32;
+        let lowered = self.value.to_bits().wrapping_sub(levels << (Self::LEVEL_BITS.ilog2() + FRACTION_BITS));
+        let is_normal = levels < 8 && lowered as i32 >= f32::MIN_POSITIVE.to_bits() as i32;
+        f32::from_bits(if is_normal { lowered } else { 0 })
     }
 
     /// This times 2^`exponent`.

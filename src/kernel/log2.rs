@@ -2,7 +2,6 @@
 
 use core::f64::consts::LOG2_E;
 
-use super::ExtendedF32;
 use crate::number::{FRACTION_BITS, LOG_PLACES, log2_of_mantissa, power_of_two, split, to_f32};
 
 /// log₂ of a likelihood, with 32 binary places.
@@ -81,15 +80,6 @@ impl Log2 {
             |power| sum = high_product(sum, x) + REST[power],
         );
         f32::from_bits(1f32.to_bits() + (high_product(sum, x) >> (Self::PLACES - FRACTION_BITS)))
-    }
-
-    #[inline(always)]
-    pub fn exp2(self) -> ExtendedF32 {
-        if self.is_of_zero() {
-            ExtendedF32::ZERO
-        } else {
-            ExtendedF32::from_parts(self.mantissa(), self.whole())
-        }
     }
 }
 

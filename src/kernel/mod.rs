@@ -45,10 +45,10 @@ pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use log2::Log2;
 pub(crate) use min_plus::{ScoreCells, relax_band};
-pub(crate) use run::{Run, Tallies};
+pub(crate) use run::{LONGEST_RUN, Run, RunBuffer, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{
-    LongSum, are_close, capped, copied, copy, largest, long_sum, normalised, sum, times,
+    are_close, capped, copied, copy, extremes, largest, long_sum, normalised, sum, sum_of_at_most, times,
 };
 
 /// Whether this is a Cortex-M0, M0+ or M1, which have only the short Thumb instructions.

@@ -1,12 +1,26 @@
 //! A run of steps through a band of moves. Given several steps at once, a chip can keep its vectors in registers.
 
-const LONGEST: usize = 24;
+#![allow(unsafe_code)]
 
-/// The weights of some steps, each of which is a row of one table.
+use core::mem::MaybeUninit;
+
+/// The most steps in a run.
+pub const LONGEST_RUN: usize = 24;
+
+/// The weights of some steps in order of time, each of which is a row of one table.
 pub struct Run<'a, const N: usize> {
     pub(super) table: &'a [[f32; N]],
     /// Where each step's row starts among the table's cells. Every row lies within the table.
-    pub(super) offsets: heapless::Vec<u32, LONGEST>,
+    pub(super) offsets: &'a [u32],
+}
+
+/// Room for the steps of a [`Run`]. Clearing it would take as long as a step.
+pub struct RunBuffer([MaybeUninit<u32>; LONGEST_RUN]);
+
+impl RunBuffer {
+    pub const fn new() -> Self {
+        Self([MaybeUninit::uninit(); LONGEST_RUN])
+    }
 }
 
 /// Where a backward run adds its posteriors.
@@ -19,34 +33,28 @@ pub struct Tallies<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Run<'a, N> {
-    pub const LONGEST: usize = LONGEST;
-
+    /// A step for each of `items` that there is room for, up to the first whose `row` is not in the `table`.
     #[inline(always)]
-    pub fn new(table: &'a [[f32; N]]) -> Self {
-        Self { table, offsets: heapless::Vec::new() }
-    }
-
-    /// Becomes a step for each of `items` that there is room for, up to the first whose `row` is not in the table.
-    #[inline(always)]
-    #[allow(unsafe_code, reason = "`push` takes half as long again")]
-    pub fn gather<I>(&mut self, items: impl IntoIterator<Item = I>, mut row: impl FnMut(I) -> Option<usize>) {
-        self.offsets.clear();
+    pub fn gather<I>(
+        table: &'a [[f32; N]],
+        RunBuffer(buffer): &'a mut RunBuffer,
+        items: &[I],
+        row: impl Fn(&I) -> Option<usize>,
+    ) -> Self {
         let mut count = 0;
-        for (offset, item) in self.offsets.spare_capacity_mut().iter_mut().zip(items) {
-            let Some(row) = row(item).filter(|&row| row < self.table.len()) else { break };
+        for (offset, item) in buffer.iter_mut().zip(items) {
+            let Some(row) = row(item).filter(|&row| row < table.len()) else { break };
             offset.write((row * N) as u32);
             count += 1;
         }
         // SAFETY: that many have just been written.
-        unsafe { self.offsets.set_len(count) };
+        Self { table, offsets: unsafe { core::slice::from_raw_parts(buffer.as_ptr().cast(), count) } }
     }
 
-    /// Becomes a run of one step.
+    /// A run of one step.
     #[inline(always)]
-    pub fn set_one(&mut self, weights: &'a [f32; N]) {
-        self.table = core::slice::from_ref(weights);
-        self.offsets.clear();
-        self.offsets.push(0).ok();
+    pub fn of_one(weights: &'a [f32; N]) -> Self {
+        Self { table: core::slice::from_ref(weights), offsets: &[0] }
     }
 
     #[inline(always)]
@@ -54,10 +62,10 @@ impl<'a, const N: usize> Run<'a, N> {
         self.offsets.len()
     }
 
-    /// The weights of the last step.
+    /// The weights of the first step.
     #[inline(always)]
-    pub fn last(&self) -> &'a [f32; N] {
-        self.weights(self.offsets.last().map_or(0, |&offset| offset))
+    pub fn first(&self) -> &'a [f32; N] {
+        self.weights(self.offsets.first().map_or(0, |&offset| offset))
     }
 
     #[inline(always)]

@@ -20,7 +20,7 @@ pub fn forward_run<const N: usize, const KEEPS: bool>(
     *vector = row;
 }
 
-/// Takes `vector` and `beta` backward through `run`. Its first step is against the last of `alphas`.
+/// Takes `vector` and `beta` backward through `run`. Its last step is against the last of `alphas`.
 #[inline(always)]
 pub fn backward_run<const N: usize>(
     vector: &mut [f32; N],
@@ -30,7 +30,7 @@ pub fn backward_run<const N: usize>(
     alphas: &[[f32; N]],
     mut tallies: Option<Tallies<'_, N>>,
 ) {
-    for (&offset, alpha) in run.offsets.iter().zip(alphas.iter().rev()) {
+    for (&offset, alpha) in run.offsets.iter().rev().zip(alphas.iter().rev()) {
         let weights = run.weights(offset);
         let Some(tallies) = &mut tallies else {
             band::backward_step::<N, false>(vector, beta, band, weights, alpha, &mut []);

@@ -39,40 +39,38 @@ pub fn largest<const N: usize>(a: &[f32; N]) -> f32 {
     f32::from_bits(a.iter().fold(0, |largest, value| value.to_bits().max(largest)))
 }
 
-/// A sum of any number of terms, to within 5e-7 of itself. Only one addition in eight is compensated.
-pub struct LongSum {
-    total: Sum,
-    partial: f32,
-    terms: usize,
+/// The least entry and the largest.
+#[inline(always)]
+pub fn extremes<const N: usize>(a: &[f32; N]) -> (f32, f32) {
+    let (mut least, mut largest) = (a[0].to_bits(), a[0].to_bits());
+    for bits in a.iter().skip(1).map(|value| value.to_bits()) {
+        (least, largest) = (least.min(bits), largest.max(bits));
+    }
+    (f32::from_bits(least), f32::from_bits(largest))
 }
 
-impl LongSum {
-    pub const ZERO: Self = Self { total: Sum::ZERO, partial: 0.0, terms: 0 };
-
-    #[inline(always)]
-    pub fn add(&mut self, term: f32) {
-        if self.terms == 8 {
-            self.total.add(core::mem::take(&mut self.partial));
-            self.terms = 0;
-        }
-        (self.partial, self.terms) = (add(self.partial, term), self.terms + 1);
-    }
-
-    #[inline(always)]
-    pub fn value(&self) -> f32 {
-        if self.total.high.to_bits() == 0 {
-            self.partial
-        } else {
-            self.total.high + (self.total.low + self.partial)
-        }
-    }
-}
-
+/// The sum of any number of terms, to within 5e-7 of itself. Only one addition in eight is compensated.
 #[inline(always)]
 pub fn long_sum(terms: impl Iterator<Item = f32>) -> f32 {
-    let mut sum = LongSum::ZERO;
-    terms.for_each(|term| sum.add(term));
-    sum.value()
+    sum_of_at_most(usize::MAX, terms)
+}
+
+/// The same, for a caller that knows the `most` terms that there can be.
+#[inline(always)]
+pub fn sum_of_at_most(most: usize, terms: impl Iterator<Item = f32>) -> f32 {
+    if most <= 16 {
+        // Two sums of eight need no compensation, and neither waits for the other.
+        let (first, second) = terms.fold((0.0, 0.0), |(first, second), term| (second, add(first, term)));
+        return add(first, second);
+    }
+    let (mut total, mut partial) = (Sum::ZERO, 0.0);
+    for (count, term) in terms.enumerate() {
+        partial = add(partial, term);
+        if count % 8 == 7 {
+            total.add(core::mem::take(&mut partial));
+        }
+    }
+    if total.high.to_bits() == 0 { partial } else { total.high + (total.low + partial) }
 }
 
 /// a(i) / Σ a, or zeros. None is over one, since x times its rounded reciprocal never is.

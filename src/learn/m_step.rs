@@ -3,7 +3,7 @@
 use super::{Counts, Learnable, pseudo_counts::PseudoCounts, snapshot::Parameters};
 use crate::{
     Categorical, Error, Group, Model, Setting, Transitions,
-    kernel::{self, LongSum, cells_mut},
+    kernel::{self, cells_mut},
     model::{Distribution, Entry},
     number::Sum,
 };
@@ -185,16 +185,15 @@ impl MStep {
         mass: f32,
         weight: impl Fn(Entry, f32) -> f32,
     ) {
-        let mut total = LongSum::ZERO;
-        for entry in entries.clone() {
-            let old = cells.get(entry.cell).filter(|old| old.to_bits() != 0);
-            total.add(old.map_or(0.0, |&old| weight(entry, old)));
-        }
-        let has_evidence = (LEAST_IN_A_ROW.to_bits()..=f32::MAX.to_bits()).contains(&total.value().to_bits());
+        let weight_if_free = |entry: Entry| {
+            cells.get(entry.cell).filter(|old| old.to_bits() != 0).map_or(0.0, |&old| weight(entry, old))
+        };
+        let total = kernel::sum_of_at_most(longest, entries.clone().map(weight_if_free));
+        let has_evidence = (LEAST_IN_A_ROW.to_bits()..=f32::MAX.to_bits()).contains(&total.to_bits());
         if !has_evidence || (mass.to_bits() as i32) < NEGLIGIBLE_MASS.to_bits() as i32 {
             return;
         }
-        let (scale, floor) = (mass / total.value(), self.floor.to_bits());
+        let (scale, floor) = (mass / total, self.floor.to_bits());
         for entry in entries.clone() {
             if let Some(cell) = cells.get_mut(entry.cell).filter(|old| old.to_bits() != 0) {
                 *cell = f32::from_bits(kernel::mul(weight(entry, *cell), scale).to_bits().max(floor));

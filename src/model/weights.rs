@@ -40,20 +40,20 @@ impl<const N: usize> Scratch<N> {
 
 /// One likelihood, in either form that it is [`Given`] in.
 pub trait Likelihood: Copy {
-    /// `number` times this.
+    /// `number`, which is not zero, times this, normalised.
     fn weigh(self, number: ExtendedF32) -> ExtendedF32;
 }
 
 impl Likelihood for f32 {
     fn weigh(self, number: ExtendedF32) -> ExtendedF32 {
         // The kernels would misread the sign of -0.0.
-        number.times(self.abs())
+        number.times(self.abs()).normalised()
     }
 }
 
 impl Likelihood for Log2 {
     fn weigh(self, number: ExtendedF32) -> ExtendedF32 {
-        number.times_extended(self.exp2())
+        if self.is_of_zero() { ExtendedF32::ZERO } else { number.times_parts(self.mantissa(), self.whole()) }
     }
 }
 

@@ -17,6 +17,12 @@ pub struct LeastNonZero {
 impl LeastNonZero {
     pub const NEW: Self = Self { least: f32::MAX.to_bits() - 1, zeros: 0 };
 
+    pub fn of(values: &[f32]) -> Self {
+        let mut least = Self::NEW;
+        values.iter().for_each(|&value| least.take(value));
+        least
+    }
+
     #[inline(always)]
     pub const fn take(&mut self, value: f32) {
         let bits = value.to_bits().wrapping_sub(1);

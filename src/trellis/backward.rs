@@ -20,12 +20,15 @@ use super::{
 use crate::{
     kernel::{self, ExtendedF32},
     model::{Emissions, Move, Observation, Transitions},
-    number::shifted,
+    number::power_of_two,
 };
 
 /// Rounding makes Σ γ drift, so it is scaled back this often. The places depend on t alone, so that the
 /// size of the workspace and pauses change no bit.
 const ANCHOR_PERIOD: usize = 64;
+
+/// A step on extended numbers passes over a state whose γ is under this. No count can feel it.
+const LEAST_GAMMA: f32 = ANCHOR * power_of_two(-64);
 
 /// Where a backward pass stands: what it knows of the step that it took last.
 #[derive(Clone, Debug)]
@@ -59,12 +62,12 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
     sink: &mut S,
 ) -> Option<()> {
     let (model, transitions) = (segment.model, segment.model.transitions());
-    let mut end = steps.end;
+    let (mut end, mut beta) = (steps.end, [0.0; N]);
     while end > steps.start {
         let most = (end - steps.start).min((end - 1) % ANCHOR_PERIOD + 1).min(sink.longest_run(end).max(1));
         let (run, spare) =
             rows.steps(segment.observations, end - most..end, slots_end - (steps.end - end))?;
-        let (mut beta, was_plain) = ([0.0; N], posterior.form == Form::Weighted);
+        let was_plain = posterior.form == Form::Weighted;
         let index = match transitions.matrix() {
             Some(matrix) if was_plain => {
                 shared::backward(model, matrix, run, spare, posterior, &mut beta, sink)
@@ -85,10 +88,10 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
         }
         sink.end_run(t..end, posterior.gamma());
         if is_plain && posterior.form == Form::Gamma {
-            let mut scratch = None;
+            let (evidence, mut scratch) = (run.observations.get(index)?.evidence(), None);
             posterior.weigh(
                 alpha,
-                run.weights(model.emissions(), index, &mut scratch)?,
+                run.weights(model.emissions(), index, evidence, &mut scratch)?,
                 run.tags.get(index)?.shift,
             );
             if !was_plain {
@@ -165,8 +168,10 @@ impl<const N: usize> Posterior<N> {
         mut each_move: impl FnMut(Move, usize, f32),
     ) {
         let later = core::mem::replace(&mut self.values, [0.0; N]);
-        for (to, &gamma) in later.iter().enumerate().filter(|(_, gamma)| gamma.to_bits() != 0) {
-            let share = Share::new(gamma, arrivals(transitions, alpha, to).normalised());
+        for (to, &gamma) in
+            later.iter().enumerate().filter(|(_, gamma)| gamma.to_bits() >= LEAST_GAMMA.to_bits())
+        {
+            let share = Share::new(gamma, arrivals(transitions, alpha, to));
             transitions.for_each_move_into(to, |into| {
                 let xi = share.of(alpha.get(into.from), into.probability);
                 if let Some(gamma) = self.values.get_mut(into.from) {
@@ -184,10 +189,14 @@ impl<const N: usize> Posterior<N> {
     }
 
     /// From γ to w = b β, where β = γ / α. The step that made `alpha` had these `weights` and this `shift`.
-    fn weigh(&mut self, alpha: &[f32; N], weights: &[f32; N], shift: i16) {
+    fn weigh(&mut self, alpha: &[f32; N], weights: &[f32; N], shift: i8) {
         for ((value, &alpha), &weight) in self.values.iter_mut().zip(alpha).zip(weights) {
             let is_live = alpha.to_bits() >= f32::MIN_POSITIVE.to_bits() && value.to_bits() != 0;
-            *value = if is_live { shifted(kernel::mul(*value / alpha, weight), shift.into()) } else { 0.0 };
+            *value = if is_live {
+                kernel::mul(kernel::mul(*value / alpha, weight), power_of_two(shift.into()))
+            } else {
+                0.0
+            };
         }
         self.form = Form::Weighted;
     }
@@ -200,19 +209,20 @@ impl<const N: usize> Posterior<N> {
 
 /// Divides an amount among the terms of a sum.
 struct Share {
-    /// The amount over the sum's value.
-    factor: f32,
+    amount: f32,
+    /// One over the value of the sum, and its level.
+    reciprocal: f32,
     level: i32,
 }
 
 impl Share {
-    /// The `sum` is normalised.
     fn new(amount: f32, sum: ExtendedF32) -> Self {
-        Self { factor: if sum.is_zero() { 0.0 } else { amount / sum.value }, level: sum.level }
+        Self { amount, reciprocal: if sum.is_zero() { 0.0 } else { 1.0 / sum.value }, level: sum.level }
     }
 
     /// The part for the term `number` × `probability`.
     fn of(&self, number: ExtendedF32, probability: f32) -> f32 {
-        kernel::mul(number.times(probability).value_at(self.level), self.factor)
+        let term = number.times(probability).value_at(self.level);
+        kernel::mul(kernel::mul(term, self.reciprocal), self.amount)
     }
 }

@@ -35,8 +35,13 @@ impl<const N: usize> Alpha<N> {
         self.row.numbers().dot(weights).to_probability(self.exponent)
     }
 
+    /// Takes note that every level of the row has been lowered by this many.
+    pub(super) fn raise_by_levels(&mut self, levels: i32) {
+        self.exponent = self.exponent.wrapping_add(i64::from(levels) * i64::from(ExtendedF32::LEVEL_BITS));
+    }
+
     /// Takes note that every number of the row has been divided by 2^`bits`.
-    pub(super) fn take_out(&mut self, bits: i32) {
+    pub(super) fn raise_by_bits(&mut self, bits: i32) {
         if bits != 0 {
             self.exponent = self.exponent.wrapping_add(bits.into());
         }
@@ -87,9 +92,9 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
     let model @ Model { transitions, emissions } = segment.model;
     let mut rest = segment.observations.get(steps.clone()).ok_or(steps.start)?;
     loop {
-        if let Some(matrix) = transitions.matrix().filter(|_| shared::can_step_from(&alpha.row)) {
+        if let Some(matrix) = transitions.matrix().filter(|_| alpha.row.tag.kind.is_shared()) {
             shared::forward::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept);
-        } else if FOLDS && folded::can_step_from(model, &alpha.row, rest) {
+        } else if FOLDS && !alpha.row.is_empty() && folded::can_fold(model) {
             folded::forward::<KEEPS, T, E, N>(model, &mut rest, alpha, kept);
         }
         let [observation, later @ ..] = rest else { return Ok(()) };
@@ -147,16 +152,17 @@ fn recur<D: Direction<N>, const N: usize>(
     allowed: Range<usize>,
 ) -> Option<()> {
     let (mut next, mut top) = ([ExtendedF32::ZERO; N], ExtendedF32::ZERO.level);
-    for state in (0..N).filter(|state| allowed.contains(state)) {
+    let row = alpha.row.numbers();
+    for state in allowed.start..allowed.end.min(N) {
         let sum = if alpha.row.is_empty() {
             RowRef::plain(direction.start(transitions)).get(state)
         } else if D::IS_REVERSED {
-            departures(transitions, alpha.row.numbers(), state)
+            departures(transitions, row, state)
         } else {
-            arrivals(transitions, alpha.row.numbers(), state)
+            arrivals(transitions, row, state)
         };
         if !sum.is_zero() {
-            next[state] = likelihoods[state].weigh(sum).normalised();
+            next[state] = likelihoods[state].weigh(sum);
             top = top.max(next[state].level);
         }
     }
@@ -168,7 +174,7 @@ fn recur<D: Direction<N>, const N: usize>(
         (*value, *level) = (next.value, next.level.saturating_sub(top).max(LOWEST_LEVEL));
     }
     alpha.row.tag = Tag::of(Kind::EXTENDED);
-    alpha.exponent = alpha.exponent.wrapping_add(i64::from(top) * i64::from(ExtendedF32::LEVEL_BITS));
+    alpha.raise_by_levels(top);
     Some(())
 }
 
@@ -178,7 +184,8 @@ pub(super) fn arrivals<const N: usize>(
     row: RowRef<'_, N>,
     to: usize,
 ) -> ExtendedF32 {
-    let mut sum = ExtendedF32::ZERO;
+    // Most terms have the level of the state itself.
+    let mut sum = ExtendedF32 { value: 0.0, ..row.get(to) };
     transitions.for_each_move_into(to, |into| sum = sum.plus(row.get(into.from).times(into.probability)));
     sum
 }

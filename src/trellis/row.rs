@@ -18,14 +18,16 @@ pub struct Row<const N: usize> {
 }
 
 /// How a row was made. The backward pass goes back the same way.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(4))]
 pub struct Tag {
     pub kind: Kind,
-    /// How many more folded steps can be taken before the values must be looked at.
-    pub safe_steps: u8,
     /// A plain step multiplied every value by 2 to this power.
-    pub shift: i16,
+    pub shift: i8,
+    /// How many folded steps came before this one in its run.
+    pub steps_before: u8,
+    /// How many more can be taken before the values must be looked at.
+    pub safe_steps: u8,
 }
 
 /// It is no `enum`, since a workspace may hold any bytes.
@@ -37,15 +39,16 @@ impl Kind {
     const IS_PLAIN: u8 = 1;
     const HAS_LEVELS: u8 = 2;
     const IS_FOLDED: u8 = 4;
+    const IS_SHARED: u8 = 8;
 
     /// Before the first step.
     pub const EMPTY: Self = Self(0);
     /// Made by a step on extended numbers.
     pub const EXTENDED: Self = Self(Self::HAS_LEVELS);
     /// The same, and then given a shared scale.
-    pub const FIRST_SHARED: Self = Self(8);
+    pub const FIRST_SHARED: Self = Self(Self::IS_SHARED);
     /// Made by a plain step under a shared scale.
-    pub const SHARED: Self = Self(Self::IS_PLAIN);
+    pub const SHARED: Self = Self(Self::IS_SHARED | Self::IS_PLAIN);
     /// Made by a folded step, with other levels than the row before it has.
     pub const FIRST_FOLDED: Self = Self(Self::HAS_LEVELS | Self::IS_FOLDED);
     /// Made by a folded step, with the same levels.
@@ -61,14 +64,25 @@ impl Kind {
         self.0 & Self::HAS_LEVELS != 0
     }
 
+    pub const fn is_shared(self) -> bool {
+        self.0 & Self::IS_SHARED != 0
+    }
+
     pub const fn is_folded(self) -> bool {
         self.0 & Self::IS_FOLDED != 0
     }
 }
 
+impl PartialEq for Tag {
+    /// One comparison, in place of four.
+    fn eq(&self, other: &Self) -> bool {
+        bytemuck::must_cast::<_, u32>(*self) == bytemuck::must_cast(*other)
+    }
+}
+
 impl Tag {
     pub const fn of(kind: Kind) -> Self {
-        Self { kind, safe_steps: 0, shift: 0 }
+        Self { kind, shift: 0, steps_before: 0, safe_steps: 0 }
     }
 }
 
@@ -119,17 +133,17 @@ impl<'a, const N: usize> RowRef<'a, N> {
         }
     }
 
-    /// Σᵢ self(i) weights(i), normalised.
+    /// Σᵢ self(i) weights(i)
     #[inline(never)]
     pub fn dot(self, weights: &[f32; N]) -> ExtendedF32 {
         let terms = weights.iter().enumerate().map(|(state, &weight)| self.get(state).times(weight));
-        terms.fold(ExtendedF32::ZERO, ExtendedF32::plus).normalised()
+        terms.fold(ExtendedF32 { value: 0.0, level: 0 }, ExtendedF32::plus)
     }
 
     /// self(i) other(i), scaled to sum to one. `None` if all are zero.
     pub fn shares_with(self, other: Self) -> Option<[f32; N]> {
         let products: [_; N] = core::array::from_fn(|state| self.get(state).times_extended(other.get(state)));
-        let total = products.iter().copied().fold(ExtendedF32::ZERO, ExtendedF32::plus).normalised();
+        let total = products.iter().copied().fold(ExtendedF32::ZERO, ExtendedF32::plus);
         (!total.is_zero()).then(|| kernel::normalised(&products.map(|product| product.value_at(total.level))))
     }
 }

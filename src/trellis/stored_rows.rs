@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::{Row, RowRef, row::Tag};
 use crate::{
     kernel,
-    model::{Emissions, Model, Observation, Transitions},
+    model::{Emissions, Evidence, Model, Transitions},
 };
 
 /// Slots for rows.
@@ -151,6 +151,13 @@ impl<'a, O, const N: usize> Steps<'a, O, N> {
         Some(Self { observations, alphas, tags: self.tags.get(..index)?, ..self })
     }
 
+    /// Only the steps from `index` on.
+    pub fn after(self, index: usize) -> Option<Self> {
+        let (observations, alphas) = (self.observations.get(index..)?, self.alphas.get(index..)?);
+        let levels = self.levels.get(index..).unwrap_or_default();
+        Some(Self { first: self.first + index, observations, alphas, tags: self.tags.get(index..)?, levels })
+    }
+
     /// α of a step. Within a run of folded rows, only the last has its levels.
     pub fn numbers(&self, index: usize) -> Option<RowRef<'a, N>> {
         let plain = RowRef::plain(self.alphas.get(index)?);
@@ -164,11 +171,9 @@ impl<'a, O, const N: usize> Steps<'a, O, N> {
         &self,
         emissions: &'a E,
         index: usize,
+        evidence: Evidence<'a, E::Reading, N>,
         scratch: &'a mut Option<[f32; N]>,
-    ) -> Option<&'a [f32; N]>
-    where
-        O: Observation<N, E::Reading>,
-    {
+    ) -> Option<&'a [f32; N]> {
         if E::IN_LOGARITHMS {
             let kept = self
                 .levels
@@ -176,7 +181,7 @@ impl<'a, O, const N: usize> Steps<'a, O, N> {
                 .filter(|_| self.tags.get(index).is_some_and(|tag| tag.kind.is_plain()));
             return kept.map(bytemuck::must_cast_ref);
         }
-        Some(self.observations.get(index)?.evidence().weights(emissions, scratch)?.values)
+        Some(evidence.weights(emissions, scratch)?.values)
     }
 }
 

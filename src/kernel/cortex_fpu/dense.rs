@@ -148,12 +148,12 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
 
 /// The columns of the sums that [`add_outer`] holds in registers at once.
 const fn tile_width(states: usize) -> usize {
-    if states < 8 { states } else { 4 }
+    if states < 7 { states } else { 4 }
 }
 
-/// The rows, leaving room for one factor for each row and each column, and for one product.
+/// The rows, leaving room for one factor for each row and each column, and for two products.
 const fn tile_height(states: usize) -> usize {
-    least(states, (31 - tile_width(states)) / (tile_width(states) + 1))
+    least(states, (30 - tile_width(states)) / (tile_width(states) + 1))
 }
 
 #[inline(always)]
@@ -199,7 +199,7 @@ fn add_tile<const N: usize, const BOTTOM: bool, const RIGHT: bool>(
     unsafe {
         float_asm!(
             bytes = 400;
-            // The sums are in s0 on, row by row, and then the two sets of factors. s31 takes each product.
+            // The sums are in s0 on, row by row, and then the two sets of factors. Products take turns in s30 and s31.
             ".set .Lleft, {height} * {width}",
             ".set .Lright, .Lleft + {height}",
             ".macro tile name",
@@ -223,11 +223,13 @@ fn add_tile<const N: usize, const BOTTOM: bool, const RIGHT: bool>(
                 ".if {width} < {n}", "sub {right}, #4 * ({n} - {width})", ".endif",
                 ".set .Li, 0",
                 ".rept .Lleft",
-                    "compute vmul, 31, %(.Lleft + .Li / {width}), %(.Lright + .Li % {width})",
-                    "compute vadd, %(.Li), %(.Li), 31",
+                    "compute vmul, %(30 + .Li % 2), %(.Lleft + .Li / {width}), %(.Lright + .Li % {width})",
+                    // A product is added after the next one is issued, since a result is ready a cycle late.
+                    ".if .Li", "compute vadd, %(.Li - 1), %(.Li - 1), %(31 - .Li % 2)", ".endif",
                     ".set .Li, .Li + 1",
                 ".endr",
                 "subs {count}, #1",
+                "compute vadd, %(.Li - 1), %(.Li - 1), %(31 - .Li % 2)",
             "bne 2b",
             "tile vstmia",
             ".purgem tile";

@@ -79,10 +79,14 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
     /// Works out all that follows from the table.
     #[inline(never)]
     pub(crate) const fn take_values(&mut self) {
-        let (mut cells, mut least, mut hash) = (self.by_symbol.as_flattened(), LeastNonZero::NEW, 0);
-        while let [cell, rest @ ..] = cells {
-            least.take(*cell);
-            (cells, hash) = (rest, hashed(hash, cell.to_bits()));
+        let (mut rows, mut least, mut hash) = (self.by_symbol.as_slice(), LeastNonZero::NEW, 0);
+        while let [row, rest @ ..] = rows {
+            let mut state = 0;
+            while state < N {
+                least.take(row[state]);
+                (hash, state) = (hashed(hash, row[state].to_bits()), state + 1);
+            }
+            rows = rest;
         }
         (self.least, self.fingerprint) = (least, hash);
     }

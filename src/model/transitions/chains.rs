@@ -106,16 +106,12 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
     #[inline(always)]
     fn for_each_move_into(&self, to: usize, mut visit: impl FnMut(Move)) {
         for (distance, (from, moves)) in (0..N.min(to + 1)).rev().zip(self.stored_band()).enumerate() {
-            if moves[from].to_bits() != 0 {
-                visit(Move { from, probability: moves[from], cell: K * K + distance * N + from });
-            }
+            visit(Move { from, probability: moves[from], cell: K * K + distance * N + from });
         }
         let target = self.layout.chain(to);
         for source in self.layout.links_into(to).rev() {
             let (from, probability) = (self.layout.ends_of(source).1, self.table.0.0[source][target]);
-            if probability.to_bits() != 0 {
-                visit(Move { from, probability, cell: source * K + target });
-            }
+            visit(Move { from, probability, cell: source * K + target });
         }
     }
 

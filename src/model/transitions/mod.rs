@@ -95,7 +95,7 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn entries(&self, of: Distribution) -> impl Iterator<Item = Entry> + Clone + use<Self, N>;
 
-    /// Calls `visit` with each move into `to` that is not zero, from the last state to the first.
+    /// Calls `visit` with each move into `to`, and with some zeros. Later states come first, within the band and within the links.
     #[doc(hidden)]
     fn for_each_move_into(&self, to: usize, visit: impl FnMut(Move));
 

@@ -7,29 +7,20 @@ mod moves;
 mod plan;
 
 use moves::FoldedMoves;
+use plan::Plan;
+pub use plan::can_fold;
 
 use crate::{
-    kernel::{self, Run, Tallies},
+    kernel::{self, Run, RunBuffer, Tallies},
     model::{Emissions, Model, Observation, Transitions},
-    number::shifted,
+    number::power_of_two,
     trellis::{
-        Alpha, Gamma, Pending, Posterior, Row, Sink, StoredRows,
+        Alpha, Gamma, Pending, Posterior, Sink, StoredRows,
         row::{Kind, Tag},
         stored_rows::Steps,
         unanchored,
     },
 };
-
-/// Whether the moves form a band, and the next of `observations` is a symbol with no label.
-pub fn can_step_from<E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
-    row: &Row<N>,
-    observations: &[impl Observation<N, E::Reading>],
-) -> bool {
-    let is_symbol =
-        observations.first().is_some_and(|next| next.evidence().table_row(model.emissions()).is_some());
-    is_symbol && !row.is_empty() && plan::can_fold(model)
-}
 
 /// Takes steps off the front of `rest`, for as long as they can be folded.
 #[inline(never)]
@@ -41,38 +32,41 @@ pub fn forward<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: u
 ) {
     model.transitions().with_scratch(|band, links| {
         let mut moves = FoldedMoves::new(model.transitions(), band, links);
+        let mut plan = Plan::new(model);
         if alpha.row.tag.kind.is_folded() {
-            moves.fold(&alpha.row.levels);
+            plan.fit(&mut moves, &alpha.row.levels);
         }
-        while can_step_from(model, &alpha.row, rest)
-            && forward_run::<KEEPS, T, E, N>(model, &mut moves, rest, alpha, kept).is_some()
+        while forward_run::<KEEPS, T, E, N>(model.emissions(), &mut moves, &mut plan, rest, alpha, kept)
+            .is_some()
         {}
     });
 }
 
 /// Takes one run off the front of `rest`, if there can be one.
 fn forward_run<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
-    model: &Model<N, T, E>,
+    emissions: &E,
     moves: &mut FoldedMoves<'_, T, N>,
+    plan: &mut Plan,
     rest: &mut &[impl Observation<N, E::Reading>],
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
 ) -> Option<()> {
-    let (emissions, least_weight) = (model.emissions(), model.emissions().least_in_table());
+    // Only a symbol with no label can be folded.
+    rest.first()?.evidence().table_row(emissions)?;
     let first = match alpha.row.tag.safe_steps {
-        0 => plan::make_room(moves, least_weight, alpha)?,
+        0 => plan.make_room(moves, alpha)?,
         safe_steps => Tag { safe_steps, ..Tag::of(Kind::FOLDED) },
     };
     // A run has either no rows to keep, or only such.
     let unkept = rest.len().checked_sub(kept.slots()).filter(|&unkept| KEEPS && unkept > 0);
     let most = unkept.unwrap_or(rest.len()).min(moves.longest_run()).min(first.safe_steps.into());
-    let mut run = Run::new(emissions.parameters());
-    run.gather(rest.get(..most)?, |observation| observation.evidence().table_row(emissions));
+    let mut buffer = RunBuffer::new();
+    let run = gather(emissions, rest.get(..most)?, &mut buffer);
     let later = rest.get(run.len()..).filter(|_| run.len() > 0)?;
 
     let slots = kept.slot_before(rest).wrapping_add(1)..kept.slot_before(later).wrapping_add(1);
     let rows = if KEEPS { kept.values.get_mut(slots.clone()).unwrap_or_default() } else { &mut [] };
-    let before = plan::may_lose_states(model.transitions(), least_weight).then_some(alpha.row.values);
+    let before = plan.may_lose_states.then_some(alpha.row.values);
     moves.forward::<KEEPS>(&mut alpha.row.values, &run, rows);
     if let Some(before) = before.filter(|_| kernel::largest(&alpha.row.values).to_bits() == 0) {
         // Extended steps will find the observation that is impossible.
@@ -83,10 +77,9 @@ fn forward_run<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: u
     (*rest, alpha.row.tag) = (later, Tag { safe_steps, ..first });
     if KEEPS {
         // Only the last row of a run is ever read with its levels, or stepped on from.
-        if let Some([first_tag, others @ ..]) = kept.tags.get_mut(slots.clone()) {
-            *first_tag = alpha.row.tag;
-            others.fill(Tag::of(Kind::FOLDED));
-            others.last_mut().into_iter().for_each(|last| last.safe_steps = safe_steps);
+        let mut tag = alpha.row.tag;
+        for (kept, steps_before) in kept.tags.get_mut(slots.clone()).unwrap_or_default().iter_mut().zip(1..) {
+            (*kept, tag) = (tag, Tag { steps_before, safe_steps, ..Tag::of(Kind::FOLDED) });
         }
         kept.store_levels(slots.end.wrapping_sub(1), &alpha.row.levels);
     }
@@ -122,7 +115,11 @@ pub fn backward<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading
             if tag.shift != 0 {
                 // Where α is zero, nothing else keeps β from growing until it overflows.
                 for (value, alpha) in posterior.values.iter_mut().zip(alpha) {
-                    *value = if alpha.to_bits() == 0 { 0.0 } else { shifted(*value, tag.shift.into()) };
+                    *value = if alpha.to_bits() == 0 {
+                        0.0
+                    } else {
+                        kernel::mul(*value, power_of_two(tag.shift.into()))
+                    };
                 }
             }
         }
@@ -144,18 +141,15 @@ fn backward_run<
     [weighted, beta]: [&mut [f32; N]; 2],
     sink: &mut S,
 ) -> Option<usize> {
-    let (last, mut run) = (steps.len().checked_sub(1)?, Run::new(emissions.parameters()));
+    let (last, mut buffer) = (steps.len().checked_sub(1)?, RunBuffer::new());
     // Where γ is simply summed for each symbol, the kernel can do that too, and so take many steps at once.
     let is_alone = !S::SUMS_BY_SYMBOL || moves.longest_run() == 1;
-    if is_alone {
-        run.set_one(emissions.parameters().get(steps.observations[last].evidence().table_row(emissions)?)?);
-    } else {
-        let mut goes_on = true;
-        run.gather(steps.observations.iter().zip(steps.tags).rev(), |(observation, tag)| {
-            let is_due = core::mem::replace(&mut goes_on, tag.kind.is_plain() && tag.shift == 0);
-            observation.evidence().table_row(emissions).filter(|_| is_due)
-        });
+    let first = if is_alone { last } else { last.saturating_sub(steps.tags[last].steps_before.into()) };
+    let run = gather(emissions, steps.observations.get(first..)?, &mut buffer);
+    if run.len() != last + 1 - first {
+        return None;
     }
+    let run = if is_alone { Run::of_one(run.first()) } else { run };
     let mut unused = None;
     let tallies = sink.pending().and_then(|Pending { moves, symbols, weight }| {
         let (links, band) =
@@ -171,5 +165,14 @@ fn backward_run<
             Gamma { alpha: &steps.alphas[last], beta },
         );
     }
-    Some(run.len()).filter(|&length| length > 0)
+    Some(run.len())
+}
+
+/// The first of `observations`, for as long as they are valid symbols with no label.
+fn gather<'a, E: Emissions<N>, const N: usize>(
+    emissions: &'a E,
+    observations: &[impl Observation<N, E::Reading>],
+    buffer: &'a mut RunBuffer,
+) -> Run<'a, N> {
+    Run::gather(emissions.parameters(), buffer, observations, |each| each.evidence().table_row(emissions))
 }

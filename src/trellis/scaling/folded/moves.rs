@@ -14,56 +14,69 @@ pub struct FoldedMoves<'a, T, const N: usize> {
     /// Empty while all levels are the same, and the model's own moves will do.
     band: &'a mut VecView<[f32; N]>,
     links: &'a mut [f32],
-    pub extremes: Extremes,
 }
 
-/// Exponents of the folded moves, as they would be with no underflow or overflow.
-#[derive(Clone, Copy)]
-pub struct Extremes {
+/// The extremes of levelᵢ - levelⱼ, over the moves that are not zero.
+pub struct LevelGaps {
     pub least: i32,
-    /// The largest among those that folding has raised, and among those that have underflowed to zero.
-    pub largest_raised: Option<i32>,
-    pub largest_lost: Option<i32>,
+    pub largest: i32,
+    /// The largest among the moves that have underflowed to zero.
+    pub largest_lost: i32,
 }
+
+/// A gap of this many levels takes any move out of the range of an f32, and makes a lost one negligible.
+const WIDEST_GAP: i32 = 8;
 
 impl<'a, T: Transitions<N>, const N: usize> FoldedMoves<'a, T, N> {
-    /// They are of no use until they are [folded](Self::fold).
+    /// The model's own moves, until they are [folded](Self::fold).
     pub fn new(transitions: &'a T, band: &'a mut VecView<[f32; N]>, links: &'a mut [f32]) -> Self {
-        Self {
-            transitions,
-            band,
-            links,
-            extremes: Extremes { least: 0, largest_raised: None, largest_lost: None },
-        }
+        Self { transitions, band, links }
     }
 
+    /// No move is subnormal. One that overflows leaves no step safe, and so is never used.
     #[inline(never)]
-    pub fn fold(&mut self, levels: &[i32; N]) {
-        let transitions = self.transitions;
-        let least = exponent_of(transitions.shape().least_move);
-        let mut extremes = Extremes { least, largest_raised: None, largest_lost: None };
-        self.band.clear();
-        if levels.iter().any(|&level| level != levels[0]) {
-            for (distance, moves) in transitions.band().iter().enumerate() {
-                self.band.push(*moves).ok();
-                let Some(folded) = self.band.last_mut() else { break };
-                for ((folded, from), to) in
-                    folded.iter_mut().zip(levels).zip(levels.get(distance..).unwrap_or_default())
-                {
-                    extremes.fold(folded, from - to);
+    pub fn fold(&mut self, levels: &[i32; N]) -> LevelGaps {
+        let (transitions, mut gaps) =
+            (self.transitions, LevelGaps { least: 0, largest: 0, largest_lost: -WIDEST_GAP });
+        let mut fold = |probability: &mut f32, gap: i32| {
+            if gap != 0 && probability.to_bits() != 0 {
+                let gap = gap.clamp(-WIDEST_GAP, WIDEST_GAP);
+                let exponent = exponent_of(*probability) + gap * ExtendedF32::LEVEL_BITS;
+                let bits = probability
+                    .to_bits()
+                    .wrapping_add_signed((gap * ExtendedF32::LEVEL_BITS) << FRACTION_BITS);
+                (*probability, gaps.least, gaps.largest) =
+                    (f32::from_bits(bits), gaps.least.min(gap), gaps.largest.max(gap));
+                if exponent < f32::MIN_EXP - 1 {
+                    (*probability, gaps.largest_lost) = (0.0, gaps.largest_lost.max(gap));
                 }
             }
-            let level = |state: usize| levels.get(state).map_or(0, |&level| level);
-            for (link, (folded, &probability)) in
-                self.links.iter_mut().zip(transitions.band_links()).enumerate()
+        };
+        self.band.clear();
+        if levels.iter().all(|&level| level == levels[0]) {
+            return gaps;
+        }
+        for (distance, moves) in transitions.band().iter().enumerate() {
+            self.band.push(kernel::copied(moves)).ok();
+            if let (Some(folded), Some(targets)) =
+                (self.band.last_mut(), levels.get(distance..).filter(|_| distance > 0))
             {
-                let (from, to) =
-                    (transitions.ends_of(link / T::CHAINS).1, transitions.ends_of(link % T::CHAINS).0);
-                *folded = probability;
-                extremes.fold(folded, level(from) - level(to));
+                folded
+                    .iter_mut()
+                    .zip(levels)
+                    .zip(targets)
+                    .for_each(|((folded, from), to)| fold(folded, from - to));
             }
         }
-        self.extremes = extremes;
+        let level = |state: usize| levels.get(state).map_or(0, |&level| level);
+        for (link, (folded, &probability)) in self.links.iter_mut().zip(transitions.band_links()).enumerate()
+        {
+            let (from, to) =
+                (transitions.ends_of(link / T::CHAINS).1, transitions.ends_of(link % T::CHAINS).0);
+            *folded = probability;
+            fold(folded, level(from) - level(to));
+        }
+        gaps
     }
 
     /// The most steps that [`forward`](Self::forward) and [`backward`](Self::backward) take at once.
@@ -72,6 +85,7 @@ impl<'a, T: Transitions<N>, const N: usize> FoldedMoves<'a, T, N> {
     }
 
     /// row(j) = weights(j) Σᵢ row(i) a′ᵢⱼ for each step of `run`. The rows go to `kept`, unless that is empty.
+    #[inline(always)]
     pub fn forward<const KEEPS: bool>(&self, row: &mut [f32; N], run: &Run<'_, N>, kept: &mut [[f32; N]]) {
         let (band, links) = self.band_and_links();
         let old = (!links.is_empty()).then_some(*row);
@@ -83,7 +97,7 @@ impl<'a, T: Transitions<N>, const N: usize> FoldedMoves<'a, T, N> {
                 sum = kernel::add(sum, kernel::mul(old[self.last_of(source)], link));
             }
             let first = self.first_of(target);
-            row[first] = kernel::add(row[first], kernel::mul(sum, run.last()[first]));
+            row[first] = kernel::add(row[first], kernel::mul(sum, run.first()[first]));
         }
         if let Some(kept) = kept.first_mut() {
             *kept = *row;
@@ -116,7 +130,7 @@ impl<'a, T: Transitions<N>, const N: usize> FoldedMoves<'a, T, N> {
                     *sum = kernel::add(*sum, kernel::mul(alpha[last], onward));
                 }
             }
-            weighted[last] = kernel::mul(beta[last], run.last()[last]);
+            weighted[last] = kernel::mul(beta[last], run.first()[last]);
         }
     }
 
@@ -135,24 +149,5 @@ impl<'a, T: Transitions<N>, const N: usize> FoldedMoves<'a, T, N> {
 
     fn last_of(&self, chain: usize) -> usize {
         self.transitions.ends_of(chain).1.min(N - 1)
-    }
-}
-
-impl Extremes {
-    /// Raises a move that is zero or normal by some `levels`, and takes note of the result.
-    fn fold(&mut self, probability: &mut f32, levels: i32) {
-        if levels == 0 || probability.to_bits() == 0 {
-            return;
-        }
-        let shift = levels.clamp(-16, 16) * ExtendedF32::LEVEL_BITS;
-        let exponent = exponent_of(*probability) + shift;
-        // One that overflows leaves no step safe, and so is never used.
-        *probability = f32::from_bits(probability.to_bits().wrapping_add_signed(shift << FRACTION_BITS));
-        self.least = self.least.min(exponent);
-        if levels > 0 {
-            self.largest_raised = self.largest_raised.max(Some(exponent));
-        } else if exponent < f32::MIN_EXP - 1 {
-            (*probability, self.largest_lost) = (0.0, self.largest_lost.max(Some(exponent)));
-        }
     }
 }

@@ -29,6 +29,11 @@ pub enum Check {
 }
 
 impl Check {
+    /// How many sizes, from the lowest, need no further test. The usual step then has one branch in all.
+    pub fn unchecked_sizes(self) -> u32 {
+        if self == Self::Nothing { HIGHEST - LOWEST } else { 0 }
+    }
+
     #[inline(always)]
     pub fn for_steps<O: Observation<N, E::Reading>, E: Emissions<N>, const N: usize>(
         transitions: &impl Transitions<N>,
@@ -54,14 +59,13 @@ pub fn checked_step<const N: usize>(
     last_right: &mut [f32; N],
     matrix: Matrix<'_, N>,
     Weights { values: weights, has_dropped, .. }: Weights<'_, N>,
-    check: Check,
+    (check, unchecked_sizes): (Check, u32),
 ) -> Option<i32> {
     if has_dropped && check == Check::EachState {
         return None;
     }
     let size = kernel::forward_step(row, matrix, weights).to_bits();
-    // With anything to check the range is empty, so that the usual step has one branch in all.
-    if size.wrapping_sub(LOWEST) < if check == Check::Nothing { HIGHEST - LOWEST } else { 0 } {
+    if size.wrapping_sub(LOWEST) < unchecked_sizes {
         return Some(0);
     }
     kernel::rarely();

@@ -20,10 +20,6 @@ use crate::{
 /// A normalised number this many levels down is still far above underflow.
 const LEVELS_IN_REACH: i32 = 3;
 
-pub fn can_step_from<const N: usize>(row: &Row<N>) -> bool {
-    !row.is_empty() && !row.tag.kind.has_levels()
-}
-
 /// Gives a shared scale to the `row` that an extended step has just made, if that loses nothing that matters.
 pub fn share<const N: usize>(transitions: &impl Transitions<N>, row: &mut Row<N>, accuracy: Accuracy) {
     let may_drop = transitions.shape().is_mixing && accuracy == Accuracy::SameModel;
@@ -47,7 +43,7 @@ pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, con
     accuracy: Accuracy,
 ) -> Option<()> {
     let mut scratch = None;
-    let matrix = transitions.matrix().filter(|_| can_step_from(&alpha.row))?;
+    let matrix = transitions.matrix().filter(|_| alpha.row.tag.kind.is_shared())?;
     let matrix = if D::IS_REVERSED { matrix.transposed() } else { matrix };
     let weights = observation.evidence().weights(emissions, &mut scratch)?;
     let check = Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
@@ -55,12 +51,12 @@ pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, con
     let (mut copy, in_place) = (kernel::copied(&alpha.row.values), N > 5);
     let (row, old) =
         if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
-    let shift = checked_step(row, old, matrix, weights, check);
+    let shift = checked_step(row, old, matrix, weights, (check, check.unchecked_sizes()));
     if shift.is_some() != in_place {
         kernel::copy(&mut alpha.row.values, &copy);
     }
     alpha.row.tag = tag_after(shift?);
-    alpha.take_out(weights.exponent - shift?);
+    alpha.raise_by_bits(weights.exponent - shift?);
     keep_weights::<E, N>(&mut alpha.row.levels, weights.values);
     Some(())
 }
@@ -75,17 +71,20 @@ pub fn forward<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>
     kept: &mut StoredRows<'_, N>,
 ) {
     let check = Check::for_steps::<O, E, N>(model.transitions(), model.emissions(), Accuracy::SameModel);
+    // Hidden from the compiler, which would otherwise test `check` again at every step.
+    let unchecked = core::hint::black_box(check.unchecked_sizes());
     let (mut row, mut observations) = (kernel::copied(&alpha.row.values), *rest);
     let mut is_right = true;
     while let [observation, later @ ..] = observations {
         let mut scratch = None;
         let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
-        let Some(shift) = checked_step(&mut row, &mut alpha.row.values, matrix, weights, check) else {
+        let Some(shift) = checked_step(&mut row, &mut alpha.row.values, matrix, weights, (check, unchecked))
+        else {
             // With nothing to check, this was a row of zeros, and so is any step from it.
             is_right = check == Check::Nothing;
             break;
         };
-        alpha.take_out(weights.exponent - shift);
+        alpha.raise_by_bits(weights.exponent - shift);
         if KEEPS {
             let slot = kept.slot_before(later);
             if let (Some(values), Some(tag)) = (kept.values.get_mut(slot), kept.tags.get_mut(slot)) {
@@ -119,39 +118,57 @@ pub fn backward<E: Emissions<N>, O: Observation<N, E::Reading>, S: Sink<E::Readi
 ) -> Option<usize> {
     let mut one_row = [posterior.values];
     let aheads = if spare.is_empty() { &mut one_row[..] } else { spare };
-    let lowest = if S::MOVES == Moves::Summed { steps.len().saturating_sub(aheads.len()) } else { 0 };
-    let (mut weighted, mut values) = (kernel::copied(&posterior.values), kernel::copied(beta));
-    let mut index = steps.len();
-    while index > lowest {
-        index -= 1;
-        if let Some(ahead) = aheads.get_mut(index - lowest).filter(|_| S::MOVES == Moves::Summed) {
-            kernel::copy(ahead, &weighted);
-        }
-        // Without weights this step was an extended one, and its w is of no use.
-        let mut scratch = None;
-        let weights = steps.weights(model.emissions(), index, &mut scratch).unwrap_or(const { &[1.0; N] });
-        kernel::backward_step(&mut weighted, &mut values, matrix.transposed(), weights);
-        let gamma = Gamma { alpha: &steps.alphas[index], beta: &values };
-        sink.state(steps.first + index, steps.observations[index].evidence(), gamma);
-        if steps.tags[index] != Tag::of(Kind::SHARED) {
-            kernel::rarely();
-            if !steps.tags[index].kind.is_plain() {
-                break;
-            }
-            kernel::scale(&mut weighted, power_of_two(steps.tags[index].shift.into()));
-        }
-    }
-    kernel::copy(&mut posterior.values, &weighted);
-    kernel::copy(beta, &values);
+    let skipped = if S::MOVES == Moves::Summed { steps.len().saturating_sub(aheads.len()) } else { 0 };
+    let steps = steps.after(skipped)?;
+    let aheads = aheads.get_mut(..if S::MOVES == Moves::Summed { steps.len() } else { 0 })?;
+    let index =
+        steps_back(model.emissions(), matrix.transposed(), steps, aheads, &mut posterior.values, beta, sink);
     if let Some(pending) = sink.pending() {
         let sums = pending.moves.as_chunks_mut().0.first_chunk_mut()?;
-        kernel::add_outer(sums, steps.alphas.get(index..)?, aheads.get(index - lowest..)?);
+        kernel::add_outer(sums, steps.alphas.get(index..)?, aheads.get(index..)?);
     }
-    Some(index)
+    Some(skipped + index)
+}
+
+/// The loop of [`backward`], which keeps each w in `aheads`. As arguments, its arrays are known not to overlap.
+#[inline(always)]
+fn steps_back<E: Emissions<N>, O: Observation<N, E::Reading>, S: Sink<E::Reading, N>, const N: usize>(
+    emissions: &E,
+    reversed: Matrix<'_, N>,
+    steps: Steps<'_, O, N>,
+    aheads: &mut [[f32; N]],
+    last_weighted: &mut [f32; N],
+    last_beta: &mut [f32; N],
+    sink: &mut S,
+) -> usize {
+    let (mut weighted, mut beta) = (kernel::copied(last_weighted), kernel::copied(last_beta));
+    let mut index = if S::MOVES == Moves::Summed { steps.len().min(aheads.len()) } else { steps.len() };
+    while index > 0 {
+        index -= 1;
+        if S::MOVES == Moves::Summed {
+            kernel::copy(&mut aheads[index], &weighted);
+        }
+        // Without weights this step was an extended one, and its w is of no use.
+        let (evidence, mut scratch) = (steps.observations[index].evidence(), None);
+        let weights = steps.weights(emissions, index, evidence, &mut scratch).unwrap_or(const { &[1.0; N] });
+        kernel::backward_step(&mut weighted, &mut beta, reversed, weights);
+        sink.state(steps.first + index, evidence, Gamma { alpha: &steps.alphas[index], beta: &beta });
+        let tag = steps.tags[index];
+        if tag != Tag::of(Kind::SHARED) {
+            kernel::rarely();
+            if !tag.kind.is_plain() {
+                break;
+            }
+            kernel::scale(&mut weighted, power_of_two(tag.shift.into()));
+        }
+    }
+    kernel::copy(last_weighted, &weighted);
+    kernel::copy(last_beta, &beta);
+    index
 }
 
 fn tag_after(shift: i32) -> Tag {
-    Tag { shift: shift as i16, ..Tag::of(Kind::SHARED) }
+    Tag { shift: shift as i8, ..Tag::of(Kind::SHARED) }
 }
 
 /// Weights that came from logarithms are kept for the backward pass, in place of the row's levels.

@@ -8,6 +8,8 @@
 //! | --- | --- | --- | --- |
 //! | [`Dense`] | Symbols | [`Hmm`] | Here, at the root |
 //! | [`Chains`] | Symbols | [`chains::Hmm`] | In [`chains`] |
+//! | [`Dense`] | [`Gaussian`] | [`gaussian::Hmm`] | In [`gaussian`] |
+//! | [`Chains`] | [`Gaussian`] | [`gaussian::chains::Hmm`] | In [`gaussian::chains`] |
 //! | Either | [`Likelihoods`], [`LogLikelihoods`] or your own | [`Model`] | In [`generic`] |
 //!
 //! [`Filter`], [`FixedLag`], [`OnlineViterbi`], [`Classifier`], [`Trainer`] and [`Workspace`] serve every model.
@@ -46,15 +48,15 @@ pub use error::{Error, Group, ImageFault, Location, Setting, SignalFault};
 pub use infer::{Decision, Filter, FixedLag, OnlineViterbi};
 pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Trainer};
 pub use model::{
-    Categorical, Chains, Dense, Emissions, Hmm, Labelled, Likelihoods, LogLikelihoods, Model, Observation,
-    Reading, Sample, Sampleable, StreamObservation, Symbol, SymbolIndex, Transitions,
+    Categorical, Chains, Dense, Emissions, Gaussian, Hmm, Labelled, Likelihoods, LogLikelihoods, Model,
+    Observation, Reading, Sample, Sampleable, StreamObservation, Symbol, SymbolIndex, Transitions,
 };
 #[doc(hidden)]
 pub use model::{expect_valid, with_chains};
 pub use names::{
     chains,
     dense::{Accumulator, Adapter, Bank, Counts, Pace, Prior, Starts, Training, Viterbi},
-    generic,
+    gaussian, generic,
 };
 pub use number::Probability;
 pub use recognise::{Classifier, Verdict};

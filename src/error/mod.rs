@@ -41,6 +41,24 @@ pub enum Error {
         /// What it sums to.
         sum: f32,
     },
+    /// The mean of a Gaussian is NaN or infinite.
+    Mean {
+        /// The state that it belongs to.
+        state: usize,
+        /// The axis, from 0.
+        axis: usize,
+        /// What was found there.
+        value: f32,
+    },
+    /// The deviation of a Gaussian is not a positive normal f32 of at most 1e37.
+    Deviation {
+        /// The state that it belongs to.
+        state: usize,
+        /// The axis, from 0.
+        axis: usize,
+        /// What was found there.
+        value: f32,
+    },
     /// The lengths of a model's chains do not sum to its number of states.
     Lengths {
         /// What they sum to.
@@ -61,6 +79,15 @@ pub enum Error {
         value: i64,
         /// M, the number of symbols that the model has.
         symbols: usize,
+        /// Where it stands.
+        at: Location,
+    },
+    /// An axis of a reading is infinite.
+    Reading {
+        /// What was found there.
+        value: f32,
+        /// The axis, from 0.
+        axis: usize,
         /// Where it stands.
         at: Location,
     },
@@ -237,6 +264,7 @@ impl Error {
     /// Names the sequence in an error that has a position.
     pub(crate) fn in_sequence(mut self, index: usize) -> Self {
         if let Self::Symbol { at, .. }
+        | Self::Reading { at, .. }
         | Self::Label { at, .. }
         | Self::Likelihood { at, .. }
         | Self::Impossible { at }
@@ -277,6 +305,21 @@ impl fmt::Display for Error {
                 )
             }
             Self::RowSum { group, row, sum } => write!(f, "{group} row {row} sums to {sum}, not 1"),
+            Self::Mean { state, axis, value } => {
+                write!(f, "the mean of state {state}, axis {axis} is {value}: it must be finite")
+            }
+            Self::Deviation { state, axis, value } => {
+                write!(
+                    f,
+                    "the deviation of state {state}, axis {axis} is {value}: it must be positive, from 1.2e-38 to 1e37"
+                )
+            }
+            Self::Reading { value, axis, at } => {
+                write!(
+                    f,
+                    "axis {axis} of the reading at {at} is {value}: it must be finite, or NaN if missing"
+                )
+            }
             Self::Lengths { sum, states } => {
                 write!(f, "the lengths of the chains sum to {sum}, and the model has {states} states")
             }

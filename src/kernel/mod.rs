@@ -5,6 +5,7 @@
 
 mod extended;
 mod floats;
+pub(crate) mod gaussian;
 mod lanes;
 mod log2;
 mod min_plus;

@@ -1,10 +1,10 @@
 //! A left-right start from an equal split of the training sequences.
 
-use super::{Counts, Trainer};
+use super::{Counts, Learnable, Trainer};
 use crate::{Categorical, Error, Model, StreamObservation, Symbol, Transitions, kernel::cells_mut};
 
 /// So that training can still find what the split does not show.
-const PSEUDO_COUNT: f32 = 0.1;
+pub const PSEUDO_COUNT: f32 = 0.1;
 
 impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<N, M>> {
     /// A model of the shape of [`left_right`](Self::left_right), learnt as if each sequence spent
@@ -65,31 +65,55 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Counts<N, T, Categorical
     /// [`Error::Symbol`] or [`Error::Label`].
     pub fn add_equal_split(&mut self, symbols: &[impl Symbol]) -> Result<(), Error> {
         symbols.iter().zip(0..).try_for_each(|(symbol, position)| symbol.parts().check::<N>(M, position))?;
-        let count = |cell: Option<&mut f32>| cell.into_iter().for_each(|cell| *cell += 1.0);
-        let mut labels = symbols.iter().filter_map(Symbol::state);
-        let (mut next_label, mut previous) = (labels.next(), None);
-        // The quotient and the remainder of tN / T.
-        let (mut even, mut remainder) = (0, 0);
-        for symbol in symbols {
-            let state = match symbol.state() {
-                Some(label) => {
-                    next_label = labels.next();
-                    label
-                }
-                None => next_label.unwrap_or(even).min(even).max(previous.unwrap_or(0)),
-            };
-            let entered = previous.map_or(Some(T::INITIAL + state), |from| T::cell_in_one_chain(from, state));
-            count(entered.and_then(|cell| cells_mut(&mut self.recent.0).get_mut(cell)));
-            count(symbol.index().and_then(|symbol| self.recent.1.get_mut(symbol as usize)?.get_mut(state)));
-
-            (previous, remainder) = (Some(state), remainder + N);
-            while remainder >= symbols.len() {
-                (even, remainder) = (even + 1, remainder - symbols.len());
-            }
-            self.uncarried += 1;
-            self.carry_if_due();
+        let mut previous = None;
+        for (state, symbol) in equal_shares::<N>(symbols.iter().map(Symbol::state)).zip(symbols) {
+            add_one(symbol.index().and_then(|symbol| self.recent.1.get_mut(symbol as usize)?.get_mut(state)));
+            self.add_move(previous.replace(state), state);
         }
-        count(previous.and_then(|last| self.recent.0.1[0].get_mut(last)));
+        self.add_end(previous);
         Ok(())
     }
+}
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
+    /// Counts a step that is known to be in `state`, but not its reading. The states are taken as one chain.
+    pub(super) fn add_move(&mut self, previous: Option<usize>, state: usize) {
+        let entered = previous.map_or(Some(T::INITIAL + state), |from| T::cell_in_one_chain(from, state));
+        add_one(entered.and_then(|cell| cells_mut(&mut self.recent.0).get_mut(cell)));
+        self.uncarried += 1;
+        self.carry_if_due();
+    }
+
+    /// Counts the end of a sequence in its `last` state, if it had one.
+    pub(super) fn add_end(&mut self, last: Option<usize>) {
+        add_one(last.and_then(|last| self.recent.0.1[0].get_mut(last)));
+    }
+}
+
+fn add_one(count: Option<&mut f32>) {
+    count.into_iter().for_each(|count| *count += 1.0);
+}
+
+/// The state of each step of an equal split, given their `labels`.
+pub fn equal_shares<const N: usize>(
+    labels: impl ExactSizeIterator<Item = Option<usize>> + Clone,
+) -> impl Iterator<Item = usize> {
+    let (length, mut ahead) = (labels.len(), labels.clone().flatten());
+    let (mut next_label, mut state) = (ahead.next(), 0);
+    // The quotient and the remainder of tN / T.
+    let (mut even, mut remainder) = (0, 0);
+    labels.map(move |label| {
+        state = match label {
+            Some(label) => {
+                next_label = ahead.next();
+                label
+            }
+            None => next_label.unwrap_or(even).min(even).max(state),
+        };
+        remainder += N;
+        while remainder >= length {
+            (even, remainder) = (even + 1, remainder - length);
+        }
+        state
+    })
 }

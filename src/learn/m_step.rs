@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// A row with less evidence than this keeps its values.
-const LEAST_IN_A_ROW: f32 = 1e-30;
+pub const LEAST_IN_A_ROW: f32 = 1e-30;
 /// Even 65,535 of these stay within the limit for a row of counts.
 const MOST_PSEUDO_COUNT: f32 = 1e25;
 /// Raising entries to the floor by less than this, in all, needs no renormalising.

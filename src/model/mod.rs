@@ -2,6 +2,7 @@
 
 mod analysis;
 mod emissions;
+mod gaussian_hmm;
 mod hmm;
 mod literal;
 mod observation;
@@ -16,7 +17,8 @@ mod transpose;
 mod validate;
 mod weights;
 
-pub use emissions::{Categorical, Emissions, Likelihoods, LogLikelihoods, SymbolIndex};
+pub(crate) use emissions::Z_PER_DEVIATION;
+pub use emissions::{Categorical, Emissions, Gaussian, Likelihoods, LogLikelihoods, SymbolIndex};
 pub use hmm::Hmm;
 pub(crate) use literal::Listed;
 #[doc(hidden)]
@@ -28,7 +30,7 @@ pub(crate) use reading::Numeric;
 pub use reading::Reading;
 pub(crate) use rows::StoredRow;
 pub use sample::{Sample, Sampleable};
-pub(crate) use start::StartKind;
+pub(crate) use start::{StartKind, shape_left_right};
 pub use symbol::{Labelled, Symbol};
 pub use transitions::{Chains, Dense, Transitions};
 pub(crate) use transitions::{Distribution, Entry, LEAST_MIXING, Layout, Move, Table};

@@ -85,22 +85,7 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
 
     /// Makes a blank model into a left-right one whose emissions are uniform.
     pub(crate) fn shape_left_right(&mut self, skips: usize, ends: bool) {
-        self.transitions.set_lengths((0..T::CHAINS).map(|chain| if chain == 0 { N } else { 0 }));
-        self.transitions.rebuild(ends, |table| {
-            table.1[1][0] = 1.0;
-            for from in 0..N {
-                let jumps = (0..skips.saturating_add(2)).map_while(|jump| {
-                    T::cell_in_one_chain(from, from + jump).map(|cell| Entry { to: from + jump, cell })
-                });
-                let end = ends.then_some(Entry { to: N, cell: T::END + from });
-                fill_row(cells_mut(table), jumps.chain(end), |entry| match entry.to - from {
-                    _ if entry.to == N => end_weight::<N>(from),
-                    0 => 0.6,
-                    1 => 0.3,
-                    jump => 0.1 / (jump - 1) as f32,
-                });
-            }
-        });
+        shape_left_right(&mut self.transitions, skips, ends);
         self.emissions.edit(|table| table.as_flattened_mut().fill(1.0 / M as f32));
     }
 
@@ -113,6 +98,26 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
             }
         });
     }
+}
+
+/// Makes blank transitions into left-right ones.
+pub fn shape_left_right<T: Transitions<N>, const N: usize>(transitions: &mut T, skips: usize, ends: bool) {
+    transitions.set_lengths((0..T::CHAINS).map(|chain| if chain == 0 { N } else { 0 }));
+    transitions.rebuild(ends, |table| {
+        table.1[1][0] = 1.0;
+        for from in 0..N {
+            let jumps = (0..skips.saturating_add(2)).map_while(|jump| {
+                T::cell_in_one_chain(from, from + jump).map(|cell| Entry { to: from + jump, cell })
+            });
+            let end = ends.then_some(Entry { to: N, cell: T::END + from });
+            fill_row(cells_mut(table), jumps.chain(end), |entry| match entry.to - from {
+                _ if entry.to == N => end_weight::<N>(from),
+                0 => 0.6,
+                1 => 0.3,
+                jump => 0.1 / (jump - 1) as f32,
+            });
+        }
+    });
 }
 
 impl StartKind {

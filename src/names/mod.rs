@@ -2,4 +2,5 @@
 
 pub mod chains;
 pub mod dense;
+pub mod gaussian;
 pub mod generic;

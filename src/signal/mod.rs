@@ -9,7 +9,6 @@ mod quantiles;
 mod quantiser;
 
 pub use codebook::Codebook;
-#[allow(unused_imports)]
 pub(crate) use k_means::{Distance, KMeans};
 pub use latch::Latch;
 pub use measurement::Measurement;

@@ -6,6 +6,7 @@ mod assembler;
 pub mod band;
 mod costs;
 mod dense;
+pub mod gaussian;
 pub mod min_plus;
 
 pub use costs::{arrange_costs, relax};

@@ -1,9 +1,11 @@
 //! What a model's states show: one likelihood for each state, given a reading.
 
 mod categorical;
+mod gaussian;
 mod given;
 
 pub use categorical::{Categorical, SymbolIndex};
+pub use gaussian::{Gaussian, Z_PER_DEVIATION};
 pub use given::{Likelihoods, LogLikelihoods};
 
 use super::Reading;

@@ -16,7 +16,6 @@ pub enum Distance {
     /// As they are.
     Euclidean,
     /// Each is divided by its standard deviation.
-    #[allow(dead_code)]
     Standardised,
 }
 

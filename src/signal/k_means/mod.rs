@@ -61,7 +61,6 @@ impl<R: Measurement, const M: usize, const AXES: usize> KMeans<R, M, AXES> {
     }
 
     /// The cluster of a reading, which is under `M`, or `None` if all its axes are missing.
-    #[allow(dead_code)]
     pub fn cluster_of(&self, reading: &[R; AXES]) -> Option<usize> {
         self.axes.point(reading).map(|point| self.centres.nearest(&point).0)
     }

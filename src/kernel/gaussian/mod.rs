@@ -1,0 +1,110 @@
+//! Gaussian densities and moments. Unlike the rest of the kernel, these take numbers of either sign.
+//!
+//! An axis of a state is a mean and a *factor*, ±√(log₂ e / 2) / deviation. With z = (x - mean) × factor,
+//! the density is 2^-z² of its peak.
+
+mod moments;
+
+cfg_if::cfg_if! {
+    if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
+        mod float;
+        use {super::cortex_fpu::gaussian::quick_densities, float::Value};
+    } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
+        mod soft;
+        use soft::{Value, quick_densities};
+    } else {
+        mod float;
+        use float::{Value, quick_densities};
+        #[cfg(test)]
+        #[allow(dead_code)]
+        mod soft;
+    }
+}
+
+pub use moments::{Moments, add_moments};
+
+use super::Log2;
+use crate::number::{FRACTION_BITS, LOG_PLACES, exponent_of, log2_of_mantissa, power_of_two, split};
+
+/// The means and then the factors of one axis, in each state.
+pub type Axis<const N: usize> = [[f32; N]; 2];
+
+/// From this Σ z² on, a reading is wild.
+pub const WILD: f32 = power_of_two(28);
+
+/// Whether an axis of a reading is NaN, without the call that a chip with no FPU would make for it.
+#[inline(always)]
+pub const fn is_missing(value: f32) -> bool {
+    value.to_bits() << 1 > f32::INFINITY.to_bits() << 1
+}
+
+/// log₂ of the density at the mean of an axis with this factor, in the units of a [`Log2`].
+#[inline(never)]
+pub const fn log2_peak(factor: f32) -> i64 {
+    /// log₂ √(π log₂ e)
+    const AREA: i64 = (1.090_131_251_208_608_2 * (1u64 << Log2::PLACES) as f64) as i64;
+    let (mantissa, exponent) = split(factor.abs());
+    let fraction = (log2_of_mantissa(mantissa) as i64) << (Log2::PLACES - LOG_PLACES);
+    ((exponent as i64) << Log2::PLACES) + fraction - AREA
+}
+
+/// Writes the density of `reading` in each state, whose `peaks` are over all axes. `None` if an axis is infinite.
+#[inline(always)]
+pub fn log2_densities<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    peaks: &[Log2; N],
+    out: &mut [Log2; N],
+) -> Option<()> {
+    if quick_densities(reading, axes, peaks, out) {
+        Some(())
+    } else {
+        any_densities(reading, axes, peaks, out)
+    }
+}
+
+/// The same for any reading: one that is wild, or has missing axes.
+#[inline(never)]
+fn any_densities<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    peaks: &[Log2; N],
+    out: &mut [Log2; N],
+) -> Option<()> {
+    super::copy(out, peaks);
+    // The terms of Σ z² that are not taken off in fixed point.
+    let mut rest = [0.0; N];
+    for (&value, [means, factors]) in reading.iter().zip(axes) {
+        if exponent_of(value.abs()) > f32::MAX_EXP - 1 {
+            is_missing(value).then_some(())?;
+            out.iter_mut().zip(factors).for_each(|(out, &factor)| out.0 -= log2_peak(factor));
+            continue;
+        }
+        let unpacked = Value::of(value);
+        for state in 0..N {
+            match unpacked.square(means[state], factors[state]) {
+                Some(square) => out[state].0 -= square,
+                None => {
+                    let z = (value - means[state]) * factors[state];
+                    rest[state] += z * z;
+                }
+            }
+        }
+    }
+    for (out, rest) in out.iter_mut().zip(rest).filter(|(_, rest)| rest.to_bits() != 0) {
+        out.0 -= match rest.to_bits().checked_sub(WILD.to_bits()) {
+            None => fixed(rest),
+            // From here it grows as a logarithm, so that it stays in range and the nearest state still wins.
+            Some(beyond) => (WILD as i64 * (1 << Log2::PLACES)) + (i64::from(beyond) << (Log2::PLACES - 4)),
+        };
+    }
+    Some(())
+}
+
+/// A number from 0 to under [`WILD`], in the units of a [`Log2`].
+#[inline(always)]
+fn fixed(number: f32) -> i64 {
+    let top = exponent_of(WILD) - 1;
+    let significand = u64::from(number.to_bits() << (31 - FRACTION_BITS) | 1 << 31) << (top + 1);
+    (significand >> (top - exponent_of(number)).min(63)) as i64
+}

@@ -1,0 +1,105 @@
+//! Densities on a chip without an FPU: z is worked out in fixed point, from the bits.
+
+use super::Axis;
+use crate::{
+    kernel::{IS_THUMB_1, Log2, log2::high_product},
+    number::FRACTION_BITS,
+};
+
+/// The binary places of z. One that does not fit a word with these is left to general floating point.
+const PLACES: i32 = 22;
+/// The bits of a [`Value`] below those of an f32. A difference of two still fits an i32.
+const GUARD_BITS: u32 = 6;
+const BIAS: i32 = 127;
+
+/// A finite number, taken apart.
+#[derive(Clone, Copy)]
+pub struct Value {
+    significand: i32,
+    exponent: i32,
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn of(number: f32) -> Self {
+        let (bits, exponent) = (number.to_bits(), biased_exponent(number));
+        let size = match exponent {
+            0 => bits << 9 >> (8 - GUARD_BITS),
+            _ => (bits << 8 | 1 << 31) >> (8 - GUARD_BITS),
+        } as i32;
+        Self { significand: if (bits as i32) < 0 { -size } else { size }, exponent }
+    }
+
+    /// z² in the units of a [`Log2`], or `None` for some z of 512 or more.
+    #[inline(always)]
+    pub fn square(self, mean: f32, factor: f32) -> Option<i64> {
+        let mean = Self::of(mean);
+        let (large, small) = if self.exponent >= mean.exponent { (self, mean) } else { (mean, self) };
+        let aligned = small.significand >> (large.exponent - small.exponent).min(31);
+        let distance = large.significand.wrapping_sub(aligned).unsigned_abs();
+        // The factor's exponent is applied by this shift, and its significand by the product, which halves.
+        let left = large.exponent + biased_exponent(factor) - 2 * BIAS + PLACES + 1
+            - (FRACTION_BITS + GUARD_BITS) as i32;
+        let scaled = if left <= 0 {
+            distance >> (-left).min(31)
+        } else {
+            distance.checked_shl(left as u32).filter(|scaled| scaled >> left == distance)?
+        };
+        Some(squared(high_product(scaled, factor.to_bits() << 8 | 1 << 31)))
+    }
+}
+
+#[inline(always)]
+fn biased_exponent(number: f32) -> i32 {
+    (number.to_bits() << 1 >> (FRACTION_BITS + 1)) as i32
+}
+
+#[inline(always)]
+fn squared(z: u32) -> i64 {
+    const DROPPED: u32 = 2 * PLACES as u32 - Log2::PLACES;
+    if IS_THUMB_1 {
+        let (high, low) = (z >> 16, z & 0xffff);
+        // The middle term and the low one, halved so that they fit a word.
+        let rest = high * low + ((low * low) >> 17);
+        (i64::from(high * high) << (32 - DROPPED)) + (i64::from(rest) << (17 - DROPPED))
+    } else {
+        ((u64::from(z) * u64::from(z)) >> DROPPED) as i64
+    }
+}
+
+/// The general way is the quick one here.
+#[inline(always)]
+pub fn quick_densities<const N: usize, const D: usize>(
+    _: &[f32; D],
+    _: &[Axis<N>; D],
+    _: &[Log2; N],
+    _: &mut [Log2; N],
+) -> bool {
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn squares_are_right_in_any_unit_and_at_any_offset() {
+        for unit in [1e-37f32, 1e-6, 1.0, 3e9, 1e30] {
+            for offset in [0.0, -0.3, 2.0, 33_775.0, -1e6] {
+                for steps in (-4000..4000).map(|step| step as f32 * 0.173) {
+                    let (value, mean, factor) = ((offset + steps) * unit, offset * unit, -0.85 / unit);
+                    let z = ((f64::from(value) - f64::from(mean)) * f64::from(factor)).abs();
+                    let Some(square) = Value::of(value).square(mean, factor) else {
+                        assert!(z >= 512.0, "{value} {mean} {factor}");
+                        continue;
+                    };
+                    let error = square as f64 / 4_294_967_296.0 - z * z;
+                    assert!(
+                        error.abs() < 1e-9 + 1.5e-6 * z + 1e-8 * z * z,
+                        "{value} {mean} {factor}: {error}"
+                    );
+                }
+            }
+        }
+    }
+}

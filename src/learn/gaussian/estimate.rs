@@ -1,0 +1,126 @@
+//! The M step for one axis: weighted means and deviations, and what to do where readings show no spread.
+//!
+//! A fixed floor would spoil a state that is truly narrow, as a sleep current is beside a running one. So a
+//! spread that the sums can resolve is believed, and a deviation is held up only where there is none.
+
+use core::array::from_fn;
+
+use libm::sqrtf;
+
+use super::origin::{Origin, held};
+use crate::{Gaussian, kernel::gaussian::Moments, learn::m_step::LEAST_IN_A_ROW, number::power_of_two};
+
+/// Rounding can leave this much of the mean of z² as a variance.
+const ROUNDING: f32 = power_of_two(-15);
+/// A state whose readings are all equal gets this share of the deviation of all the states' readings.
+const SHARE_IF_EQUAL: f32 = 1e-3;
+/// Under two readings cannot show a spread, and leave a state at least this share.
+const SHARE_IF_FEW: f32 = 0.1;
+/// Below the first share, a deviation shrinks by no more than this in one step. A real spread is still there at
+/// the next. One that came from the far tail of another state is then gone.
+const MOST_SHRINKING: f32 = power_of_two(-8);
+/// Half of the last place of a mean is at least this much of it.
+const MEAN_PRECISION: f32 = power_of_two(-25);
+
+/// What some readings show on one axis.
+#[derive(Clone, Copy)]
+pub struct Estimate {
+    pub count: f32,
+    pub mean: f32,
+    pub deviation: f32,
+    /// A deviation up to this may be only rounding.
+    resolution: f32,
+}
+
+impl Estimate {
+    /// From the two halves of the `moments` of each state, unless it has no readings.
+    pub fn of_each<const N: usize, const D: usize>(
+        gaussian: &Gaussian<N, D>,
+        axis: usize,
+        [total, recent]: [&Moments<N>; 2],
+    ) -> [Option<Self>; N] {
+        let [means, factors] = &gaussian.axes[axis % D];
+        from_fn(|state| {
+            let own = Origin { mean: means[state % N], factor: factors[state % N] };
+            let sums = from_fn(|row| total[row % 3][state % N] + recent[row % 3][state % N]);
+            Self::from_sums(sums, Origin::of(total, state).unwrap_or(own))
+        })
+    }
+
+    fn from_sums([count, sum, squares]: [f32; 3], origin: Origin) -> Option<Self> {
+        if !(count >= LEAST_IN_A_ROW && count.is_finite() && sum.is_finite() && squares.is_finite()) {
+            return None;
+        }
+        let (shift, unit) = (held(sum / count), 1.0 / origin.factor);
+        let (mean_square, length) =
+            (squares / count, |square: f32| in_range(sqrtf(square.max(0.0)) * unit.abs()));
+        let mean = (origin.mean + shift * unit).clamp(f32::MIN, f32::MAX);
+        // The square of the shift may have underflowed.
+        let resolution = length(mean_square * ROUNDING).max(in_range((shift * unit).abs()) * ROUNDING);
+        Some(Self { count, mean, deviation: length(mean_square - shift * shift), resolution })
+    }
+
+    /// As if `count` readings had come from one axis of one state of `gaussian`.
+    pub fn expected<const N: usize, const D: usize>(
+        gaussian: &Gaussian<N, D>,
+        state: usize,
+        axis: usize,
+        count: f32,
+    ) -> Option<Self> {
+        let (mean, deviation) = (gaussian.mean(state, axis), gaussian.deviation(state, axis));
+        (count >= LEAST_IN_A_ROW).then_some(Self { count, mean, deviation, resolution: 0.0 })
+    }
+
+    /// What the readings of all `estimates` show together.
+    pub fn pooled(estimates: &[Option<Self>]) -> Option<Self> {
+        estimates.iter().flatten().copied().reduce(Self::with)
+    }
+
+    fn with(self, other: Self) -> Self {
+        let (major, minor) = if self.count >= other.count { (self, other) } else { (other, self) };
+        let count = major.count + minor.count;
+        let (share, gap) = (minor.count / count, in_range(minor.mean - major.mean));
+        // In this unit no square overflows or underflows.
+        let unit = gap.abs().max(major.deviation).max(minor.deviation).max(f32::MIN_POSITIVE);
+        let square = |length: f32| (length / unit) * (length / unit);
+        let variance =
+            (1.0 - share) * (square(major.deviation) + share * square(gap)) + share * square(minor.deviation);
+        let resolution = major.resolution.max(minor.resolution * share);
+        Self { count, mean: major.mean + share * gap, deviation: unit * sqrtf(variance), resolution }
+    }
+
+    pub fn has_spread(&self) -> bool {
+        self.deviation > self.resolution.max(self.mean.abs() * MEAN_PRECISION)
+    }
+}
+
+/// Sets one axis of each state that has an estimate. Where a deviation is held up, it is between the old one and
+/// the best, or as near as rounding allows. So the likelihood still rises.
+pub fn adopt<const N: usize, const D: usize>(
+    gaussian: &mut Gaussian<N, D>,
+    axis: usize,
+    estimates: &[Option<Estimate>; N],
+) {
+    let counted = || estimates.iter().enumerate().filter_map(|(state, estimate)| Some((state, (*estimate)?)));
+    let all = Estimate::pooled(estimates).filter(Estimate::has_spread).map(|all| all.deviation);
+    // An axis that is constant in every state is to favour none of them.
+    let narrowest = all.unwrap_or_else(|| {
+        counted().fold(f32::MAX, |least, (state, _)| least.min(gaussian.deviation(state, axis)))
+    });
+    for (state, estimate) in counted() {
+        let old = gaussian.deviation(state, axis);
+        let floor = match (all, estimate.has_spread()) {
+            (None, false) => narrowest,
+            (None, true) => 0.0,
+            (Some(all), _) if estimate.count < 2.0 => old.min(SHARE_IF_FEW * all),
+            (Some(all), false) => old.min(SHARE_IF_EQUAL * all),
+            (Some(all), true) => (MOST_SHRINKING * old).min(SHARE_IF_EQUAL * all),
+        };
+        let resolved = estimate.deviation.max(estimate.resolution).max(estimate.mean.abs() * MEAN_PRECISION);
+        gaussian.set(state, axis, estimate.mean, resolved.max(floor));
+    }
+}
+
+fn in_range(length: f32) -> f32 {
+    length.clamp(-1e38, 1e38)
+}

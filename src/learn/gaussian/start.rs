@@ -1,0 +1,191 @@
+//! Gaussian models for training to start from, made from the data.
+
+use core::array::from_fn;
+
+use rand_core::Rng;
+
+use crate::{
+    Dense, Emissions, Error, Gaussian, Learnable, Model, Observation, StreamObservation, Trainer,
+    Transitions,
+    kernel::cells_mut,
+    learn::{
+        Counts,
+        equal_split::{PSEUDO_COUNT, equal_shares},
+    },
+    model::shape_left_right,
+    signal::{Distance, KMeans},
+};
+
+/// The deviation of an axis that never changes, as a share of its value.
+const SHARE_IF_CONSTANT: f32 = 1e-3;
+
+impl<const N: usize, const D: usize> Model<N, Dense<N>, Gaussian<N, D>> {
+    /// A model whose states are the clusters that k-means finds in `sequences`, in the order of their first axis.
+    /// Every state can follow every state. The axes may be in any units.
+    ///
+    /// A labelled reading is in the state of its label, and takes its cluster there if it can. This keeps one
+    /// [`Counts`] on the stack.
+    ///
+    /// ```
+    /// use microhmm::gaussian;
+    /// use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
+    ///
+    /// let watts = [[1.0], [3.0], [2.0], [480.0], [520.0], [500.0]];
+    /// let hmm = gaussian::Hmm::<2, 1>::k_means(&[watts], Xoshiro128PlusPlus::seed_from_u64(7))?;
+    /// assert_eq!(hmm.means(), [[2.0], [500.0]]);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Reading`], [`Error::Label`] or [`Error::NoData`].
+    pub fn k_means<O: StreamObservation<[f32; D]>>(
+        sequences: &[impl AsRef<[O]>],
+        mut rng: impl Rng,
+    ) -> Result<Self, Error> {
+        let mut hmm = Self::spanning(sequences)?;
+        hmm.transitions.rebuild(false, |table| {
+            cells_mut(&mut table.0).fill(1.0 / N as f32);
+            table.1[1].fill(1.0 / N as f32);
+        });
+        let steps = sequences.iter().flat_map(AsRef::as_ref).map(O::parts);
+        let clusters = KMeans::<f32, N, D>::fit(
+            steps.clone().filter_map(|step| step.reading),
+            Distance::Standardised,
+            &mut rng,
+        );
+        let labelled = steps.filter_map(|step| {
+            step.label.and_then(|label| Some((clusters.cluster_of(&step.reading?)?, label)))
+        });
+        let states = states_of(&clusters, labelled);
+        hmm.fit_paths(sequences, |sequence, visit| {
+            let mut state = 0;
+            for step in sequence.iter().map(O::parts) {
+                let clustered = || Some(states[clusters.cluster_of(&step.reading?)? % N]);
+                state = step.label.or_else(clustered).unwrap_or(state);
+                visit(state, step.reading);
+            }
+        })?;
+        Ok(hmm)
+    }
+}
+
+/// The state that each cluster becomes, given the cluster and the label of each `labelled` reading.
+fn states_of<const N: usize, const D: usize>(
+    clusters: &KMeans<f32, N, D>,
+    labelled: impl Iterator<Item = (usize, usize)>,
+) -> [usize; N] {
+    let mut votes = [[0u32; N]; N];
+    labelled.for_each(|(cluster, label)| {
+        votes[cluster % N][label % N] = votes[cluster % N][label % N].saturating_add(1)
+    });
+    let level =
+        |cluster: usize| if cluster < clusters.found() { clusters.centre(cluster)[0] } else { f32::INFINITY };
+    let (mut states, mut is_taken) = ([None; N], [false; N]);
+    // The pair with most votes goes first. Without votes, that is the lowest cluster and the lowest state.
+    for _ in 0..N {
+        let free = (0..N * N)
+            .map(|pair| (pair / N % N, pair % N))
+            .filter(|&(cluster, state)| states[cluster].is_none() && !is_taken[state]);
+        let first = free.min_by(|&(a, to_a), &(b, to_b)| {
+            votes[b % N][to_b % N].cmp(&votes[a % N][to_a % N]).then(level(a).total_cmp(&level(b)))
+        });
+        if let Some((cluster, state)) = first {
+            (states[cluster % N], is_taken[state % N]) = (Some(state), true);
+        }
+    }
+    states.map(Option::unwrap_or_default)
+}
+
+impl<const N: usize, const D: usize, T: Transitions<N>> Model<N, T, Gaussian<N, D>> {
+    /// A left-right model, learnt as if each sequence spent equal time in each state. It starts in state 0,
+    /// and from each state stays, moves to the next, or jumps over up to `skips` states. With `ends`, a sequence
+    /// may end in any state, and most likely does in the last.
+    ///
+    /// Labels count as in [`Counts::add_equal_split`]. This keeps one [`Counts`] on the stack.
+    ///
+    /// ```
+    /// use microhmm::gaussian::chains;
+    ///
+    /// let strokes = [[[0.5], [1.5], [9.0], [11.0]]];
+    /// let hmm = chains::Hmm::<2, 1, 2>::equal_split(0, true, &strokes)?;
+    /// assert_eq!(hmm.means(), [[1.0], [10.0]]);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Reading`], [`Error::Label`] or [`Error::NoData`].
+    pub fn equal_split<O: StreamObservation<[f32; D]>>(
+        skips: usize,
+        ends: bool,
+        sequences: &[impl AsRef<[O]>],
+    ) -> Result<Self, Error> {
+        let mut hmm = Self::spanning(sequences)?;
+        shape_left_right(&mut hmm.transitions, skips, ends);
+        hmm.fit_paths(sequences, |sequence, visit| {
+            let states = equal_shares::<N>(sequence.iter().map(|step| step.parts().label));
+            states.zip(sequence).for_each(|(state, step)| visit(state, step.parts().reading));
+        })?;
+        Ok(hmm)
+    }
+
+    /// Checks the data, and gives blank transitions with states that are spread over its range. A state that
+    /// gets no readings stays like that.
+    fn spanning<O: StreamObservation<[f32; D]>>(sequences: &[impl AsRef<[O]>]) -> Result<Self, Error> {
+        let mut hmm = Self { transitions: T::BLANK, emissions: Gaussian::BLANK };
+        let mut ranges = [[f32::NAN; 2]; D];
+        for (index, sequence) in sequences.iter().enumerate() {
+            for (step, position) in sequence.as_ref().iter().zip(0..) {
+                let evidence = Observation::<N, _>::evidence(step);
+                evidence.check(&hmm.emissions, position).map_err(|error| error.in_sequence(index))?;
+                for ([least, most], value) in
+                    ranges.iter_mut().zip(step.parts().reading.into_iter().flatten())
+                {
+                    (*least, *most) = (least.min(value), most.max(value));
+                }
+            }
+        }
+        if Gaussian::<N, D>::is_missing(&ranges.map(|[least, _]| least)) {
+            return Err(Error::NoData);
+        }
+        for (state, axis) in Gaussian::<N, D>::cells() {
+            let [least, most] = ranges[axis % D].map(|end| if end.is_nan() { 0.0 } else { end });
+            let (half, place) = (most / 2.0 - least / 2.0, (2 * state + 1) as f32 / N as f32);
+            let deviation =
+                [half, least.abs() * SHARE_IF_CONSTANT].into_iter().find(|width| width.is_normal());
+            hmm.emissions.set(state, axis, least + place * half, deviation.unwrap_or(1.0));
+        }
+        hmm.emissions.refresh();
+        Ok(hmm)
+    }
+
+    /// Fits the model to known states: `walk` visits each step of a sequence, with its state and its reading.
+    fn fit_paths<O>(
+        &mut self,
+        sequences: &[impl AsRef<[O]>],
+        walk: impl Fn(&[O], &mut dyn FnMut(usize, Option<[f32; D]>)),
+    ) -> Result<(), Error> {
+        // Moments are precise only about a mean that is near, so each state begins at one of its own readings.
+        for sequence in sequences {
+            walk(sequence.as_ref(), &mut |state, reading| {
+                for (axis, value) in
+                    reading.into_iter().flatten().enumerate().filter(|(_, value)| !value.is_nan())
+                {
+                    self.emissions.axes[axis % D][0][state % N] = value;
+                }
+            });
+        }
+        let mut counts = Counts::new();
+        self.emissions.align(counts.statistics_mut());
+        for sequence in sequences {
+            let mut previous = None;
+            walk(sequence.as_ref(), &mut |state, reading| {
+                let gamma = from_fn(|each| if each == state { 1.0 } else { 0.0 });
+                reading.inspect(|reading| self.emissions.count(reading, &gamma, &mut counts.recent.1));
+                counts.add_move(previous.replace(state), state);
+            });
+            counts.add_end(previous);
+        }
+        Trainer::new().pseudo_count(PSEUDO_COUNT)?.reestimate(self, &counts);
+        Ok(())
+    }
+}

@@ -31,12 +31,12 @@ pub trait Scores<const N: usize>: Pod {
     /// Takes the `steps` of `observations` from the `previous` row, and leaves the last rows in `kept`.
     /// Returns the cost that it took out of the rows, or the position of the observation that failed.
     /// `largest` is the largest entry of any observation, if each is a row of a table that needs no cap.
-    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>, O: Observation<N, C::Reading>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
-        observations: &[impl Observation<N, C::Reading>],
+        observations: &[O],
         largest: Option<u32>,
         steps: Range<usize>,
-        previous: Option<Self>,
+        previous: Option<&Self>,
         kept: &mut [Self],
     ) -> Result<i64, usize>;
 
@@ -121,20 +121,15 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
         let rows = memory.get_mut(..slots * row_words).unwrap_or_default();
         let rows: &mut [S] = bytemuck::try_cast_slice_mut(rows).unwrap_or_default();
         let (mut schedule, mut cost, mut end) = (Schedule::new(length), 0, Predecessor::Known(0));
-        let is_plain = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
-        let largest = self.emissions.largest().filter(|_| observations.iter().all(is_plain));
+        let is_unlabelled_symbol = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
+        let largest = self.emissions.largest().filter(|_| observations.iter().all(is_unlabelled_symbol));
         while let Some(task) = schedule.next(slots, gaps, &mut { usize::MAX }) {
             match task {
-                Task::Forward(Leg { steps, from, kept }) => {
-                    let previous = rows.get(from).copied();
-                    let taken_out = S::run(
-                        self,
-                        observations,
-                        largest,
-                        steps,
-                        previous,
-                        rows.get_mut(kept).unwrap_or_default(),
-                    );
+                Task::Forward(Leg { steps, kept, .. }) => {
+                    // With no budget to cut it short, a leg starts from the slot just below its own.
+                    let (below, rest) = rows.split_at_mut_checked(kept.start).unwrap_or_default();
+                    let kept = rest.get_mut(..kept.len()).unwrap_or_default();
+                    let taken_out = S::run(self, observations, largest, steps, below.last(), kept);
                     // Only the first way forward counts.
                     if schedule.unused() == length {
                         cost = i64::saturating_add(cost, taken_out.map_err(Failure::At)?);

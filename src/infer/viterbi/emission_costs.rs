@@ -1,6 +1,6 @@
 //! A model's emissions as costs.
 
-use super::cost::{CAP, PLACES, cost_in};
+use super::cost::CAP;
 use crate::{
     Emissions, Error, Likelihoods, Location, Reading,
     kernel::Log2,
@@ -10,12 +10,17 @@ use crate::{
 /// Where a [`Decoder`](super::Decoder) gets the cost of each reading. Other crates cannot name this.
 pub trait EmissionCosts<const N: usize> {
     type Reading: Reading;
+    /// Whether a reading's costs are a row of a table.
+    const IS_TABLE: bool;
 
     /// The largest entry that any reading has in any state, if that is known and under [`CAP`].
     fn largest(&self) -> Option<u32>;
 
-    /// The costs of an observation, whose label is not applied. `None` if it is invalid.
-    fn costs(&self, evidence: Evidence<'_, Self::Reading, N>) -> Option<Costs<'_, N>>;
+    /// The entries of a valid observation that has a row in a table. Its label is not applied.
+    fn entries(&self, evidence: Evidence<'_, Self::Reading, N>) -> Option<&[u32; N]>;
+
+    /// Writes the logarithms of any other observation, likewise. `None` if it is invalid.
+    fn logarithms(&self, evidence: Evidence<'_, Self::Reading, N>, out: &mut [Log2; N]) -> Option<()>;
 
     /// What is wrong with the observation itself, if anything.
     fn check(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Result<(), Error>;
@@ -24,43 +29,6 @@ pub trait EmissionCosts<const N: usize> {
     #[inline(always)]
     fn fault(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Error {
         self.check(evidence, position).err().unwrap_or(Error::Impossible { at: Location::at(position) })
-    }
-}
-
-/// The cost of one reading in each state.
-pub enum Costs<'a, const N: usize> {
-    Table(&'a [u32; N]),
-    /// Their costs may be too large for an entry.
-    Logarithms([Log2; N]),
-}
-
-impl<'a, const N: usize> Costs<'a, N> {
-    /// For a reading that is missing.
-    const NONE: Self = Self::Table(const { &[0; N] });
-
-    fn computed<E: Emissions<N>>(emissions: &E, reading: &E::Reading) -> Option<Self> {
-        let mut logarithms = [Log2::OF_ONE; N];
-        emissions.log2_likelihoods(reading, &mut logarithms)?;
-        Some(Self::Logarithms(logarithms))
-    }
-
-    /// The entries, if they are a row of a table.
-    #[inline(always)]
-    pub fn table(self) -> Option<&'a [u32; N]> {
-        if let Self::Table(entries) = self { Some(entries) } else { None }
-    }
-
-    /// The cost in `state`, unless the reading or a `label` rules that out.
-    #[inline(always)]
-    pub fn get(&self, state: usize, label: Option<usize>) -> Option<i64> {
-        match self {
-            _ if label.is_some_and(|label| label != state) => None,
-            Self::Table(entries) => cost_in(*entries.get(state)?),
-            Self::Logarithms(logarithms) => {
-                let Log2(log) = logarithms.get(state).filter(|log| !log.is_of_zero())?;
-                Some(-(((log >> (Log2::PLACES - PLACES - 1)) + 1) >> 1))
-            }
-        }
     }
 }
 
@@ -74,6 +42,7 @@ pub struct SymbolCosts<const N: usize, const M: usize> {
 
 impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
     type Reading = SymbolIndex;
+    const IS_TABLE: bool = true;
 
     #[inline(always)]
     fn largest(&self) -> Option<u32> {
@@ -81,14 +50,20 @@ impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
     }
 
     #[inline(always)]
-    fn costs(&self, evidence: Evidence<'_, SymbolIndex, N>) -> Option<Costs<'_, N>> {
+    fn entries(&self, evidence: Evidence<'_, SymbolIndex, N>) -> Option<&[u32; N]> {
         match evidence {
             Evidence::Parts(Parts { reading: Some(symbol), .. }) => {
-                self.entries.get(usize::try_from(symbol.0).ok()?).map(Costs::Table)
+                self.entries.get(usize::try_from(symbol.0).ok()?)
             }
-            Evidence::Parts(_) => Some(Costs::NONE),
-            Evidence::Likelihoods(own) => Costs::computed(&Likelihoods, own),
+            Evidence::Parts(_) => Some(const { &[0; N] }),
+            Evidence::Likelihoods(_) => None,
         }
+    }
+
+    #[inline(always)]
+    fn logarithms(&self, evidence: Evidence<'_, SymbolIndex, N>, out: &mut [Log2; N]) -> Option<()> {
+        let Evidence::Likelihoods(own) = evidence else { return None };
+        Likelihoods.log2_likelihoods(own, out)
     }
 
     #[inline(always)]
@@ -108,6 +83,7 @@ pub struct ComputedCosts<E>(pub(super) Option<E>);
 
 impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
     type Reading = E::Reading;
+    const IS_TABLE: bool = false;
 
     #[inline(always)]
     fn largest(&self) -> Option<u32> {
@@ -115,11 +91,19 @@ impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
     }
 
     #[inline(always)]
-    fn costs(&self, evidence: Evidence<'_, E::Reading, N>) -> Option<Costs<'_, N>> {
+    fn entries(&self, _: Evidence<'_, E::Reading, N>) -> Option<&[u32; N]> {
+        None
+    }
+
+    #[inline(always)]
+    fn logarithms(&self, evidence: Evidence<'_, E::Reading, N>, out: &mut [Log2; N]) -> Option<()> {
         match (evidence, evidence.reading::<E>()) {
-            (Evidence::Likelihoods(own), _) => Costs::computed(&Likelihoods, own),
-            (_, Some(reading)) => Costs::computed(self.0.as_ref()?, &reading),
-            (_, None) => Some(Costs::NONE),
+            (Evidence::Likelihoods(own), _) => Likelihoods.log2_likelihoods(own, out),
+            (_, Some(reading)) => self.0.as_ref()?.log2_likelihoods(&reading, out),
+            (_, None) => {
+                *out = [Log2::OF_ONE; N];
+                Some(())
+            }
         }
     }
 

@@ -6,14 +6,14 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     Decoder,
-    cost::{cost_in, is_forbidden},
+    cost::{cost_in, cost_of, is_forbidden},
     decode::{Predecessor, Scores},
     emission_costs::EmissionCosts,
     transition_costs::TransitionCosts,
 };
 use crate::{
     Chains, Observation,
-    kernel::{self, TAG_BITS, TAG_MASK, lanes},
+    kernel::{self, Log2, TAG_BITS, TAG_MASK, lanes},
     model::Evidence,
 };
 
@@ -44,13 +44,25 @@ impl<const N: usize> Scores64<N> {
         is_first: bool,
         taken_out: &mut i64,
     ) -> Option<()> {
-        let (costs, label) = (decoder.emissions.costs(evidence)?, evidence.label());
         self.arrive(&decoder.transitions, is_first);
-        // The high word alone says whether the scores are in range.
+        let least = match decoder.emissions.entries(evidence) {
+            Some(entries) => self.add(evidence.label(), |state| cost_in(entries[state])),
+            None => self.add_computed(&decoder.emissions, evidence)?,
+        };
+        if least.unsigned_abs() >> (Self::DRIFT_BITS - 32) != 0 {
+            self.lower(i64::from(least) << 32, taken_out)?;
+        }
+        Some(())
+    }
+
+    /// Adds the cost of a reading in each state that its `label` allows. Returns the high word of the least
+    /// score, which is enough to tell whether the scores are in range.
+    #[inline(always)]
+    fn add(&mut self, label: Option<usize>, cost: impl Fn(usize) -> Option<i64>) -> i32 {
         let mut least = i32::MAX;
         for (state, score) in self.0.iter_mut().enumerate() {
-            *score =
-                costs.get(state, label).map_or(Self::IMPOSSIBLE, |cost| *score + (cost << Self::ORIGIN_BITS));
+            let cost = cost(state).filter(|_| label.is_none_or(|label| label == state));
+            *score = cost.map_or(Self::IMPOSSIBLE, |cost| *score + (cost << Self::ORIGIN_BITS));
             if *score >= Self::FURTHEST {
                 kernel::rarely();
                 *score = if *score >= Self::HOPELESS {
@@ -61,10 +73,19 @@ impl<const N: usize> Scores64<N> {
             }
             least = least.min((*score >> 32) as i32);
         }
-        if least.unsigned_abs() >> (Self::DRIFT_BITS - 32) != 0 {
-            self.lower(i64::from(least) << 32, taken_out)?;
-        }
-        Some(())
+        least
+    }
+
+    /// The same for a reading that has no row in a table. `None` if it is invalid.
+    #[inline(always)]
+    fn add_computed<C: EmissionCosts<N>>(
+        &mut self,
+        emissions: &C,
+        evidence: Evidence<'_, C::Reading, N>,
+    ) -> Option<i32> {
+        let mut logarithms = [Log2::OF_ONE; N];
+        emissions.logarithms(evidence, &mut logarithms)?;
+        Some(self.add(evidence.label(), |state| cost_of(logarithms[state])))
     }
 
     /// Makes each score that of the best way into its state.
@@ -119,15 +140,18 @@ impl<const N: usize> Scores64<N> {
 
 impl<const N: usize> Scores<N> for Scores64<N> {
     #[inline(always)]
-    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+    fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>, O: Observation<N, C::Reading>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
-        observations: &[impl Observation<N, C::Reading>],
+        observations: &[O],
         _: Option<u32>,
         steps: Range<usize>,
-        previous: Option<Self>,
+        previous: Option<&Self>,
         kept: &mut [Self],
     ) -> Result<i64, usize> {
-        let (mut row, mut taken_out) = (previous.unwrap_or(Self([Self::IMPOSSIBLE; N])), 0);
+        let (mut row, mut taken_out) = (Self::zeroed(), 0);
+        if let Some(previous) = previous {
+            row = *previous;
+        }
         for t in steps.clone() {
             row.step(decoder, observations.get(t).ok_or(t)?.evidence(), t == 0, &mut taken_out).ok_or(t)?;
             if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.end - t)) {

@@ -169,6 +169,15 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
         }
     }
 
+    /// With 32 states every tag may name a state. This clears them, so that one can mark a capped reading.
+    /// The path is then traced by a search.
+    #[inline(always)]
+    pub fn free_the_cap_tag(&self, scores: &mut [u32; N]) {
+        if N == CAPPED as usize + 1 && self.has_tags {
+            scores.iter_mut().for_each(|score| *score &= !TAG_MASK);
+        }
+    }
+
     /// The matrix for [`kernel::relax`], in a dense model.
     #[inline(always)]
     pub fn matrix(&self) -> Option<&[[u32; N]; N]> {

@@ -1,0 +1,134 @@
+//! Steps whose costs are worked out from each reading. They have no bound, so every step takes the least
+//! score out of the row, and caps the states that are far behind it.
+
+use super::{DENSE_LIMIT, Scores32, links::with_links, row_cells, start_cap};
+use crate::{
+    Chains, Observation,
+    infer::viterbi::{
+        Decoder,
+        cost::{BIT, CAP, FORBIDDEN, PLACES, is_forbidden},
+        emission_costs::EmissionCosts,
+        transition_costs::{CAPPED, Kernel, TransitionCosts},
+    },
+    kernel::{self, Log2, TAG_BITS, TAG_MASK, lanes},
+};
+
+/// The most that a state is held behind the best. It leaves room for the dearest move, and for fractions.
+const DENSE_BEAM: u32 = DENSE_LIMIT - CAP - 4 * BIT;
+const BAND_BEAM: u32 = 0u32.wrapping_sub(FORBIDDEN + 4 * BIT);
+
+/// As [`Scores::run`](super::Scores::run) on all of `observations`, but `None` for any failure.
+pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+    decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+    observations: &[impl Observation<N, C::Reading>],
+    previous: Option<&Scores32<N>>,
+    kept: &mut [Scores32<N>],
+) -> Option<i64> {
+    let transitions = &decoder.transitions;
+    match transitions.matrix() {
+        Some(matrix) if transitions.kernel == Kernel::Dense => {
+            steps::<N, WIDTH, K, C, DENSE_BEAM>(decoder, observations, previous, kept, |row| {
+                kernel::relax(row, matrix, &[0; N]);
+                transitions.free_the_cap_tag(row);
+                Some(())
+            })
+        }
+        _ => steps::<N, WIDTH, K, C, BAND_BEAM>(decoder, observations, previous, kept, |row| {
+            move_through_band(transitions, row)
+        }),
+    }
+}
+
+/// The steps, where `make_moves` makes each score that of the best way into its state.
+#[inline(never)]
+fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>, const BEAM: u32>(
+    decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+    observations: &[impl Observation<N, C::Reading>],
+    previous: Option<&Scores32<N>>,
+    kept: &mut [Scores32<N>],
+    make_moves: impl Fn(&mut [u32; N]) -> Option<()>,
+) -> Option<i64> {
+    let (transitions, mut is_first) = (&decoder.transitions, previous.is_none());
+    let mut row = [0; N];
+    lanes!(j in N => row[j] = match (previous, transitions.initial[j]) {
+        (Some(previous), _) => previous.0[j],
+        (None, start) if is_forbidden(start) => BEAM,
+        (None, start) => start.min(start_cap(transitions)),
+    });
+    let (mut logarithms, mut bits_taken_out) = ([Log2::OF_ONE; N], 0i64);
+    // This wraps round to the first slot at the first row that is kept.
+    let mut slot = kept.len().wrapping_sub(observations.len());
+    for observation in observations {
+        let evidence = observation.evidence();
+        decoder.emissions.logarithms(evidence, &mut logarithms)?;
+        if let Some(label) = evidence.label() {
+            lanes!(j in N => if j != label { logarithms[j] = Log2::OF_ZERO });
+        }
+        if !core::mem::take(&mut is_first) {
+            make_moves(&mut row)?;
+        }
+        bits_taken_out += i64::from(add_logarithms::<N, BEAM>(&mut row, &logarithms)?);
+        if let Some(slot) = kept.get_mut(slot) {
+            lanes!(j in N => slot.0[j] = row[j]);
+        }
+        slot = slot.wrapping_add(1);
+    }
+    Some(bits_taken_out.clamp(i64::MIN >> PLACES, i64::MAX >> PLACES) << PLACES)
+}
+
+#[inline(always)]
+fn move_through_band<const N: usize, const WIDTH: usize, const K: usize>(
+    transitions: &TransitionCosts<N, WIDTH, K>,
+    row: &mut [u32; N],
+) -> Option<()> {
+    let (row, band, nothing) = (row_cells(row)?, transitions.diagonals(), const { &[0; N] });
+    let may_have = TransitionCosts::<N, WIDTH, K>::may_have;
+    with_links(
+        transitions,
+        row,
+        row,
+        nothing,
+        #[inline(always)]
+        || match *band {
+            [_, _] if may_have(2) => narrow::<N, 2>(row, band),
+            [_, _, _] if may_have(3) => narrow::<N, 3>(row, band),
+            [_, _, _, _] if may_have(4) => narrow::<N, 4>(row, band),
+            _ => kernel::relax_band(row, row, band, nothing),
+        },
+    );
+    Some(())
+}
+
+#[inline(always)]
+fn narrow<const N: usize, const DIAGONALS: usize>(row: &kernel::ScoreCells<N>, band: &[[u32; N]]) {
+    if let Some(band) = band.first_chunk::<DIAGONALS>() {
+        kernel::relax_narrow_band(row, row, band, const { &[0; N] });
+    }
+}
+
+/// Adds the cost of each logarithm to its score, rounded as the 64-bit scores round it. Takes a whole number
+/// of bits out of all, and returns it. `None` if the reading rules out every state.
+#[inline(always)]
+fn add_logarithms<const N: usize, const BEAM: u32>(
+    row: &mut [u32; N],
+    logarithms: &[Log2; N],
+) -> Option<i32> {
+    const SHIFT: u32 = PLACES + TAG_BITS;
+    // Each sum is within a bit of its whole parts' sum, which cannot overflow.
+    let (mut wholes, mut least) = ([0; N], i32::MAX);
+    lanes!(j in N => {
+        wholes[j] = ((row[j] >> SHIFT) as i32).wrapping_sub(logarithms[j].whole());
+        least = least.min(wholes[j]);
+    });
+    if least >= -Log2::OF_ZERO.whole() {
+        return None;
+    }
+    let (taken_out, too_far) = (least - 1, least + (BEAM >> SHIFT) as i32);
+    // The sums that are near the least are right in their low 32 bits.
+    let origin = (TAG_MASK / 2).wrapping_sub((taken_out as u32) << SHIFT);
+    lanes!(j in N => {
+        let entry = origin.wrapping_sub((logarithms[j].0 >> (Log2::PLACES - SHIFT)) as u32) & !TAG_MASK;
+        row[j] = if wholes[j] < too_far { row[j].wrapping_add(entry) } else { BEAM | CAPPED };
+    });
+    Some(taken_out)
+}

@@ -17,14 +17,14 @@ import setting
 from chips import Measured
 from firmware import Build
 from page import Race, Table, summary
-from terms import CHIP_SHAPES, CHIPS, HOST_SHAPES
+from terms import CHIP_SHAPES, CHIPS, GAUSSIAN_SHAPES, HOST_SHAPES
 
 PLACES = [*CHIPS, "host"]
 PROFILE_LINES = 8
 
 
 def parse() -> argparse.Namespace:
-    shapes = {f"{n},{m}": (n, m) for n, m in HOST_SHAPES + CHIP_SHAPES}
+    shapes = {f"{n},{m}": [(n, m)] for n, m in HOST_SHAPES + CHIP_SHAPES} | {"gaussian": GAUSSIAN_SHAPES}
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("places", nargs="*", metavar="PLACE", help=f"any of {', '.join(PLACES)}; all by default")
     parser.add_argument("--shapes", nargs="+", choices=shapes, metavar="N,M", help=f"any of {' '.join(shapes)}")
@@ -39,7 +39,8 @@ def parse() -> argparse.Namespace:
         parser.error("--write measures everything, so that the page holds a single run")
     options.places = [place for place in PLACES if place in (options.places or PLACES)]
     options.chips = [place for place in options.places if place in CHIPS]
-    options.shapes = [shape for name, shape in shapes.items() if name in (options.shapes or shapes)]
+    chosen = [shape for name, group in shapes.items() if name in (options.shapes or shapes) for shape in group]
+    options.shapes = list(dict.fromkeys(chosen))
     return options
 
 

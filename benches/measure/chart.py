@@ -1,4 +1,4 @@
-"""The chart of speed-ups: a bar for each geometric mean, a dot for each shape and a mark at each target."""
+"""The chart of speed-ups: a bar for each geometric mean, and a dot for each shape."""
 
 from collections.abc import Iterator, Sequence
 from math import log2
@@ -8,8 +8,8 @@ from page import PAGE, Race
 from terms import ALGORITHMS
 
 CHART = PAGE.with_name("speed-ups.svg")
-WIDTH, TOP, LEFT, RIGHT, ROW, GAP = 800, 78, 270, 730, 22, 16
-INK, FAINT, GRID, MET, MISSED = "#1f2328", "#59636e", "#d8dee4", "#8fb8e0", "#f0b072"
+WIDTH, TOP, LEFT, RIGHT, ROW, GAP = 860, 78, 330, 790, 16, 12
+INK, FAINT, GRID, BAR = "#1f2328", "#59636e", "#d8dee4", "#8fb8e0"
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", fill: str = INK, weight: str = "normal") -> str:
@@ -27,15 +27,9 @@ def dot(x: float, y: float) -> str:
     return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="{FAINT}"/>'
 
 
-def target_mark(x: float, y: float) -> str:
-    return box(x - 1, y, 2, ROW - 2, INK)
-
-
 def legend(y: float) -> Iterator[str]:
-    yield box(16, y, 22, 12, MET) + text(44, y, "geometric mean, target met")
-    yield box(230, y, 22, 12, MISSED) + text(258, y, "target missed")
-    yield dot(370, y) + text(380, y, "one shape")
-    yield target_mark(470, y) + text(480, y, "target")
+    yield box(16, y, 22, 12, BAR) + text(44, y, "geometric mean")
+    yield dot(170, y) + text(180, y, "one shape")
 
 
 def write(races: Sequence[Race]) -> None:
@@ -50,11 +44,11 @@ def write(races: Sequence[Race]) -> None:
         if not race.targets:
             continue
         marks += [text(16, y, race.place, weight="bold"), text(16, y + 18, f"against {race.reference}", fill=FAINT)]
-        for index, (algorithm, target) in enumerate(zip(ALGORITHMS, race.targets, strict=True)):
+        for index, algorithm in enumerate(ALGORITHMS):
             mean = geometric_mean(race.speed_ups(index))
-            marks.append(box(min(x(1), x(mean)), y, abs(x(mean) - x(1)), ROW - 8, MET if mean >= target else MISSED))
+            marks.append(box(min(x(1), x(mean)), y, abs(x(mean) - x(1)), ROW - 4, BAR))
             marks += [dot(x(ratio), y) for ratio in race.speed_ups(index)]
-            marks += [target_mark(x(target), y), text(LEFT - 8, y, algorithm, "end")]
+            marks.append(text(LEFT - 8, y, algorithm, "end"))
             marks.append(text(WIDTH - 16, y, f"{mean:.1f}×", "end", weight="bold"))
             y += ROW
         y += GAP

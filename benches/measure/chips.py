@@ -12,10 +12,11 @@ from firmware import Build
 from page import Race, Table, at_most, figure, judged, times
 from plan import Comparison, Trial
 from runs import Figures, Run
-from terms import ALGORITHMS, CHAIN_SHAPES, CHIPS, REACHES, SHAPES, Shape
+from terms import ALGORITHMS, CHAIN_SHAPES, CHIPS, GAUSSIAN_REACH, GAUSSIAN_SHAPES, REACHES, SHAPES, Shape
 
 TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.5], "m0": [8, 6, 8], "rv32": [12, 8, 8]}
 CHAIN_TARGETS: dict[str, list[float]] = {"m4f": [2, 1.4, 1.1], "m0": [6, 4, 6], "rv32": [6, 4, 6]}
+GAUSSIAN_TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.2], "m0": [6, 5, 4], "rv32": [6, 5, 4]}
 AT_4_8 = {"m4f": {"likelihood": 2.0}}
 # Ten times as long, within 5%: the further readings are other readings, and the cost depends on them.
 MOST_GROWTH = 10.5
@@ -45,10 +46,15 @@ class Measured:
     def races(self, pool: Executor, folder: Path) -> Iterator[Race]:
         dense = {shape: (shape, 0) for shape in self.shapes if shape in SHAPES}
         chains = {(s[0], reach): (s, reach) for s in self.shapes if s in CHAIN_SHAPES for reach in REACHES}
+        gaussians = {
+            form: {shape: (shape, reach) for shape in self.shapes if shape in GAUSSIAN_SHAPES}
+            for form, reach in {"Gaussians": 0, "left-right Gaussians": GAUSSIAN_REACH}.items()
+        }
         pending = {
             (chip, case): pool.submit(baseline.measure, chip, *case, folder)
             for chip in self.chips
-            for case in [*dense.values(), *chains.values()]
+            for cases in [dense, chains, *gaussians.values()]
+            for case in cases.values()
         }
 
         def costs(chip: str, cases: dict[Shape, tuple[Shape, int]]) -> tuple[Costs, Costs]:
@@ -67,6 +73,10 @@ class Measured:
         for chip in self.chips:
             place = f"{CHIPS[chip]}, left-right"
             yield Race(place, "the C baseline", *costs(chip, chains), CHAIN_TARGETS[chip], {}, None, "(N, reach)")
+        for form, cases in gaussians.items():
+            for chip in self.chips:
+                place = f"{CHIPS[chip]}, {form}"
+                yield Race(place, "the C baseline", *costs(chip, cases), GAUSSIAN_TARGETS[chip], {}, None, "(N, D)")
 
     def tables(self) -> Iterator[Table]:
         for shape in self.shapes:
@@ -84,8 +94,8 @@ class Measured:
         if comparison.limit is None:
             return times(cost / plain)
         if comparison.allowance and chip == "m4f":
-            text = f"{times(cost / plain)} (≤ {comparison.limit:g}, plus {comparison.allowance} cycles)"
-            return judged(text, cost <= comparison.limit * plain + comparison.allowance)
+            target = f"≤ {comparison.limit:g}, plus {comparison.allowance} cycles"
+            return judged(times(cost / plain), target, cost <= comparison.limit * plain + comparison.allowance)
         return at_most(cost / plain, comparison.limit)
 
     def listing(self, name: str, jobs: dict[str, Run], cell: Callable[[Run, Column], str]) -> Table:

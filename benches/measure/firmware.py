@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcu_cost import PAGE, Cost, Machine
-from terms import BENCHES, CHAIN_LENGTH, LENGTH, REACHES, Shape
+from terms import BENCHES, CHAIN_LENGTH, GAUSSIAN_SHAPES, LENGTH, REACHES, Shape
 
 TARGETS = {"m4f": "thumbv7em-none-eabihf", "m0": "thumbv6m-none-eabi", "rv32": "riscv32imac-unknown-none-elf"}
 INPUTS, STATE = 0x2000_0000, 0x2800_0000
@@ -51,6 +51,7 @@ class Build(NamedTuple):
         command = ["cargo", "build", "-q", "--locked", "--message-format=json-render-diagnostics"]
         command += ["--profile", self.profile, *(f"--target={TARGETS[chip]}" for chip in chips)]
         command += ["--features=whole-api"] if self.whole_api else []
+        command += ["--features=gaussian"] if self.shape in GAUSSIAN_SHAPES else []
         environment = os.environ | {"STATES": str(self.shape[0]), "SYMBOLS": str(self.shape[1])}
         output = subprocess.check_output(command, cwd=BENCHES / "chips", env=environment, text=True)
         linked = [path for line in output.splitlines() if (path := json.loads(line).get("executable"))]

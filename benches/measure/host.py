@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import peers
@@ -10,6 +11,7 @@ from page import Race, Table, at_most, figure, times
 from terms import ALGORITHMS, BENCHES, Shape
 
 DATA = {"long": "host, 1 × 100,000", "short": "host, 1,000 × 50"}
+GAUSSIAN_DATA = {"Gaussian": "host, Gaussians", "left-right Gaussian": "host, left-right Gaussians"}
 HMMLEARN_TARGETS = [6, 10, 4]
 HMMLEARN_AT_4_8 = {"likelihood": 4, "Baum-Welch": 4}
 DYNAMAX_TARGET = 2
@@ -20,10 +22,10 @@ Cases = dict[str, dict[Shape, peers.Case]]
 
 def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
     command = ["cargo", "bench", "-q", "--bench", "host", "--", "--json", *(f"{n},{m}" for n, m in shapes)]
-    cases: Cases = {}
+    cases: Cases = defaultdict(dict)
     for line in subprocess.check_output(command, cwd=BENCHES.parent, text=True).splitlines():
         case: peers.Case = json.loads(line)
-        cases.setdefault(case["name"], {})[case["shape"][0], case["shape"][1]] = case
+        cases[case["name"]][case["shape"][0], case["shape"][1]] = case
 
     # JAX starts a thread for each core that it may use.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -34,6 +36,10 @@ def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
         dynamax = {shape: peers.dynamax(case) for shape, case in cases[name].items()}
         races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS, HMMLEARN_AT_4_8))
         races.append(Race(place, "dynamax", ours, dynamax, None, {}, DYNAMAX_TARGET))
+    for name, place in GAUSSIAN_DATA.items():
+        ours = {shape: case["nanoseconds"] for shape, case in cases[name].items()}
+        hmmlearn = {shape: peers.hmmlearn(case) for shape, case in cases[name].items()}
+        races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS, {}, None, "(N, D)"))
     if "roomy" in cases:
         tables.append(Table("hard cases", ["case", "against", *ALGORITHMS], list(hard_rows(cases))))
     return races, tables

@@ -54,6 +54,6 @@ def table(path: Path) -> Table:
     for job, run in plan.HEADLINE.items():
         for model in "dense", "left-right":
             divided, logged = per_step(firmware, run._replace(model=model))
-            division = judged(f"{divided:.4f} (≤ 1/{STEPS_PER_DIVISION})", divided <= 1 / STEPS_PER_DIVISION)
-            rows.append([job, model, division, judged(f"{logged:.4f} (0)", logged <= 0)])
+            division = judged(f"{divided:.4f}", f"≤ 1/{STEPS_PER_DIVISION}", divided <= 1 / STEPS_PER_DIVISION)
+            rows.append([job, model, division, judged(f"{logged:.4f}", "0", logged <= 0)])
     return Table("operations", ["job", "model", "divisions a step", "logarithms a step"], rows)

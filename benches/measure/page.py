@@ -1,4 +1,4 @@
-"""Tables and their targets, and their places in docs/costs.md."""
+"""Tables, and their places in docs/costs.md. Targets and verdicts are printed, but left out of the page."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from statistics import geometric_mean
 from terms import ALGORITHMS, BENCHES, Shape
 
 PAGE = BENCHES.parent / "docs" / "costs.md"
+VERDICT = re.compile(r" \[[^]]*: (met|MISSED)]")
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,12 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     def __str__(self) -> str:
-        rule = ["---:" if re.match(r"[\d.,]+( [/(]|×|$)", cell) else "---" for cell in self.rows[0]]
+        rule = ["---:" if re.match(r"[\d.,]+( [/(\[]|×|$)", cell) else "---" for cell in self.rows[0]]
         return "".join(f"| {' | '.join(row)} |\n" for row in [self.header, rule, *self.rows])
 
     def write(self) -> None:
         place = rf"(?<=<!-- {re.escape(self.name)} -->\n)(\|.*\n)*"
-        text, found = re.subn(place, lambda _: str(self), PAGE.read_text())
+        text, found = re.subn(place, lambda _: VERDICT.sub("", str(self)), PAGE.read_text())
         if found != 1:
             raise SystemExit(f"{PAGE.name} needs one line <!-- {self.name} -->")
         PAGE.write_text(text)
@@ -36,16 +37,16 @@ def times(ratio: float) -> str:
     return f"{ratio:.2f}×"
 
 
-def judged(text: str, is_met: bool) -> str:
-    return f"{text} {'met' if is_met else '**missed**'}"
+def judged(text: str, target: str, is_met: bool) -> str:
+    return f"{text} [{target}: {'met' if is_met else 'MISSED'}]"
 
 
 def at_least(ratio: float, target: float) -> str:
-    return judged(f"{times(ratio)} (≥ {target:g})", ratio >= target)
+    return judged(times(ratio), f"≥ {target:g}", ratio >= target)
 
 
 def at_most(ratio: float, target: float) -> str:
-    return judged(f"{times(ratio)} (≤ {target:g})", ratio <= target)
+    return judged(times(ratio), f"≤ {target:g}", ratio <= target)
 
 
 @dataclass(frozen=True)

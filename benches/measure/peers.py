@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, TypedDict, TypeVar
 
 import numpy as np
-from hmmlearn.hmm import CategoricalHMM
+from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 from numpy.typing import ArrayLike
 
 RUNS = 5
@@ -15,11 +15,11 @@ Result = TypeVar("Result")
 
 
 class Case(TypedDict):
-    """A line of `cargo bench -- --json`. A model is its initial, transition and emission rows."""
+    """A line of `cargo bench -- --json`. A model is the arguments of its `new`."""
 
     name: str
     shape: list[int]
-    sequences: list[list[int]]
+    sequences: list[list[Any]]
     model: list[ArrayLike]
     trained: list[ArrayLike]
     nanoseconds: list[float]
@@ -27,7 +27,7 @@ class Case(TypedDict):
 
 
 def best_time(case: Case, job: Callable[[], Result]) -> tuple[float, Result]:
-    """Nanoseconds of CPU time for a symbol. The first run, which may compile, is not timed."""
+    """Nanoseconds of CPU time for a reading. The first run, which may compile, is not timed."""
     result, durations = job(), []
     for _ in range(RUNS):
         start = time.process_time_ns()
@@ -43,20 +43,32 @@ def agree(peer: str, case: Case, theirs: ArrayLike, ours: ArrayLike, rtol: float
 
 def hmmlearn(case: Case) -> list[float]:
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    states, symbols = case["shape"]
-    data, lengths = np.reshape(case["sequences"], (-1, 1)), [len(sequence) for sequence in case["sequences"]]
-    rows = [np.array(group) for group in case["model"]]
+    states, columns = case["shape"]
+    is_gaussian = "Gaussian" in case["name"]
+    data = np.reshape(case["sequences"], (-1, columns if is_gaussian else 1))
+    lengths = [len(sequence) for sequence in case["sequences"]]
+    initial, transition, *emissions = (np.array(group) for group in case["model"])
+    settings = {"n_iter": 1, "implementation": "scaling", "init_params": ""}
 
-    def model() -> CategoricalHMM:
-        hmm = CategoricalHMM(states, n_features=symbols, n_iter=1, implementation="scaling", init_params="")
-        hmm.startprob_, hmm.transmat_, hmm.emissionprob_ = rows
+    def model() -> CategoricalHMM | GaussianHMM:
+        if is_gaussian:
+            hmm = GaussianHMM(states, "diag", covars_prior=0, **settings)
+            hmm.means_, hmm.covars_ = emissions[0], emissions[1] ** 2
+        else:
+            hmm = CategoricalHMM(states, n_features=columns, **settings)
+            hmm.emissionprob_ = emissions[0]
+        hmm.startprob_, hmm.transmat_ = initial, transition
         return hmm
 
     scoring, likelihood = best_time(case, lambda: model().score(data, lengths))
     training, trained = best_time(case, lambda: model().fit(data, lengths))
     decoding, (score, _) = best_time(case, lambda: model().decode(data, lengths))
     agree("hmmlearn", case, [likelihood, trained.monitor_.history[0], score], case["nats"], rtol=1e-5)
-    learnt = [trained.startprob_, trained.transmat_, trained.emissionprob_]
+    learnt = [trained.startprob_, trained.transmat_]
+    if is_gaussian:
+        learnt += [trained.means_, np.sqrt(np.diagonal(trained.covars_, axis1=1, axis2=2))]
+    else:
+        learnt.append(trained.emissionprob_)
     for theirs, ours in zip(learnt, case["trained"], strict=True):
         agree("hmmlearn", case, theirs, ours, atol=1e-4)
     return [scoring, training, decoding]

@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 from firmware import Build
 from runs import Run
-from terms import ALGORITHMS, CHAIN_LENGTH, CHAIN_SHAPES, LENGTH, REACHES, SHAPES, UNTAGGED_SHAPE, Shape
+from terms import (
+    ALGORITHMS,
+    CHAIN_LENGTH,
+    CHAIN_SHAPES,
+    GAUSSIAN_REACH,
+    GAUSSIAN_SHAPES,
+    LENGTH,
+    REACHES,
+    SHAPES,
+    UNTAGGED_SHAPE,
+    Shape,
+)
 
 API_SHAPES = [(4, 8), (8, 16)]
 
@@ -152,6 +163,7 @@ def comparisons(shape: Shape) -> list[Comparison]:
 
 def trials(shape: Shape) -> list[Trial]:
     reaches = [*([0] if shape in SHAPES else []), *(REACHES if shape in CHAIN_SHAPES else [])]
+    reaches += [0, GAUSSIAN_REACH] if shape in GAUSSIAN_SHAPES else []
     wanted = [Trial(Build(shape), run) for reach in reaches for run in raced(reach)]
     wanted += [trial for comparison in comparisons(shape) for trial in (comparison.trial, comparison.plain)]
     if shape in API_SHAPES:

@@ -2,14 +2,29 @@
 
 use core::{array, mem::MaybeUninit, ops::Range};
 
-use microhmm::{Error, Hmm, Viterbi};
+use self::kind::{Emitter, Hmm, Viterbi};
+use crate::{
+    LONGEST, M, N, State,
+    workload::{Source, Workload},
+};
 
-use crate::{LONGEST, M, N, State, workload::Workload};
+#[cfg(any(not(feature = "gaussian"), feature = "whole-api"))]
+mod kind {
+    pub use microhmm::{Hmm, Viterbi};
+    pub type Emitter<const M: usize> = [f32; M];
+}
+
+#[cfg(all(feature = "gaussian", not(feature = "whole-api")))]
+mod kind {
+    pub use microhmm::gaussian::{Hmm, Viterbi};
+
+    pub use crate::workload::Normal as Emitter;
+}
 
 pub struct Inputs {
     pub hmm: Hmm<N, M>,
     pub viterbi: Viterbi<N, M>,
-    pub symbols: Series<u8>,
+    pub readings: Series<<Emitter<M> as Source>::Reading>,
     #[cfg(feature = "whole-api")]
     pub more: crate::whole_api::MoreInputs,
 }
@@ -49,6 +64,7 @@ static SELECT: extern "C" fn(&mut Inputs, usize, usize) = select;
 #[used]
 static SIZES: [usize; 2] = [size_of::<Inputs>(), size_of::<State>()];
 
+#[cfg(any(not(feature = "gaussian"), feature = "whole-api"))]
 jobs! { |inputs, state|
     // After training, which changes the model alone. Returns how many entries it left at the floor.
     REFRESH => {
@@ -61,7 +77,8 @@ jobs! { |inputs, state|
 /// The baseline's model: left-right for `length` steps if `reach` is not 0, and otherwise dense.
 /// `first_move` is the bits of an f32. Unless it is NaN, it replaces the move from state 0 to state 1.
 extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize, length: usize, first_move: u32) {
-    let mut workload = if reach > 0 { Workload::<N, M>::left_right(reach, length) } else { Workload::new() };
+    let mut workload =
+        if reach > 0 { Workload::<N, Emitter<M>>::left_right(reach, length) } else { Workload::new() };
     if !f32::from_bits(first_move).is_nan() {
         workload.set_move(0, 1, f32::from_bits(first_move));
     }
@@ -72,7 +89,7 @@ extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize, length: us
     };
     inputs.write(Inputs {
         viterbi: Viterbi::new(&hmm),
-        symbols: Series::new(|t| samples[t].1),
+        readings: Series::new(|t| samples[t].1),
         #[cfg(feature = "whole-api")]
         more: crate::whole_api::MoreInputs::new(&hmm, &samples),
         hmm,
@@ -80,7 +97,7 @@ extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize, length: us
 }
 
 extern "C" fn select(inputs: &mut Inputs, start: usize, end: usize) {
-    inputs.symbols.select(start..end);
+    inputs.readings.select(start..end);
     #[cfg(feature = "whole-api")]
     inputs.more.select(start..end);
 }

@@ -1,9 +1,9 @@
-//! Jobs for the emulator to call. Nothing here calls them, so the compiler knows no model and no symbol.
+//! Jobs for the emulator to call. Nothing here calls them, so the compiler knows no model and no reading.
 
 #![no_std]
 #![no_main]
 
-use microhmm::{Error, Filter, Trainer, Workspace};
+use microhmm::{Filter, Trainer, Workspace};
 use panic_halt as _;
 
 use crate::inputs::Inputs;
@@ -16,7 +16,7 @@ macro_rules! jobs {
         static $name: extern "C" fn(&mut Inputs, &mut State) -> u32 = {
             #[inline(always)]
             #[allow(unused_variables)]
-            fn job($inputs: &mut Inputs, $state: &mut State) -> Result<f32, Error> {
+            fn job($inputs: &mut Inputs, $state: &mut State) -> Result<f32, microhmm::Error> {
                 Ok($crate::Outcome::figure($body))
             }
             extern "C" fn entry(inputs: &mut Inputs, state: &mut State) -> u32 {
@@ -34,6 +34,7 @@ mod whole_api;
 mod workload;
 
 const N: usize = dimension(option_env!("STATES"), 4);
+/// The number of symbols, or of axes.
 const M: usize = dimension(option_env!("SYMBOLS"), 8);
 const LONGEST: usize = 5_000;
 
@@ -50,16 +51,16 @@ struct State {
 }
 
 jobs! { |inputs, state|
-    LIKELIHOOD => inputs.hmm.likelihood(inputs.symbols.selected())?.ln(),
+    LIKELIHOOD => inputs.hmm.likelihood(inputs.readings.selected())?.ln(),
     BAUM_WELCH => {
-        let sequences = [inputs.symbols.selected()];
+        let sequences = [inputs.readings.selected()];
         ONE_ITERATION.fit(&mut inputs.hmm, &sequences, &mut state.workspace)?.likelihood.ln()
     },
     VITERBI => {
-        let symbols = inputs.symbols.selected();
-        inputs.viterbi.decode(symbols, &mut state.path[..symbols.len()], &mut state.workspace)?.ln()
+        let readings = inputs.readings.selected();
+        inputs.viterbi.decode(readings, &mut state.path[..readings.len()], &mut state.workspace)?.ln()
     },
-    FILTER_UPDATE => state.filter.update(&inputs.hmm, inputs.symbols.current)?,
+    FILTER_UPDATE => state.filter.update(&inputs.hmm, inputs.readings.current)?,
 }
 
 trait Outcome {

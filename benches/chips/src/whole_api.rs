@@ -92,8 +92,8 @@ fn keep<T>(value: T) {
 
 // Whole sequences.
 jobs! { |inputs, state|
-    E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.symbols.selected(), &mut state.workspace)?),
-    SMALL_E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.symbols.selected(), &mut state.more.small)?),
+    E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.readings.selected(), &mut state.workspace)?),
+    SMALL_E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.readings.selected(), &mut state.more.small)?),
     LABELLED_E_STEP =>
         keep(state.more.counts.add(&inputs.hmm, inputs.more.labelled.selected(), &mut state.workspace)?),
     OWN_E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.more.likelihoods.selected(), &mut state.workspace)?),
@@ -103,28 +103,28 @@ jobs! { |inputs, state|
         inputs.viterbi.decode(likelihoods, &mut state.path[..likelihoods.len()], &mut state.workspace)?.ln()
     },
     SMALL_VITERBI => {
-        let (symbols, path) = paired(&inputs.symbols, &mut state.path);
+        let (symbols, path) = paired(&inputs.readings, &mut state.path);
         inputs.viterbi.decode(symbols, path, &mut state.more.small)?.ln()
     },
     FORWARD => {
-        let (symbols, alpha) = paired(&inputs.symbols, &mut state.more.rows);
+        let (symbols, alpha) = paired(&inputs.readings, &mut state.more.rows);
         keep(inputs.hmm.forward(symbols, alpha)?)
     },
     BACKWARD => {
-        let (symbols, beta) = paired(&inputs.symbols, &mut state.more.rows);
+        let (symbols, beta) = paired(&inputs.readings, &mut state.more.rows);
         keep(inputs.hmm.backward(symbols, beta)?)
     },
     POSTERIORS => {
-        let (symbols, gamma) = paired(&inputs.symbols, &mut state.more.gamma);
+        let (symbols, gamma) = paired(&inputs.readings, &mut state.more.gamma);
         keep(inputs.hmm.posteriors(symbols, gamma, &mut state.workspace)?)
     },
-    CLASSIFY => keep(inputs.more.bank().classify(inputs.symbols.selected())?),
-    PLAIN_FIT => keep(FIVE_ITERATIONS.fit(&mut inputs.hmm, &[inputs.symbols.selected()], &mut state.workspace)?),
+    CLASSIFY => keep(inputs.more.bank().classify(inputs.readings.selected())?),
+    PLAIN_FIT => keep(FIVE_ITERATIONS.fit(&mut inputs.hmm, &[inputs.readings.selected()], &mut state.workspace)?),
     ACCELERATED_FIT =>
-        keep(FIVE_ITERATIONS.accelerated().fit(&mut inputs.hmm, &[inputs.symbols.selected()], &mut state.workspace)?),
+        keep(FIVE_ITERATIONS.accelerated().fit(&mut inputs.hmm, &[inputs.readings.selected()], &mut state.workspace)?),
     RESTARTED_FIT =>
-        keep(FIVE_ITERATIONS.restarts(1, 1).fit(&mut inputs.hmm, &[inputs.symbols.selected()], &mut state.workspace)?),
-    EQUAL_SPLIT => keep(Hmm::<N, M>::equal_split(1, true, &[inputs.symbols.selected()])?),
+        keep(FIVE_ITERATIONS.restarts(1, 1).fit(&mut inputs.hmm, &[inputs.readings.selected()], &mut state.workspace)?),
+    EQUAL_SPLIT => keep(Hmm::<N, M>::equal_split(1, true, &[inputs.readings.selected()])?),
     CHOOSE_CUTS => {
         let points = inputs.more.points.selected();
         let levels = &mut state.more.levels[..points.len()];
@@ -138,20 +138,20 @@ jobs! { |inputs, state|
 jobs! { |inputs, state|
     OWN_FILTER_UPDATE => state.filter.update(&inputs.hmm, inputs.more.likelihoods.current)?,
     BELIEF => keep(state.filter.belief()),
-    SURPRISE => state.filter.surprise(&inputs.hmm, inputs.symbols.current)?,
+    SURPRISE => state.filter.surprise(&inputs.hmm, inputs.readings.current)?,
     PREDICT_STATE => keep(state.filter.predict_state(&inputs.hmm, black_box(1))?),
     PREDICT_SYMBOL => keep(state.filter.predict_symbol(&inputs.hmm, black_box(10))?),
-    FIXED_LAG => keep(state.more.fixed_lag.push(&inputs.hmm, inputs.symbols.current)?),
-    ONLINE_VITERBI => state.more.online.push(&inputs.viterbi, inputs.symbols.current, keep)?,
-    ACCUMULATE => state.more.accumulator.push(&inputs.hmm, inputs.symbols.current)?,
+    FIXED_LAG => keep(state.more.fixed_lag.push(&inputs.hmm, inputs.readings.current)?),
+    ONLINE_VITERBI => state.more.online.push(&inputs.viterbi, inputs.readings.current, keep)?,
+    ACCUMULATE => state.more.accumulator.push(&inputs.hmm, inputs.readings.current)?,
     ACCUMULATOR_FINISH => keep(state.more.accumulator.finish(&inputs.hmm, &mut state.more.counts)?),
-    ADAPT => state.more.adapter.push(&mut inputs.hmm, black_box(&ADAPTATION), inputs.symbols.current)?,
-    ADAPTER_RECORD => state.more.adapter.record(&inputs.hmm, black_box(&ADAPTATION), inputs.symbols.current)?,
+    ADAPT => state.more.adapter.push(&mut inputs.hmm, black_box(&ADAPTATION), inputs.readings.current)?,
+    ADAPTER_RECORD => state.more.adapter.record(&inputs.hmm, black_box(&ADAPTATION), inputs.readings.current)?,
     LEARN => state.more.adapter.learn(&mut inputs.hmm, black_box(&ADAPTATION))?,
     LEARN_IF_FULL => if state.more.adapter.room() == 0 {
         state.more.adapter.learn(&mut inputs.hmm, black_box(&ADAPTATION))?
     },
-    CLASSIFIER_UPDATE => state.more.classifier.update(&inputs.more.bank(), inputs.symbols.current)?,
+    CLASSIFIER_UPDATE => state.more.classifier.update(&inputs.more.bank(), inputs.readings.current)?,
     QUANTISE => keep(inputs.more.quantiser.symbol(inputs.more.points.current[0])),
     LATCH => keep(state.more.latch.update(&inputs.more.quantiser, inputs.more.points.current[0])),
     NEAREST_CENTRE => keep(inputs.more.codebook.symbol(&inputs.more.points.current)),
@@ -164,7 +164,7 @@ jobs! { |inputs, state|
     VITERBI_NEW => keep(Viterbi::new(&inputs.hmm)),
     VERDICT => keep(state.more.classifier.verdict(&inputs.more.bank())),
     STATIONARY => keep(inputs.hmm.stationary()),
-    BIC => inputs.hmm.bic(state.filter.likelihood(), inputs.symbols.selected().len()),
+    BIC => inputs.hmm.bic(state.filter.likelihood(), inputs.readings.selected().len()),
     SAVE_MODEL => keep(inputs.hmm.save(&mut state.more.image)?),
     LOAD_MODEL => inputs.hmm.load(&state.more.image)?,
     SAVE_ADAPTER => keep(state.more.adapter.save(&inputs.hmm, &mut state.more.image)?),

@@ -35,7 +35,8 @@ pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<
     let mut rest = observations.get(steps.clone())?;
     let mut row = Scores32([0; N]);
     if let Some(previous) = previous {
-        row = *previous;
+        // Copied whole, a row would link `memmove`.
+        lanes!(j in N => row.0[j] = previous.0[j]);
     } else {
         row.0
             .iter_mut()
@@ -43,7 +44,6 @@ pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<
             .for_each(|(score, &start)| *score = start_cap(transitions).min(start));
         add_capped(row_cells(&mut row.0)?, &decoder.emissions, rest.split_off_first()?.evidence())?;
         if let Some(slot) = kept.get_mut(kept.len().wrapping_sub(steps.len())) {
-            // Copied whole, it would link `memmove`.
             lanes!(j in N => slot.0[j] = row.0[j]);
         }
     }

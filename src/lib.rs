@@ -60,7 +60,7 @@ pub use names::{
 };
 pub use number::Probability;
 pub use recognise::{Classifier, Verdict};
-pub use signal::{Codebook, Latch, Measurement, Quantiser};
+pub use signal::{Codebook, Latch, Measurement, Quantiser, ScaledCodebook};
 pub use trellis::{ScaledRow, Workspace};
 
 #[cfg(doctest)]

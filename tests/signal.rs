@@ -1,6 +1,8 @@
 //! Quantisers and codebooks, against their definitions and closed forms.
 
-use microhmm::{Codebook, Error, Latch, Measurement, Quantiser, SignalFault, codebook, quantiser};
+use microhmm::{
+    Codebook, Error, Latch, Measurement, Quantiser, ScaledCodebook, SignalFault, codebook, quantiser,
+};
 use rand_xoshiro::{
     Xoshiro128PlusPlus,
     rand_core::{Rng, SeedableRng},
@@ -271,6 +273,80 @@ fn k_means_spaces_centres_evenly_over_uniform_data() {
     }
 }
 
+/// Two clusters that differ only in amperes, beside pascals that are all noise and an axis that is stuck.
+fn in_mixed_units() -> Vec<[f32; 3]> {
+    let mut rng = seeded(7);
+    let mut noise = || (0..4).map(|_| rng.next_u32() as i32 as f32 / 2f32.powi(31)).sum::<f32>();
+    (0..400).map(|t| [101_325.0 + 900.0 * noise(), [1e-6, 3e-6][t % 2] + 1e-8 * noise(), 5.0]).collect()
+}
+
+#[test]
+fn scaled_axes_count_alike() {
+    let readings = in_mixed_units();
+    let scaled = ScaledCodebook::<_, 2, 3>::from_readings(&readings, seeded(1)).unwrap();
+    let [even, odd] = [0, 1].map(|t| scaled.symbol(&readings[t]));
+    assert!(even != odd && readings.iter().zip([even, odd].repeat(200)).all(|(r, s)| scaled.symbol(r) == s));
+    assert!((scaled.scales()[1] / 1e6 - 1.0).abs() < 0.01 && scaled.scales()[2] == 1.0, "{scaled}");
+    assert_eq!(scaled.symbol(&[0.0, f32::NAN, 5.0]), None);
+
+    let plain = Codebook::<_, 2, 3>::from_readings(&readings, seeded(1)).unwrap();
+    assert!(plain.centres().iter().all(|centre| (centre[1] - 2e-6).abs() < 3e-7), "{plain}");
+    for bad in [-1.0, f32::NAN, f32::INFINITY] {
+        assert_eq!(fault(plain.clone().with_scales([1.0, bad, 0.0])), SignalFault::Scale { axis: 1 });
+    }
+}
+
+#[test]
+fn a_scaled_codebook_comes_back_from_its_image() {
+    let saved = codebook! { reading: i16, centres: [[-5, 0], [7, 900]], scales: [0.25, 1e-3] };
+    let mut loaded = codebook! { reading: i16, centres: [[0, 0], [0, 0]], scales: [1.0, 1.0] };
+    let mut page = [0; ScaledCodebook::<i16, 2, 2>::IMAGE_LEN];
+    loaded.load(saved.save(&mut page).unwrap()).unwrap();
+    assert_eq!(loaded, saved);
+
+    let mut plain = Codebook::new(*saved.centres()).unwrap();
+    assert_eq!(
+        plain.load(&page).unwrap_err().to_string(),
+        "the image holds a scaled codebook, not a codebook"
+    );
+    assert!(loaded.load(plain.save(&mut page).unwrap()).is_err() && loaded == saved);
+
+    #[cfg(feature = "serde")]
+    {
+        let json = r#"{"centres":[[-5,0],[7,900]],"scales":[0.25,0.001]}"#;
+        let read = |json: &str| serde_json::from_str::<ScaledCodebook<i16, 2, 2>>(json);
+        assert_eq!(serde_json::to_string(&saved).unwrap(), json);
+        assert_eq!(read(json).unwrap(), saved);
+        assert!(read(&json.replace("0.25", "-1")).unwrap_err().to_string().contains("axis 0"));
+    }
+}
+
+#[test]
+#[ignore = "needs MICROHMM_DATA"]
+fn k_means_on_activities_reaches_the_distortion_of_scikit_learn() {
+    let folder =
+        std::path::PathBuf::from(std::env::var_os("MICROHMM_DATA").expect("MICROHMM_DATA is not set"));
+    let text = std::fs::read_to_string(folder.join("activities.csv")).unwrap();
+    let features =
+        |row: &str| Vec::from_iter(row.split(',').skip(3).map(|cell| cell.parse::<f32>().unwrap()));
+    let readings: Vec<[f32; 14]> =
+        text.lines().skip(1).step_by(6).map(|row| features(row).try_into().unwrap()).collect();
+    let distortion = |codebook: &ScaledCodebook<f32, 256, 14>| {
+        let square = |reading: &[f32; 14]| {
+            let centre = codebook.centres()[usize::from(codebook.symbol(reading).unwrap())];
+            (0..14)
+                .map(|axis| ((reading[axis] - centre[axis]) * codebook.scales()[axis]).powi(2))
+                .sum::<f32>()
+        };
+        readings.iter().map(square).sum::<f32>() / readings.len() as f32
+    };
+    // The means over three seeds of its `KMeans(256, n_init=1)`, on raw and on standardised axes.
+    let plain = Codebook::from_readings(&readings, seeded(1)).unwrap().with_scales([1.0; 14]).unwrap();
+    assert!(distortion(&plain) < 1.02 * 130_937.0, "{}", distortion(&plain));
+    let scaled = ScaledCodebook::from_readings(&readings, seeded(1)).unwrap();
+    assert!(distortion(&scaled) < 1.02 * 2.338, "{}", distortion(&scaled));
+}
+
 #[test]
 fn display_prints_the_literal() {
     macro_rules! assert_prints_itself {
@@ -282,4 +358,5 @@ fn display_prints_the_literal() {
     assert_prints_itself! { quantiser! { reading: f32, cuts: [-1e-42, 0.1, 1.0000001, 3e38], hysteresis: 0.5 } }
     assert_prints_itself! { quantiser! { reading: i32, cuts: [-2147483648, 7] } }
     assert_prints_itself! { codebook! { reading: i8, centres: [[-128, 0], [3, 127],], } }
+    assert_prints_itself! { codebook! { reading: u8, centres: [[1, 2],], scales: [0.5, 1e-7], } }
 }

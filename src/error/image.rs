@@ -123,6 +123,7 @@ fn kind_name(code: u16) -> &'static str {
         6 => "a model of chains",
         7 => "counts of chains",
         8 => "an adaptation of chains",
+        9 => "a scaled codebook",
         _ => "an unknown kind of thing",
     }
 }

@@ -26,6 +26,11 @@ pub enum SignalFault {
         /// Which coordinate, from 0.
         axis: usize,
     },
+    /// The scale of an axis is negative, NaN or infinite.
+    Scale {
+        /// Which axis, from 0.
+        axis: usize,
+    },
     /// The data has fewer different readings than there are symbols to give them.
     TooFewValues {
         /// The number of symbols that must each get a reading.
@@ -50,6 +55,7 @@ impl fmt::Display for SignalFault {
             Self::Centre { index, axis } => {
                 write!(f, "axis {axis} of centre {index} is NaN, or beyond ±1e12")
             }
+            Self::Scale { axis } => write!(f, "the scale of axis {axis} must be finite, and 0 or more"),
             Self::TooFewValues { needed, found } => {
                 write!(f, "{needed} symbols need as many different readings, and the data has {found}")
             }

@@ -11,8 +11,9 @@ use crate::{Error, SignalFault};
 /// flash, or learn one with [`from_readings`](Self::from_readings). `Display` prints such a literal,
 /// which reads back bit for bit. `M` is 1 to 256.
 ///
-/// Distance is Euclidean, so give the axes like scales. On a chip without an FPU, keep the sensor's
-/// own 8- or 16-bit integers: they need one short multiplication an axis, and no floating point.
+/// Distance is Euclidean, so for axes in different units use a [`ScaledCodebook`](crate::ScaledCodebook).
+/// On a chip without an FPU, keep the sensor's own 8- or 16-bit integers: a symbol then needs one short
+/// multiplication an axis, and no floating point.
 ///
 /// A reading far from all the data still has a nearest centre, so its symbol is no surprise to a model.
 /// To raise an alarm on it, give each axis a [`Quantiser`](crate::Quantiser) as well.

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Codebook, Measurement, Quantiser, measurement::LARGEST_COORDINATE};
+use super::{Codebook, Measurement, Quantiser, ScaledCodebook, measurement::LARGEST_COORDINATE};
 
 /// A [`Quantiser`] that is checked at compile time. `hysteresis` is optional.
 ///
@@ -34,22 +34,30 @@ macro_rules! quantiser {
     };
 }
 
-/// A [`Codebook`] that is checked at compile time.
+/// A [`Codebook`] that is checked at compile time, or with `scales` a [`ScaledCodebook`].
 ///
 /// ```
 /// let signs = microhmm::codebook! { reading: f32, centres: [[-1.0, -1.0], [1.0, 1.0]] };
 /// assert_eq!(signs.symbol(&[0.5, -0.1]), Some(1));
 /// ```
 ///
-/// A coordinate that is NaN, or beyond ±1e12, does not compile:
+/// A coordinate that is NaN, or beyond ±1e12, does not compile. Nor does a scale that is negative or not finite.
 ///
 /// ```compile_fail,E0080
 /// let not_a_number = microhmm::codebook! { reading: f32, centres: [[0.0, f32::NAN]] };
+/// ```
+/// ```compile_fail,E0080
+/// let negative = microhmm::codebook! { reading: u8, centres: [[0]], scales: [-1.0] };
 /// ```
 #[macro_export]
 macro_rules! codebook {
     (reading: $reading:ty, centres: [$($centre:expr),* $(,)?] $(,)?) => {
         const { $crate::Codebook::<$reading, 0, 0>::literal([$($centre),*]) }
+    };
+    (reading: $reading:ty, centres: [$($centre:expr),* $(,)?], scales: $scales:expr $(,)?) => {
+        const {
+            $crate::ScaledCodebook::literal($crate::Codebook::<$reading, 0, 0>::literal([$($centre),*]), $scales)
+        }
     };
 }
 
@@ -92,6 +100,18 @@ macro_rules! literals {
 }
 literals!(u8 i8 u16 i16 u32 i32 f32);
 
+impl<R, const M: usize, const AXES: usize> ScaledCodebook<R, M, AXES> {
+    #[doc(hidden)]
+    pub const fn literal(codebook: Codebook<R, M, AXES>, scales: [f32; AXES]) -> Self {
+        let mut axis = 0;
+        while axis < AXES {
+            assert!(matches!(scales[axis], 0.0..=f32::MAX), "a scale must be finite, and 0 or more");
+            axis += 1;
+        }
+        Self { codebook, scales }
+    }
+}
+
 impl<R: Measurement, const CUTS: usize> fmt::Display for Quantiser<R, CUTS> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "quantiser! {{ reading: {}, cuts: {:?}", R::NAME, self.cuts)?;
@@ -104,10 +124,26 @@ impl<R: Measurement, const CUTS: usize> fmt::Display for Quantiser<R, CUTS> {
 
 impl<R: Measurement, const M: usize, const AXES: usize> fmt::Display for Codebook<R, M, AXES> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "codebook! {{\n    reading: {},\n    centres: [", R::NAME)?;
-        for centre in &self.centres {
-            writeln!(f, "        {centre:?},")?;
-        }
-        f.write_str("    ],\n}")
+        open_codebook(&self.centres, f)?;
+        f.write_str("}")
     }
+}
+
+impl<R: Measurement, const M: usize, const AXES: usize> fmt::Display for ScaledCodebook<R, M, AXES> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        open_codebook(self.centres(), f)?;
+        write!(f, "    scales: {:?},\n}}", self.scales)
+    }
+}
+
+/// Writes a codebook's literal as far as the end of its centres.
+fn open_codebook<R: Measurement, const AXES: usize>(
+    centres: &[[R; AXES]],
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    writeln!(f, "codebook! {{\n    reading: {},\n    centres: [", R::NAME)?;
+    for centre in centres {
+        writeln!(f, "        {centre:?},")?;
+    }
+    f.write_str("    ],\n")
 }

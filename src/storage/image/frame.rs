@@ -21,6 +21,7 @@ pub enum Kind {
     Counts = 2,
     Adaptation = 3,
     Quantiser = 4,
+    ScaledCodebook = 9,
     Codebook = 5,
     ChainModel = 6,
     ChainCounts = 7,

@@ -1,10 +1,10 @@
-//! The images of a quantiser and of a codebook.
+//! The images of a quantiser and of the codebooks.
 
 use super::{
-    fields::Reader,
+    fields::{Reader, Writer},
     frame::{Frame, Kind},
 };
-use crate::{Codebook, Error, ImageFault, Measurement, Quantiser};
+use crate::{Codebook, Error, ImageFault, Measurement, Quantiser, ScaledCodebook};
 
 impl<R: Measurement, const CUTS: usize> Quantiser<R, CUTS> {
     const FRAME: Frame = Frame::new(Kind::Quantiser, 1, Self::SYMBOLS, 2 + CUTS);
@@ -60,10 +60,7 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
     /// # Errors
     /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
     pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
-        Self::FRAME.save(buffer, |body| {
-            body.word(R::TAG.into());
-            self.centres.as_flattened().iter().for_each(|coordinate| body.word(coordinate.to_word()));
-        })
+        Self::FRAME.save(buffer, |body| self.write(body))
     }
 
     /// As [`Hmm::load`](crate::Hmm::load).
@@ -71,9 +68,49 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
     /// # Errors
     /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid codebook.
     pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
-        let values = readings(Self::FRAME.open(image)?, M * AXES)?;
+        self.read(Self::FRAME.open(image)?)
+    }
+
+    fn write(&self, body: &mut Writer<'_>) {
+        body.word(R::TAG.into());
+        self.centres.as_flattened().iter().for_each(|coordinate| body.word(coordinate.to_word()));
+    }
+
+    fn read(&mut self, body: Reader<'_>) -> Result<(), Error> {
+        let values = readings(body, M * AXES)?;
         Self::check(values.clone())?;
         overwrite(self.centres.as_flattened_mut(), values);
+        Ok(())
+    }
+}
+
+impl<R: Measurement, const M: usize, const AXES: usize> ScaledCodebook<R, M, AXES> {
+    const FRAME: Frame = Frame::new(Kind::ScaledCodebook, AXES, M, AXES + 1 + M * AXES);
+
+    /// The length of an image, in bytes.
+    pub const IMAGE_LEN: usize = Self::FRAME.length;
+
+    /// As [`Quantiser::save`].
+    ///
+    /// # Errors
+    /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
+    pub fn save<'a>(&self, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
+        Self::FRAME.save(buffer, |body| {
+            self.scales.iter().for_each(|&scale| body.float(scale));
+            self.codebook.write(body);
+        })
+    }
+
+    /// As [`Codebook::load`].
+    ///
+    /// # Errors
+    /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid codebook.
+    pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
+        let mut body = Self::FRAME.open(image)?;
+        let scales = core::array::from_fn(|_| body.float());
+        Self::check(&scales)?;
+        self.codebook.read(body)?;
+        self.scales = scales;
         Ok(())
     }
 }

@@ -4,7 +4,9 @@ mod list;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-use crate::{Categorical, Chains, Codebook, Dense, Measurement, Model, Quantiser, with_chains};
+use crate::{
+    Categorical, Chains, Codebook, Dense, Measurement, Model, Quantiser, ScaledCodebook, with_chains,
+};
 use list::List;
 
 #[derive(Serialize, Deserialize)]
@@ -133,5 +135,32 @@ impl<'de, R: Measurement + Deserialize<'de>, const M: usize, const AXES: usize> 
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::new(CodebookFields::deserialize(deserializer)?.centres.rows()).map_err(D::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "ScaledCodebook", deny_unknown_fields, expecting = "a scaled codebook: centres and scales")]
+struct ScaledCodebookFields<R, const M: usize, const AXES: usize> {
+    centres: List<List<R, AXES>, M>,
+    scales: List<f32, AXES>,
+}
+
+/// With the feature `serde`: `centres` and `scales`.
+impl<R: Measurement + Serialize, const M: usize, const AXES: usize> Serialize for ScaledCodebook<R, M, AXES> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ScaledCodebookFields { centres: List::of_rows(*self.centres()), scales: List(self.scales) }
+            .serialize(serializer)
+    }
+}
+
+/// With the feature `serde`: checked as [`Codebook::new`] and [`Codebook::with_scales`] check.
+impl<'de, R: Measurement + Deserialize<'de>, const M: usize, const AXES: usize> Deserialize<'de>
+    for ScaledCodebook<R, M, AXES>
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let ScaledCodebookFields { centres, scales } = ScaledCodebookFields::deserialize(deserializer)?;
+        Codebook::new(centres.rows())
+            .and_then(|codebook| codebook.with_scales(scales.0))
+            .map_err(D::Error::custom)
     }
 }

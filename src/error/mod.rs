@@ -278,7 +278,7 @@ impl Error {
 
 /// Whether `value` is from 0 to `most`, or -0.0. It compares bits, since a processor that is set to
 /// flush subnormals to zero would take a negative one for zero.
-#[inline(always)]
+#[inline]
 pub(crate) const fn is_within(value: f32, most: f32) -> bool {
     value.to_bits() <= most.to_bits() || value.to_bits() == (-0f32).to_bits()
 }

@@ -159,7 +159,6 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
             .then(|| Checkpoint { alpha: *self.newest.alpha(), position: self.newest.position() as u32 })
     }
 
-    #[inline(always)]
     fn note_change(&mut self, fingerprint: u32, checkpoint: Option<Checkpoint<N>>) {
         self.model = fingerprint;
         if let Some(checkpoint) = checkpoint {

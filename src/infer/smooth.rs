@@ -94,7 +94,6 @@ struct EachState<'a, V, F> {
 }
 
 impl<R, V, F: Fn([f32; N]) -> V, const N: usize> Sink<R, N> for EachState<'_, V, F> {
-    #[inline(always)]
     fn state(&mut self, t: usize, _: Evidence<'_, R, N>, gamma: Gamma<'_, N>) {
         if let Some(out) = self.out.get_mut(t) {
             *out = (self.convert)(gamma.values());

@@ -17,19 +17,19 @@ cfg_if::cfg_if! {
         mod cortex_fpu;
         mod float;
         use cortex_fpu::{self as chip, band as runs};
-        pub(crate) use cortex_fpu::min_plus::relax_narrow_band;
+        pub(crate) use cortex_fpu::{lone_step, min_plus::relax_narrow_band};
     } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
         mod soft;
         mod stepwise;
         use {soft as chip, stepwise as runs};
-        pub(crate) use min_plus::relax_narrow_band;
+        pub(crate) use {min_plus::relax_narrow_band, vector::lone_step};
     } else {
         pub(crate) mod band;
         mod float;
         mod simd;
         mod stepwise;
         use {simd as chip, stepwise as runs};
-        pub(crate) use min_plus::relax_narrow_band;
+        pub(crate) use {min_plus::relax_narrow_band, vector::lone_step};
         // Its arithmetic is tested on every host. `--cfg microhmm_soft_float` runs the whole library on it.
         #[cfg(test)]
         #[allow(dead_code)]

@@ -1,6 +1,6 @@
 //! Operations that are the same on every chip.
 
-use super::{add, lanes, mul, weigh};
+use super::{Matrix, add, forward_step, lanes, mul, weigh};
 use crate::number::Sum;
 
 /// An assignment may become a call to `memmove`, which is slow on a chip and takes 1.5 KB. It also
@@ -15,6 +15,18 @@ pub fn copied<const N: usize>(from: &[f32; N]) -> [f32; N] {
     let mut out = [0.0; N];
     copy(&mut out, from);
     out
+}
+
+/// [`forward_step`] from `vector` to `next`.
+#[inline(always)]
+pub fn lone_step<const N: usize>(
+    vector: &[f32; N],
+    next: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) -> f32 {
+    copy(next, vector);
+    forward_step(next, matrix, weights)
 }
 
 /// a(i) b(i)

@@ -26,10 +26,8 @@ pub trait Guard {
 pub struct Unguarded;
 
 impl Guard for Unguarded {
-    #[inline(always)]
     fn begin(&mut self, _: usize, _: usize) {}
 
-    #[inline(always)]
     fn admit<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
         &mut self,
         _: &Segment<'_, T, E, O, N>,

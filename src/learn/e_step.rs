@@ -28,7 +28,6 @@ pub struct EStep<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> {
 
 impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> {
     /// For a whole sequence, counted once.
-    #[inline(always)]
     pub fn new(
         model: &'a Model<N, T, E>,
         counts: &'a mut Counts<N, T, E>,
@@ -38,7 +37,6 @@ impl<'a, const N: usize, T: Transitions<N>, E: Learnable<N>> EStep<'a, N, T, E> 
     }
 
     /// The statistics to add a reading to. They move only now, so that a sequence that fails changes nothing.
-    #[inline(always)]
     pub fn statistics(&mut self) -> &mut E::Statistics {
         if !core::mem::replace(&mut self.is_aligned, true) {
             self.model.emissions().align(self.counts.statistics_mut());
@@ -66,14 +64,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for
         }
     }
 
-    #[inline(always)]
     fn one_move(&mut self, _: usize, Move { cell, .. }: Move, _: usize, xi: f32) {
         if let Some(count) = cells_mut(&mut self.counts.recent.0).get_mut(cell) {
             *count = kernel::add(*count, kernel::mul(xi, unanchored(self.weight)));
         }
     }
 
-    #[inline(always)]
     fn pending(&mut self) -> Option<Pending<'_, N>> {
         let symbols = cells_mut(&mut self.counts.recent.1).as_chunks_mut().0;
         Some(Pending { moves: cells_mut(self.pending), symbols, weight: self.weight })

@@ -123,7 +123,6 @@ impl MStep {
     }
 
     /// The distributions of the transitions that are learnt. A frozen end is left out of its state's moves.
-    #[inline(always)]
     fn free_distributions(&self, states: usize, has_end: bool) -> impl Iterator<Item = Distribution> + use<> {
         let first = usize::from(self.is_frozen(Group::Initial));
         let last = if self.is_frozen(Group::Transition) { 0 } else { states };
@@ -132,7 +131,6 @@ impl MStep {
     }
 
     /// Sets each free distribution for which there are `weights`. They are given an entry and its old value.
-    #[inline(always)]
     pub fn set_transitions<T: Transitions<N>, W: Fn(Entry, f32) -> f32, const N: usize>(
         &self,
         transitions: &mut T,
@@ -176,7 +174,6 @@ impl MStep {
 
     /// Shares `mass` among the `entries` that are not zero, in proportion to their weights. There are at most
     /// `longest` of them. Without evidence they keep their values.
-    #[inline(always)]
     fn set_row(
         &self,
         cells: &mut [f32],

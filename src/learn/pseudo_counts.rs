@@ -60,13 +60,11 @@ impl<'a> PseudoCounts<'a> {
         added
     }
 
-    #[inline(always)]
     fn is_shortcut(&self, from: usize, to: usize) -> bool {
         // The end of a left-right model's last state is where the next state would be, and so no shortcut.
         to >= if self.is_left_right { from + 2 } else { self.states }
     }
 
-    #[inline(always)]
     pub fn of_move(&self, of: Distribution, entry: Entry) -> f32 {
         // A start is no shortcut, and neither is a move from a state that is past all others.
         let from = if let Distribution::Moves { from, .. } = of { from } else { self.states };

@@ -42,7 +42,6 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    #[inline(always)]
     pub fn check(&self) -> Result<(), Error> {
         Setting::Tolerance.check(self.tolerance, f32::MAX).map(drop)
     }

@@ -130,7 +130,6 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     }
 
     /// The index of the weights in the emissions' table, if they are simply a row of that. It may be out of range.
-    #[inline(always)]
     pub fn table_row(self, emissions: &impl Emissions<N, Reading = R>) -> Option<usize> {
         match self {
             Self::Parts(Parts { reading: Some(reading), label: None }) => emissions.row_index(&reading),
@@ -139,7 +138,6 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     }
 
     /// The state that the step is known to be in.
-    #[inline(always)]
     pub fn label(self) -> Option<usize> {
         match self {
             Self::Parts(parts) => parts.label,
@@ -148,7 +146,6 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     }
 
     /// The reading that the emissions learn from.
-    #[inline(always)]
     pub fn reading<E: Emissions<N, Reading = R>>(self) -> Option<R> {
         match self {
             Self::Parts(parts) => parts.reading.filter(|reading| !E::is_missing(reading)),
@@ -157,7 +154,6 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     }
 
     /// Whether the reading is missing, in any of the forms of that.
-    #[inline(always)]
     pub fn is_missing<E: Emissions<N, Reading = R>>(self) -> bool {
         match self {
             Self::Parts(_) => self.reading::<E>().is_none(),
@@ -166,7 +162,6 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     }
 
     /// Whether the reading is missing, and there is no label either.
-    #[inline(always)]
     pub fn says_nothing<E: Emissions<N, Reading = R>>(self) -> bool {
         self.is_missing::<E>() && self.label().is_none()
     }
@@ -195,7 +190,6 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     }
 
     /// Why a step failed on this observation: it is either invalid or impossible.
-    #[inline(always)]
     pub fn fault(self, emissions: &impl Emissions<N, Reading = R>, position: u64) -> Error {
         self.check(emissions, position).err().unwrap_or(Error::Impossible { at: Location::at(position) })
     }
@@ -217,7 +211,6 @@ fn scale_to_one(likelihoods: &[f32], out: &mut [f32]) -> Option<(i32, bool)> {
 }
 
 /// The same for `logarithms`.
-#[inline(always)]
 fn exponentiate(logarithms: &[Log2], out: &mut [f32]) -> (i32, bool) {
     let top = logarithms.iter().fold(Log2::OF_ZERO.whole(), |top, log| log.whole().max(top)) + 1;
     let mut has_dropped = false;

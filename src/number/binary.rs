@@ -5,13 +5,13 @@ pub const FRACTION_BITS: u32 = 23;
 const BIAS: i32 = 127;
 
 /// 2ⁿ, for n from -126 to 127.
-#[inline(always)]
+#[inline]
 pub const fn power_of_two(n: i32) -> f32 {
     f32::from_bits(((n + BIAS) as u32) << FRACTION_BITS)
 }
 
 /// ⌊log₂ x⌋ of a positive normal number.
-#[inline(always)]
+#[inline]
 pub const fn exponent_of(x: f32) -> i32 {
     (x.to_bits() >> FRACTION_BITS) as i32 - BIAS
 }
@@ -29,7 +29,7 @@ pub const fn split(x: f32) -> (f32, i32) {
 }
 
 /// x × 2ⁿ for an x that is not negative: zero if either is subnormal, and at most the largest f32.
-#[inline(always)]
+#[inline]
 pub const fn shifted(x: f32, n: i32) -> f32 {
     let field = (x.to_bits() >> FRACTION_BITS) as i32;
     match field + n {
@@ -41,7 +41,7 @@ pub const fn shifted(x: f32, n: i32) -> f32 {
 }
 
 /// `n as f32` to within two roundings, without the routine that 32-bit chips would link for it.
-#[inline(always)]
+#[inline]
 pub fn to_f32(n: i64) -> f32 {
     let low = n as i32;
     ((n - i64::from(low)) >> 32) as i32 as f32 * power_of_two(32) + low as f32

@@ -52,7 +52,7 @@ impl Probability {
     }
 
     /// This divided by `divisor`; zero if either is.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn over(self, divisor: Self) -> Self {
         let mantissa = if divisor.is_zero() { 0.0 } else { self.mantissa() / divisor.mantissa() };
         Self::new(mantissa, self.exponent.wrapping_sub(divisor.exponent))

@@ -1,7 +1,7 @@
 //! Summaries of many numbers, taken one at a time, that work in constants too.
 
 /// Adds a word to a hash. From the same hash, different words always give different results.
-#[inline(always)]
+#[inline]
 pub const fn hashed(hash: u32, word: u32) -> u32 {
     (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9)
 }
@@ -23,7 +23,7 @@ impl LeastNonZero {
         least
     }
 
-    #[inline(always)]
+    #[inline]
     pub const fn take(&mut self, value: f32) {
         let bits = value.to_bits().wrapping_sub(1);
         self.least = if bits < self.least { bits } else { self.least };
@@ -31,18 +31,18 @@ impl LeastNonZero {
     }
 
     /// The largest f32 if there are only zeros.
-    #[inline(always)]
+    #[inline]
     pub const fn value(self) -> f32 {
         f32::from_bits(self.least.wrapping_add(1))
     }
 
-    #[inline(always)]
+    #[inline]
     pub const fn has_zero(self) -> bool {
         self.zeros != 0
     }
 
     /// Whether no number, not even a zero, is under `limit`.
-    #[inline(always)]
+    #[inline]
     pub const fn all_reach(self, limit: f32) -> bool {
         !self.has_zero() && self.value().to_bits() >= limit.to_bits()
     }

@@ -54,7 +54,6 @@ impl Schedule {
 
     /// The next task, whose steps are taken off `budget`. `gaps` remembers how far the checkpoint in
     /// each of the `slots` is from the one below.
-    #[inline(always)]
     pub fn next(&mut self, slots: usize, gaps: &mut [u32], budget: &mut usize) -> Option<Task> {
         if self.unused == 0 || *budget == 0 {
             return None;

@@ -30,7 +30,6 @@ impl<const N: usize> ForwardBackward<N> {
     };
 
     /// Runs a whole sequence in the `memory` that a workspace gave for it, and returns its likelihood.
-    #[inline(always)]
     pub fn complete<T: Transitions<N>, E: Emissions<N>>(
         model: &Model<N, T, E>,
         observations: &[impl Observation<N, E::Reading>],
@@ -46,24 +45,20 @@ impl<const N: usize> ForwardBackward<N> {
         Ok(pass.likelihood)
     }
 
-    #[inline(always)]
     pub fn begin(&mut self, length: usize) {
         (self.schedule, self.alpha.exponent, self.likelihood) = (Schedule::new(length), 0, Probability::ONE);
         self.posterior.clear();
     }
 
     /// Leaves out the way forward, and so the likelihood, when every row is in the memory already.
-    #[inline(always)]
     pub fn skip_forward(&mut self) {
         self.schedule = Schedule::filled(self.schedule.unused());
     }
 
-    #[inline(always)]
     pub const fn is_done(&self) -> bool {
         self.schedule.unused() == 0
     }
 
-    #[inline(always)]
     pub const fn likelihood(&self) -> Probability {
         self.likelihood
     }

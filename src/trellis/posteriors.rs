@@ -13,7 +13,6 @@ const ANCHOR_BITS: i32 = 20;
 pub const ANCHOR: f32 = power_of_two(ANCHOR_BITS);
 
 /// `number` / [`ANCHOR`], without a multiplication.
-#[inline(always)]
 pub fn unanchored(number: f32) -> f32 {
     shifted(number, -ANCHOR_BITS)
 }
@@ -37,7 +36,6 @@ impl<const N: usize> Gamma<'_, N> {
         self.add_to(sums, weight);
     }
 
-    #[inline(always)]
     pub fn values(self) -> [f32; N] {
         let mut gamma = [0.0; N];
         self.add_to(&mut gamma, 1.0);
@@ -74,31 +72,25 @@ pub trait Sink<R, const N: usize> {
     const SUMS_BY_SYMBOL: bool = false;
 
     /// How many of the steps before `end` may be taken as one run.
-    #[inline(always)]
     fn longest_run(&mut self, end: usize) -> usize {
         end
     }
 
     /// γ of step `t`.
-    #[inline(always)]
     fn state(&mut self, _t: usize, _evidence: Evidence<'_, R, N>, _gamma: Gamma<'_, N>) {}
 
     /// ξ × [`ANCHOR`] for one move out of step `t`.
-    #[inline(always)]
     fn one_move(&mut self, _t: usize, _move: Move, _to: usize, _xi: f32) {}
 
     /// A step whose γ the kernel adds here is not given to [`state`](Self::state).
-    #[inline(always)]
     fn pending(&mut self) -> Option<Pending<'_, N>> {
         None
     }
 
     /// γ of the segment's last step, which [`state`](Self::state) is given too.
-    #[inline(always)]
     fn last(&mut self, _gamma: Gamma<'_, N>) {}
 
     /// A run of `steps` is done. If it began at step 0, `gamma` is that step's.
-    #[inline(always)]
     fn end_run(&mut self, _steps: Range<usize>, _gamma: Gamma<'_, N>) {}
 }
 

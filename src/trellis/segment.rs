@@ -18,14 +18,12 @@ pub struct Segment<'a, T, E, O, const N: usize> {
 
 impl<'a, T: Transitions<N>, E, O, const N: usize> Segment<'a, T, E, O, N> {
     /// A sequence from its start to its end.
-    #[inline(always)]
     pub fn whole(model: &'a Model<N, T, E>, observations: &'a [O]) -> Self {
         Self { model, observations, before: const { &Row::EMPTY }, ending: model.transitions().ending() }
     }
 }
 
 /// Why a pass over `observations` stopped at `position`: the observation there, or else the end.
-#[inline(always)]
 pub fn fault<E: Emissions<N>, const N: usize>(
     emissions: &E,
     observations: &[impl Observation<N, E::Reading>],

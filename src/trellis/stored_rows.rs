@@ -34,7 +34,6 @@ fn needs_levels<E: Emissions<N>, const N: usize>(model: &Model<N, impl Transitio
 
 /// Takes slots of `row_words` off `words`: one for each of `length` rows if they fit, and otherwise as
 /// many as fit beside a word each for the gaps between checkpoints. Returns the slots and the gaps.
-#[inline(always)]
 pub fn carve_slots<'a>(words: &mut &'a mut [u32], row_words: usize, length: usize) -> (usize, &'a mut [u32]) {
     if length <= words.len() / row_words {
         return (length, &mut []);
@@ -49,7 +48,6 @@ impl<'a, const N: usize> StoredRows<'a, N> {
     }
 
     /// Divides `words` into slots for up to `length` rows, and room for the gaps between checkpoints.
-    #[inline(always)]
     pub fn carve(
         mut words: &'a mut [u32],
         model: &Model<N, impl Transitions<N>, impl Emissions<N>>,
@@ -85,7 +83,6 @@ impl<'a, const N: usize> StoredRows<'a, N> {
     }
 
     /// These `steps` of `observations`, whose rows end just before slot `slots_end`; and the spare rows.
-    #[inline(always)]
     pub(super) fn steps<'b, O>(
         &'b mut self,
         observations: &'b [O],
@@ -166,7 +163,6 @@ impl<'a, O, const N: usize> Steps<'a, O, N> {
     }
 
     /// The weights of a plain step.
-    #[inline(always)]
     pub fn weights<E: Emissions<N>>(
         &self,
         emissions: &'a E,
@@ -185,7 +181,6 @@ impl<'a, O, const N: usize> Steps<'a, O, N> {
     }
 }
 
-#[inline(always)]
 fn chunks<V: bytemuck::Pod, const N: usize>(words: &mut [u32]) -> &mut [[V; N]] {
     bytemuck::must_cast_slice_mut(words).as_chunks_mut().0
 }

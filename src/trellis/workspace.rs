@@ -36,7 +36,6 @@ impl<const BYTES: usize> Workspace<BYTES> {
     }
 
     /// The memory for a sequence of `length` on `states` states.
-    #[inline(always)]
     pub(crate) fn claim(&mut self, states: usize, length: usize) -> Result<&mut [u32], Error> {
         if u32::try_from(length).is_err() {
             return Err(Error::TooLong { length });
@@ -54,7 +53,6 @@ impl<const BYTES: usize> Workspace<BYTES> {
 
     /// The stamp, and the memory. Paused training leaves a stamp that names its rows, and any other
     /// use sets it to zero.
-    #[inline(always)]
     pub(crate) fn stamped(&mut self) -> Option<(&mut u32, &mut [u32])> {
         let words: &mut [[u8; 4]] = self.0.as_chunks_mut().0;
         bytemuck::try_cast_slice_mut(words).ok()?.split_last_mut()

@@ -34,6 +34,12 @@ impl Tiling {
         states - self.full * states.saturating_sub(self.most_left_over).div_ceil(self.full)
     }
 
+    /// A tile that has every state needs no edges, and they then take no stack.
+    #[inline(always)]
+    fn edges<const N: usize>(&self, edges: &mut Edges) -> *mut Edges {
+        if N > self.most_left_over { edges } else { ptr::null_mut() }
+    }
+
     const fn size(&self, states: usize, is_full: bool) -> usize {
         if is_full { self.full } else { self.left_over(states) }
     }
@@ -56,11 +62,12 @@ pub fn forward_run<const N: usize, const KEEPS: bool>(
     }
     // Rows that are not kept all go to the vector itself.
     let (vector, mut edges) = (ptr::from_mut(vector), Edges::uninit());
+    let edges = FORWARD.edges::<N>(&mut edges);
     let (mut out, stride) = if kept.len() < run.len() { (vector, 0) } else { (kept.as_mut_ptr(), 1) };
     let mut rest = run.offsets;
     while let Some(&offset) = rest.first() {
         let Some(steps) = rest.split_off(..if has_far_moves(band) { 1 } else { rest.len() }) else { return };
-        let tile = ForwardTile { vector, band, table: run.table, steps, edges: &raw mut edges, out, stride };
+        let tile = ForwardTile { vector, band, table: run.table, steps, edges, out, stride };
         // SAFETY: `vector` came from a reference, and `out` has a row for each step or is `vector`. A run has
         // no more steps than `edges`. The states left over come first, and full tiles end exactly at N.
         unsafe {
@@ -214,12 +221,13 @@ unsafe fn backward_tiles<const N: usize, const TALLIES: bool>(
     mut tallies: Tallies<'_, N>,
 ) {
     let (mut rest, mut edges) = (run.offsets, Edges::uninit());
+    let (table, edges) = (run.table, BACKWARD.edges::<N>(&mut edges));
     while let (Some(&offset), [earlier @ .., alpha]) = (rest.last(), alphas) {
         let Some(steps) = rest.split_off(if has_far_moves(band) { rest.len() - 1 } else { 0 }..) else {
             return;
         };
         let far = has_far_moves(band).then(|| far_departures(vector, band, alpha, tallies.moves));
-        let (table, edges) = (run.table, &raw mut edges);
+
         let mut tile =
             BackwardTile { vector, beta, band, table, steps, edges, alphas, tallies: &mut tallies };
         // SAFETY: the states left over end at N, and full tiles begin exactly at 0.

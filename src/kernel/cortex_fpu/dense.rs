@@ -7,25 +7,29 @@ use super::assembler::{float_asm, least};
 /// The most states that leave [`step`] enough registers.
 pub const MOST_STATES: usize = 24;
 
-/// vector(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states.
+/// With no more states than this, [`step`] keeps to the registers that a call may change.
+const FEW_STATES: usize = 5;
+
+/// next(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states. Without a `vector`, it
+/// steps `next` in place.
 ///
 /// With `KEEP` it leaves the sums in `product` before they are weighted. Without, it returns the total
 /// of the result.
 #[inline(always)]
 pub fn step<const N: usize, const KEEP: bool>(
-    vector: &mut [f32; N],
+    vector: Option<&[f32; N]>,
+    next: &mut [f32; N],
     product: Option<&mut [f32; N]>,
     columns: &[[f32; N]; N],
     weights: &[f32; N],
 ) -> f32 {
-    let vector = vector.as_mut_ptr();
-    let product = product.map_or(vector, |product| core::ptr::from_mut(product).cast());
+    let next = next.as_mut_ptr();
+    let vector = vector.map_or(next.cast_const(), |vector| vector.as_ptr());
+    let product = product.map_or(next, |product| product.as_mut_ptr());
     let total: u32;
-    // SAFETY: the block reads N words of `vector` and of `weights` and N² of `columns`, writes N to
-    // `vector` and, with KEEP, N to `product` (or `vector` again), and declares every register that it changes. N is a
-    // constant here, and past MOST_STATES the block is empty.
-    unsafe {
-        float_asm!(
+    macro_rules! step_in {
+        ($($registers:tt)*) => { float_asm!(
+            $($registers)*
             bytes = 4 * N * (2 * N + 12);
             // The vector is in s0 on. The last registers, from .Lout, hold a group of sums, and the entries pass through those between.
             ".if {n} <= {most}",
@@ -74,7 +78,7 @@ pub fn step<const N: usize, const KEEP: bool>(
                         "compute vmul, %(.Lout + .Li), %(.Lout + .Li), %(.Lin + .Li)",
                         ".set .Li, .Li + 1",
                     ".endr",
-                    "stream vstmia, {vector}, %(.Lout), %(.Lsum)",
+                    "stream vstmia, {next}, %(.Lout), %(.Lsum)",
                     ".if {keep} == 0",
                         ".if .Lj > {group}",
                             "vmov s{n}, {total}",
@@ -94,21 +98,30 @@ pub fn step<const N: usize, const KEEP: bool>(
             n = const N,
             most = const MOST_STATES,
             group = const group(N),
-            out = const 32 - group(N),
+            out = const registers(N) - group(N),
             keep = const KEEP as u32,
-            vector = inout(reg) vector => _,
+            vector = in(reg) vector,
+            next = inout(reg) next => _,
             columns = inout(reg) columns.as_ptr() => _,
             weights = inout(reg) weights.as_ptr() => _,
             product = inout(reg) product => _,
             total = out(reg) total,
-        );
+        ) };
     }
+    // SAFETY: the block reads N words of `vector` and of `weights` and N² of `columns`, and then writes N to
+    // `next` and, with KEEP, N to `product`. It declares every register that it changes. N is a constant
+    // here, and past MOST_STATES the block is empty.
+    unsafe { if const { N <= FEW_STATES } { step_in!(s0 to s15;) } else { step_in!() } }
     f32::from_bits(total)
+}
+
+const fn registers(states: usize) -> usize {
+    if states <= FEW_STATES { 16 } else { 32 }
 }
 
 /// How many sums are held at once: at most half of the registers that the vector leaves.
 const fn group(states: usize) -> usize {
-    least(least(states, 8), (32 - least(states, MOST_STATES)) / 2)
+    least(least(states, 8), (registers(states) - least(states, MOST_STATES)) / 2)
 }
 
 /// sums(i) += a(i) b(i) × factor, ten entries at a time.

@@ -32,10 +32,24 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
 #[inline(always)]
 pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
     if const { is_streamed(N) } {
-        return dense::step::<N, false>(vector, None, matrix.columns, weights);
+        return dense::step::<N, false>(None, vector, None, matrix.columns, weights);
     }
     backward_step(vector, &mut super::copied(vector), matrix, weights);
     super::sum(vector)
+}
+
+/// A step that is taken on its own must load the matrix, and so streams it even with few states.
+#[inline(always)]
+pub fn lone_step<const N: usize>(
+    vector: &[f32; N],
+    next: &mut [f32; N],
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) -> f32 {
+    if const { N <= dense::MOST_STATES } {
+        return dense::step::<N, false>(Some(vector), next, None, matrix.columns, weights);
+    }
+    super::vector::lone_step(vector, next, matrix, weights)
 }
 
 #[inline(always)]
@@ -46,7 +60,7 @@ pub fn backward_step<const N: usize>(
     weights: &[f32; N],
 ) {
     if const { is_streamed(N) } {
-        dense::step::<N, true>(vector, Some(product), matrix.columns, weights);
+        dense::step::<N, true>(None, vector, Some(product), matrix.columns, weights);
         return;
     }
     // The compiler joins a product to its addition in one three-cycle instruction. Adding in pairs gives it fewer chances.

@@ -130,7 +130,6 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
     }
 
     /// Drops a sequence that began under another model, since counts under two models mean nothing.
-    #[inline(always)]
     fn check_model(&mut self, hmm: &Model<N, T, E>) -> Result<(), Error> {
         if self.fingerprint == hmm.fingerprint() || self.block.length == 0 {
             Ok(())

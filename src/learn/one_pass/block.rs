@@ -20,7 +20,6 @@ impl<R: Reading, const N: usize, const CAPACITY: usize> Block<R, N, CAPACITY> {
         Self { rows: RowBuffer::EMPTY, observations: [Stored::MISSING; CAPACITY], length: 0 };
 
     /// Keeps a step. The block is not full.
-    #[inline(always)]
     pub fn push(
         &mut self,
         model: &Model<N, impl Transitions<N>, impl Emissions<N>>,
@@ -43,7 +42,6 @@ impl<R: Reading, const N: usize, const CAPACITY: usize> Block<R, N, CAPACITY> {
     }
 
     /// Goes back through `steps`, from the `posterior` after them. An empty one ends the sequence.
-    #[inline(always)]
     pub fn go_back<T: Transitions<N>, E: Emissions<N, Reading = R>>(
         &mut self,
         model: &Model<N, T, E>,

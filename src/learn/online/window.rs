@@ -47,7 +47,6 @@ pub struct Window<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: u
 struct Memory<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
 
 impl<const N: usize, const LENGTH: usize> Memory<N, LENGTH> {
-    #[inline(always)]
     fn words(&mut self) -> &mut [u32] {
         let words: &mut [[u8; 4]] = self.0.as_flattened_mut().as_flattened_mut().as_chunks_mut().0;
         bytemuck::try_cast_slice_mut(words).unwrap_or_default()
@@ -73,7 +72,6 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         }
     }
 
-    #[inline(always)]
     pub fn len(&self) -> usize {
         self.readings.len()
     }
@@ -100,7 +98,6 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
 
     /// Keeps the filter's row for the next reading, if every row fits. A full window of these spares the
     /// E step its way forward.
-    #[inline(always)]
     pub fn keep_row(&mut self, model: &Model<N, T, impl Emissions<N>>, alpha: &Row<N>) {
         if let Some((mut rows, [])) = StoredRows::carve(self.memory.words(), model, LENGTH) {
             rows.store(self.readings.len(), alpha);
@@ -109,7 +106,6 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
     }
 
     /// Keeps a valid observation. The window is not full.
-    #[inline(always)]
     pub fn push(&mut self, observation: Stored<R>, is_missing: bool, mut is_counted: bool) {
         if is_missing {
             is_counted &= self.gap < LONGEST_GAP;
@@ -230,14 +226,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for
         }
     }
 
-    #[inline(always)]
     fn one_move(&mut self, t: usize, into: Move, to: usize, xi: f32) {
         if self.is_counted {
             self.e_step.one_move(t, into, to, xi);
         }
     }
 
-    #[inline(always)]
     fn pending(&mut self) -> Option<Pending<'_, N>> {
         self.e_step.pending().filter(|_| self.is_counted)
     }

@@ -38,14 +38,12 @@ pub struct Chains<const N: usize, const WIDTH: usize, const K: usize = 1> {
 
 impl<const N: usize, const WIDTH: usize, const K: usize> Chains<N, WIDTH, K> {
     /// The diagonals in use that are stored as such.
-    #[inline(always)]
     fn stored_band(&self) -> &[[f32; N]] {
         &self.table.0.1[..usize::from(self.shape.width).min(WIDTH)]
     }
 }
 
 /// `matrix` as N × N, if that is its size.
-#[inline(always)]
 fn square<const N: usize, const K: usize>(matrix: &[[f32; K]; K]) -> Option<&[[f32; N]; N]> {
     matrix.as_flattened().as_chunks().0.first_chunk()
 }
@@ -66,22 +64,18 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         }
     };
 
-    #[inline(always)]
     fn table(&self) -> &Table<Self, N> {
         &self.table
     }
 
-    #[inline(always)]
     fn shape(&self) -> &Shape {
         &self.shape
     }
 
-    #[inline(always)]
     fn ends_of(&self, chain: usize) -> (usize, usize) {
         self.layout.ends_of(chain)
     }
 
-    #[inline(always)]
     fn entries(&self, of: Distribution) -> impl Iterator<Item = Entry> + Clone + use<N, WIDTH, K> {
         let (from, in_band, links, row, with_end) = match of {
             Distribution::Initial => (0, 0, 0..N, Self::INITIAL, false),
@@ -103,7 +97,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         })
     }
 
-    #[inline(always)]
     fn for_each_move_into(&self, to: usize, mut visit: impl FnMut(Move)) {
         for (distance, (from, moves)) in (0..N.min(to + 1)).rev().zip(self.stored_band()).enumerate() {
             visit(Move { from, probability: moves[from], cell: K * K + distance * N + from });
@@ -115,14 +108,12 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         }
     }
 
-    #[inline(always)]
     fn matrix(&self) -> Option<Matrix<'_, N>> {
         let (rows, columns) = (square(&self.table.0.0)?, square(&self.arranged)?);
         let matrix = Matrix::new(rows, columns, self.shape.is_mixing);
         (WIDTH == 0 && self.shape.is_dense).then_some(matrix)
     }
 
-    #[inline(always)]
     fn band(&self) -> &[[f32; N]] {
         match square::<N, K>(&self.arranged) {
             Some(diagonals) if WIDTH == 0 => &diagonals[..usize::from(self.shape.width).min(N)],
@@ -130,7 +121,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         }
     }
 
-    #[inline(always)]
     fn with_scratch<R>(&self, work: impl FnOnce(&mut VecView<[f32; N]>, &mut [f32]) -> R) -> R {
         /// A frame of its own, so that only the models that need this many diagonals take their stack.
         #[inline(never)]
@@ -146,7 +136,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         }
     }
 
-    #[inline(always)]
     fn table_mut(&mut self) -> &mut Table<Self, N> {
         &mut self.table
     }
@@ -155,7 +144,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         self.take_values();
     }
 
-    #[inline(always)]
     fn rebuild(&mut self, has_end: bool, change: impl FnOnce(&mut Table<Self, N>)) {
         change(&mut self.table);
         self.shape.has_end = has_end;

@@ -32,7 +32,6 @@ impl Span {
     }
 
     /// Its indices, which the compiler can then tell are under `LIMIT`.
-    #[inline(always)]
     pub const fn within<const LIMIT: usize>(self) -> Range<usize> {
         self.start as usize..if (self.end as usize) < LIMIT { self.end as usize } else { LIMIT }
     }
@@ -48,14 +47,12 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Layout<N, WIDTH, K> {
     };
 
     /// The chain that `state` is in.
-    #[inline(always)]
     pub const fn chain(&self, state: usize) -> usize {
         let chain = if WIDTH == 0 || state >= N { state } else { self.chain_of[state] as usize };
         if chain < K { chain } else { 0 }
     }
 
     /// The first and the last state of a chain that has any.
-    #[inline(always)]
     pub const fn ends_of(&self, chain: usize) -> (usize, usize) {
         if WIDTH == 0 || chain >= K {
             return (chain, chain);
@@ -88,14 +85,12 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Layout<N, WIDTH, K> {
     }
 
     /// The chains that `state` may have a link to: none unless it is the last of its own.
-    #[inline(always)]
     pub fn links_from(&self, state: usize) -> Range<usize> {
         let chain = self.chain(state);
         if self.ends_of(chain).1 == state { self.targets[chain].within::<K>() } else { 0..0 }
     }
 
     /// The chains that may have a link to `state`: none unless it is the first of its own.
-    #[inline(always)]
     pub fn links_into(&self, state: usize) -> Range<usize> {
         let chain = self.chain(state);
         if self.ends_of(chain).0 == state { self.sources[chain].within::<K>() } else { 0..0 }

@@ -36,7 +36,6 @@ impl Distribution {
     }
 
     /// The initial distribution comes first, and then the moves of each state.
-    #[inline(always)]
     pub fn numbered(index: usize, with_end: bool) -> Self {
         index.checked_sub(1).map_or(Self::Initial, |from| Self::Moves { from, with_end })
     }
@@ -129,7 +128,6 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
 
     /// The cell of a move, if all the states are in one chain and it can be stored.
     #[doc(hidden)]
-    #[inline(always)]
     fn cell_in_one_chain(from: usize, to: usize) -> Option<usize> {
         let distance = to.wrapping_sub(from);
         match Self::WIDTH {
@@ -140,35 +138,30 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     }
 
     #[doc(hidden)]
-    #[inline(always)]
     fn starts(&self) -> &[f32; N] {
         &self.table().1[1]
     }
 
     /// The end probabilities, read as all ones in a model without ends.
     #[doc(hidden)]
-    #[inline(always)]
     fn ending(&self) -> &[f32; N] {
         if self.shape().has_end { &self.table().1[0] } else { const { &[1.0; N] } }
     }
 
     /// The probability in one cell of the table.
     #[doc(hidden)]
-    #[inline(always)]
     fn cell(&self, index: usize) -> f32 {
         crate::kernel::cells(self.table()).get(index).map_or(0.0, |&value| value)
     }
 
     /// The probability that `state` follows itself.
     #[doc(hidden)]
-    #[inline(always)]
     fn stay(&self, state: usize) -> f32 {
         Self::cell_in_one_chain(state, state).map_or(0.0, |cell| self.cell(cell))
     }
 
     /// The moves from the last state of each chain to the first of each, where a band has any.
     #[doc(hidden)]
-    #[inline(always)]
     fn band_links(&self) -> &[f32] {
         let count = if Self::WIDTH > 0 && self.shape().has_links { Self::CHAINS * Self::CHAINS } else { 0 };
         crate::kernel::cells(self.table()).get(..count).unwrap_or_default()

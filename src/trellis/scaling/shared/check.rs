@@ -58,61 +58,77 @@ pub fn checked_step<const N: usize>(
     row: &mut [f32; N],
     last_right: &mut [f32; N],
     matrix: Matrix<'_, N>,
-    Weights { values: weights, has_dropped, .. }: Weights<'_, N>,
+    weights: Weights<'_, N>,
     (check, unchecked_sizes): (Check, u32),
 ) -> Option<i32> {
-    if has_dropped && check == Check::EachState {
+    if check.refuses(weights) {
         return None;
     }
-    let size = kernel::forward_step(row, matrix, weights).to_bits();
-    if size.wrapping_sub(LOWEST) < unchecked_sizes {
+    let size = kernel::forward_step(row, matrix, weights.values);
+    if size.to_bits().wrapping_sub(LOWEST) < unchecked_sizes {
         return Some(0);
     }
     kernel::rarely();
     let mut shift = 0;
-    if size.wrapping_sub(LOWEST) >= HIGHEST - LOWEST
-        || check == Check::EachState && kernel::any_under(row, SURELY_RIGHT)
-    {
+    if !check.passes(row, size) {
         // A copy, so that the row itself can stay in registers.
         let mut copy = kernel::copied(row);
-        shift = shift_into_range(&mut copy, size, last_right, weights, check)?;
+        shift = check.shift_into_range(&mut copy, size, last_right, weights.values)?;
         kernel::copy(row, &copy);
     }
     kernel::copy(last_right, row);
     Some(shift)
 }
 
-/// Shifts `row` back into range and returns the shift, if what underflow may have taken from it is
-/// under 2⁻²⁶ of all that matters.
-#[inline(never)]
-fn shift_into_range<const N: usize>(
-    row: &mut [f32; N],
-    size: u32,
-    old: &[f32; N],
-    weights: &[f32; N],
-    check: Check,
-) -> Option<i32> {
-    let (is_right, most) = match check {
-        Check::Nothing => (size != 0, 126),
-        // After a tiny weight, a larger shift would let b β underflow on the way back.
-        _ => {
-            let old = kernel::largest(old).to_bits().max(1f32.to_bits());
-            // The next step gives each state at least 2⁻³⁴ of the size.
-            let is_right = if check == Check::Size {
-                size >= old - (66 << FRACTION_BITS)
-            } else {
-                // A little more than needed, so that α(i) w(j) cannot overflow when it is summed for ξ.
-                let least = old - (92 << FRACTION_BITS);
-                size != 0
-                    && row
-                        .iter()
-                        .zip(weights)
-                        .all(|(value, weight)| value.to_bits() >= least || weight.to_bits() == 0)
-            };
-            (is_right && size < HIGHEST, 64)
-        }
-    };
-    let shift = is_right.then(|| (TOP - exponent_of(f32::from_bits(size))).min(most))?;
-    kernel::scale(row, power_of_two(shift));
-    Some(shift)
+fn is_in_range(size: f32) -> bool {
+    (LOWEST..HIGHEST).contains(&size.to_bits())
+}
+
+impl Check {
+    /// Whether a step with these `weights` is sure to fail.
+    pub fn refuses<const N: usize>(self, weights: Weights<'_, N>) -> bool {
+        weights.has_dropped && self == Self::EachState
+    }
+
+    /// Whether a new `row` of this `size` is right as it is.
+    #[inline(always)]
+    pub fn passes<const N: usize>(self, row: &[f32; N], size: f32) -> bool {
+        is_in_range(size) && !(self == Self::EachState && kernel::any_under(row, SURELY_RIGHT))
+    }
+
+    /// Shifts `row` back into range and returns the shift, if what underflow may have taken from it is
+    /// under 2⁻²⁶ of all that matters.
+    #[inline(never)]
+    pub fn shift_into_range<const N: usize>(
+        self,
+        row: &mut [f32; N],
+        size: f32,
+        old: &[f32; N],
+        weights: &[f32; N],
+    ) -> Option<i32> {
+        let size = size.to_bits();
+        let (is_right, most) = match self {
+            Check::Nothing => (size != 0, 126),
+            // After a tiny weight, a larger shift would let b β underflow on the way back.
+            _ => {
+                let old = kernel::largest(old).to_bits().max(1f32.to_bits());
+                // The next step gives each state at least 2⁻³⁴ of the size.
+                let is_right = if self == Check::Size {
+                    size >= old - (66 << FRACTION_BITS)
+                } else {
+                    // A little more than needed, so that α(i) w(j) cannot overflow when it is summed for ξ.
+                    let least = old - (92 << FRACTION_BITS);
+                    size != 0
+                        && row
+                            .iter()
+                            .zip(weights)
+                            .all(|(value, weight)| value.to_bits() >= least || weight.to_bits() == 0)
+                };
+                (is_right && size < HIGHEST, 64)
+            }
+        };
+        let shift = is_right.then(|| (TOP - exponent_of(f32::from_bits(size))).min(most))?;
+        kernel::scale(row, power_of_two(shift));
+        Some(shift)
+    }
 }

@@ -46,17 +46,21 @@ pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, con
     let matrix = transitions.matrix().filter(|_| alpha.row.tag.kind.is_shared())?;
     let matrix = if D::IS_REVERSED { matrix.transposed() } else { matrix };
     let weights = observation.evidence().weights(emissions, &mut scratch)?;
-    let check = Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
-    // A short row is stepped as a copy in registers. A long one is stepped in place, and the copy undoes a failure.
-    let (mut copy, in_place) = (kernel::copied(&alpha.row.values), N > 5);
-    let (row, old) =
-        if in_place { (&mut alpha.row.values, &mut copy) } else { (&mut copy, &mut alpha.row.values) };
-    let shift = checked_step(row, old, matrix, weights, (check, check.unchecked_sizes()));
-    if shift.is_some() != in_place {
-        kernel::copy(&mut alpha.row.values, &copy);
+    let (check, mut next) = (Check::for_steps::<O, E, N>(transitions, emissions, accuracy), [0.0; N]);
+    if check.refuses(weights) {
+        return None;
     }
-    alpha.row.tag = tag_after(shift?);
-    alpha.raise_by_bits(weights.exponent - shift?);
+    let size = kernel::lone_step(&alpha.row.values, &mut next, matrix, weights.values);
+    if check.passes(&next, size) {
+        alpha.row.tag = tag_after(0);
+    } else {
+        kernel::rarely();
+        let shift = check.shift_into_range(&mut next, size, &alpha.row.values, weights.values)?;
+        alpha.row.tag = tag_after(shift);
+        alpha.raise_by_bits(-shift);
+    }
+    alpha.raise_by_bits(weights.exponent);
+    kernel::copy(&mut alpha.row.values, &next);
     keep_weights::<E, N>(&mut alpha.row.levels, weights.values);
     Some(())
 }

@@ -1,5 +1,7 @@
 //! Operations that are the same on every chip.
 
+use core::mem::MaybeUninit;
+
 use super::{Matrix, add, forward_step, lanes, mul, weigh};
 use crate::number::Sum;
 
@@ -17,16 +19,16 @@ pub fn copied<const N: usize>(from: &[f32; N]) -> [f32; N] {
     out
 }
 
-/// [`forward_step`] from `vector` to `next`.
+/// [`forward_step`] for a caller that takes one at a time. It also returns the vector as it was, in `old`.
 #[inline(always)]
-pub fn lone_step<const N: usize>(
-    vector: &[f32; N],
-    next: &mut [f32; N],
+pub fn lone_step<'a, const N: usize>(
+    vector: &mut [f32; N],
+    old: &'a mut MaybeUninit<[f32; N]>,
     matrix: Matrix<'_, N>,
     weights: &[f32; N],
-) -> f32 {
-    copy(next, vector);
-    forward_step(next, matrix, weights)
+) -> (f32, &'a [f32; N]) {
+    let old = old.write(copied(vector));
+    (forward_step(vector, matrix, weights), old)
 }
 
 /// a(i) b(i)

@@ -1,6 +1,11 @@
 //! The M step: counts into probabilities. Every way of learning ends here.
 
-use super::{Counts, Learnable, pseudo_counts::PseudoCounts, snapshot::Parameters};
+use super::{
+    Counts, Learnable,
+    floor::{NEGLIGIBLE_MASS, pay_for_floor},
+    pseudo_counts::PseudoCounts,
+    snapshot::Parameters,
+};
 use crate::{
     Categorical, Error, Group, Model, Setting, Transitions,
     kernel::{self, cells_mut},
@@ -12,8 +17,6 @@ use crate::{
 pub const LEAST_IN_A_ROW: f32 = 1e-30;
 /// Even 65,535 of these stay within the limit for a row of counts.
 const MOST_PSEUDO_COUNT: f32 = 1e25;
-/// Raising entries to the floor by less than this, in all, needs no renormalising.
-const NEGLIGIBLE_MASS: f32 = 1e-7;
 
 /// The settings of the M step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -197,10 +200,11 @@ impl MStep {
             }
         }
         if floor > (NEGLIGIBLE_MASS / longest as f32).to_bits() {
-            let mut for_each_cell = |visit: &mut dyn FnMut(&mut f32)| {
-                entries.clone().for_each(|entry| cells.get_mut(entry.cell).into_iter().for_each(&mut *visit));
-            };
-            pay_for_floor(&mut for_each_cell, mass, self.floor);
+            pay_for_floor(mass, self.floor, &mut |pass| {
+                entries
+                    .clone()
+                    .for_each(|entry| cells.get_mut(entry.cell).into_iter().for_each(|cell| pass.take(cell)));
+            });
         }
     }
 
@@ -247,44 +251,5 @@ fn add_log(sum: &mut Sum, pseudo_count: f32, probability: f32) {
         sum.add(
             pseudo_count * libm::logf(f32::from_bits(probability.to_bits().max(f32::MIN_POSITIVE.to_bits()))),
         );
-    }
-}
-
-/// Calls a function with each cell of one row.
-type ForEachCell<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&mut f32));
-
-/// Takes what the floor added to a row from the entries above it, which may bring more of them down to it.
-/// That gives the best row that keeps the floor, so the objective still rises.
-#[cold]
-#[inline(never)]
-fn pay_for_floor(for_each_cell: ForEachCell<'_>, mass: f32, mut floor: f32) {
-    let (mut scale, mut paid_for) = (1.0, 0);
-    loop {
-        let (mut above, mut live, mut raised) = (Sum::ZERO, 0u32, 0u32);
-        for_each_cell(&mut |cell| {
-            if cell.to_bits() == 0 {
-                return;
-            }
-            live += 1;
-            if cell.to_bits() != floor.to_bits() {
-                *cell = kernel::mul(*cell, scale);
-            }
-            if cell.to_bits() > floor.to_bits() {
-                above.add(*cell);
-            } else {
-                (*cell, raised) = (floor, raised + 1);
-            }
-        });
-        let added = kernel::mul(floor, raised as f32);
-        if raised == paid_for || added.to_bits() <= NEGLIGIBLE_MASS.to_bits() {
-            return;
-        }
-        (scale, paid_for) = if kernel::mul(floor, live as f32).to_bits() > mass.to_bits() {
-            // The row is too long for the floor, and becomes uniform.
-            floor = mass / live as f32;
-            (0.0, live)
-        } else {
-            ((mass - added).abs() / above.value(), raised)
-        };
     }
 }

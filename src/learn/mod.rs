@@ -10,6 +10,7 @@ mod counts;
 mod data_pass;
 mod e_step;
 mod equal_split;
+mod floor;
 mod gaussian;
 mod learnable;
 mod m_step;

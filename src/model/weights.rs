@@ -89,17 +89,14 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
         emissions: &'a E,
         scratch: &'a mut Option<[f32; N]>,
     ) -> Option<Weights<'a, N>> {
-        let is_table = matches!(self, Self::Parts(_)) && E::IS_TABLE;
-        if is_table && self.label().is_none() {
-            return Some(Weights { values: self.probabilities(emissions)?, exponent: 0, has_dropped: false });
+        if matches!(self, Self::Parts(_)) && E::IS_TABLE {
+            let row = self.probabilities(emissions)?;
+            let values = if self.label().is_some() { keep_only(self.allowed(), row, scratch)? } else { row };
+            return Some(Weights { values, exponent: 0, has_dropped: false });
         }
         let (values, allowed) = (scratch.insert([0.0; N]), self.allowed());
         let out = values.get_mut(allowed.clone())?;
         let (exponent, has_dropped) = match self.given(emissions, &mut { Scratch::EMPTY })? {
-            Given::Plain(row) if is_table => {
-                out.iter_mut().zip(row.get(allowed)?).for_each(|(out, &value)| *out = value);
-                (0, false)
-            }
             Given::Plain(likelihoods) => scale_to_one(likelihoods.get(allowed)?, out)?,
             Given::Logarithms(logarithms) => exponentiate(logarithms.get(allowed)?, out),
         };
@@ -193,6 +190,17 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
     pub fn fault(self, emissions: &impl Emissions<N, Reading = R>, position: u64) -> Error {
         self.check(emissions, position).err().unwrap_or(Error::Impossible { at: Location::at(position) })
     }
+}
+
+/// `row` with zeros for all but the `allowed` states. `None` if those reach past N.
+#[inline(never)]
+fn keep_only<'a, const N: usize>(
+    allowed: Range<usize>,
+    row: &[f32; N],
+    scratch: &'a mut Option<[f32; N]>,
+) -> Option<&'a [f32; N]> {
+    let kept = core::array::from_fn(|state| if allowed.contains(&state) { row[state % N] } else { 0.0 });
+    (allowed.end <= N).then(|| &*scratch.insert(kept))
 }
 
 /// Writes valid `likelihoods` as [`Weights`]. Returns the exponent, and whether any was dropped.

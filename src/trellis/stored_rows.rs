@@ -163,6 +163,7 @@ impl<'a, O, const N: usize> Steps<'a, O, N> {
     }
 
     /// The weights of a plain step.
+    #[inline(always)]
     pub fn weights<E: Emissions<N>>(
         &self,
         emissions: &'a E,

@@ -2,30 +2,73 @@
 
 #![allow(unsafe_code)]
 
+use core::mem::MaybeUninit;
+
 use super::assembler::{float_asm, least};
+use crate::kernel::Matrix;
 
 /// The most states that leave [`step`] enough registers.
 pub const MOST_STATES: usize = 24;
 
+const NOTHING: u8 = 0;
+const OLD_VECTOR: u8 = 1;
+const SUMS: u8 = 2;
+
 /// With no more states than this, [`step`] keeps to the registers that a call may change.
 const FEW_STATES: usize = 5;
 
-/// next(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states. Without a `vector`, it
-/// steps `next` in place.
-///
-/// With `KEEP` it leaves the sums in `product` before they are weighted. Without, it returns the total
-/// of the result.
 #[inline(always)]
-pub fn step<const N: usize, const KEEP: bool>(
-    vector: Option<&[f32; N]>,
-    next: &mut [f32; N],
-    product: Option<&mut [f32; N]>,
+pub fn forward_step<const N: usize>(
+    vector: &mut [f32; N],
     columns: &[[f32; N]; N],
     weights: &[f32; N],
 ) -> f32 {
-    let next = next.as_mut_ptr();
-    let vector = vector.map_or(next.cast_const(), |vector| vector.as_ptr());
-    let product = product.map_or(next, |product| product.as_mut_ptr());
+    // SAFETY: nothing is set aside.
+    unsafe { step::<N, NOTHING>(vector, core::ptr::null_mut(), columns, weights) }
+}
+
+#[inline(always)]
+pub fn backward_step<const N: usize>(
+    vector: &mut [f32; N],
+    sums: &mut [f32; N],
+    columns: &[[f32; N]; N],
+    weights: &[f32; N],
+) {
+    // SAFETY: `sums` is a reference.
+    unsafe { step::<N, SUMS>(vector, sums, columns, weights) };
+}
+
+/// A step that is taken on its own must load the matrix, and so streams it even with few states.
+#[inline(always)]
+pub fn lone_step<'a, const N: usize>(
+    vector: &mut [f32; N],
+    old: &'a mut MaybeUninit<[f32; N]>,
+    matrix: Matrix<'_, N>,
+    weights: &[f32; N],
+) -> (f32, &'a [f32; N]) {
+    if const { N > MOST_STATES } {
+        return crate::kernel::vector::lone_step(vector, old, matrix, weights);
+    }
+    // SAFETY: with this few states, the step writes all of `old`.
+    unsafe {
+        (step::<N, OLD_VECTOR>(vector, old.as_mut_ptr(), matrix.columns, weights), old.assume_init_ref())
+    }
+}
+
+/// vector(j) = weights(j) Σᵢ vector(i) columns(j)(i), for up to [`MOST_STATES`] states. It also writes the
+/// `aside` that is asked for: [`NOTHING`], the [`OLD_VECTOR`], or the [`SUMS`] before they are weighted.
+///
+/// Unless it writes the sums, it returns the total of the result.
+///
+/// # Safety
+/// `aside` can be written to, unless nothing is asked for.
+#[inline(always)]
+unsafe fn step<const N: usize, const ASIDE: u8>(
+    vector: &mut [f32; N],
+    aside: *mut [f32; N],
+    columns: &[[f32; N]; N],
+    weights: &[f32; N],
+) -> f32 {
     let total: u32;
     macro_rules! step_in {
         ($($registers:tt)*) => { float_asm!(
@@ -41,6 +84,7 @@ pub fn step<const N: usize, const KEEP: bool>(
             ".set .Lin, {n}",
             ".set .Lout, {out}",
             "transfer vldmia, {vector}, 0, %({n} - 1)",
+            ".if {keeps_old}", "transfer vstmia, {aside}, 0, %({n} - 1)", ".endif",
             ".set .Lj, 0",
             ".rept {n}",
                 ".set .Lsum, .Lout + .Lj % {group}",
@@ -71,14 +115,14 @@ pub fn step<const N: usize, const KEEP: bool>(
                 ".if .Lj == .Lstop",
                     "add_late",
                     ".set .Lcount, .Lsum - .Lout + 1",
-                    ".if {keep}", "stream vstmia, {product}, %(.Lout), %(.Lsum)", ".endif",
+                    ".if {keep}", "stream vstmia, {aside}, %(.Lout), %(.Lsum)", ".endif",
                     "stream vldmia, {weights}, %(.Lin), %(.Lin + .Lcount - 1)",
                     ".set .Li, 0",
                     ".rept .Lcount",
                         "compute vmul, %(.Lout + .Li), %(.Lout + .Li), %(.Lin + .Li)",
                         ".set .Li, .Li + 1",
                     ".endr",
-                    "stream vstmia, {next}, %(.Lout), %(.Lsum)",
+                    "stream vstmia, {vector}, %(.Lout), %(.Lsum)",
                     ".if {keep} == 0",
                         ".if .Lj > {group}",
                             "vmov s{n}, {total}",
@@ -99,17 +143,17 @@ pub fn step<const N: usize, const KEEP: bool>(
             most = const MOST_STATES,
             group = const group(N),
             out = const registers(N) - group(N),
-            keep = const KEEP as u32,
-            vector = in(reg) vector,
-            next = inout(reg) next => _,
+            keep = const (ASIDE == SUMS) as u8,
+            keeps_old = const (ASIDE == OLD_VECTOR) as u8,
+            vector = inout(reg) vector.as_mut_ptr() => _,
             columns = inout(reg) columns.as_ptr() => _,
             weights = inout(reg) weights.as_ptr() => _,
-            product = inout(reg) product => _,
+            aside = inout(reg) aside => _,
             total = out(reg) total,
         ) };
     }
     // SAFETY: the block reads N words of `vector` and of `weights` and N² of `columns`, and then writes N to
-    // `next` and, with KEEP, N to `product`. It declares every register that it changes. N is a constant
+    // `vector` and at most N to `aside`. It declares every register that it changes. N is a constant
     // here, and past MOST_STATES the block is empty.
     unsafe { if const { N <= FEW_STATES } { step_in!(s0 to s15;) } else { step_in!() } }
     f32::from_bits(total)

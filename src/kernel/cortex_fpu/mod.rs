@@ -10,7 +10,7 @@ pub mod gaussian;
 pub mod min_plus;
 
 pub use costs::{arrange_costs, relax};
-pub use dense::add_outer;
+pub use dense::{add_outer, lone_step};
 
 pub use super::float::{Mixing, add, any_under, mul, scale, weigh};
 use super::{Matrix, lanes};
@@ -32,24 +32,10 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
 #[inline(always)]
 pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
     if const { is_streamed(N) } {
-        return dense::step::<N, false>(None, vector, None, matrix.columns, weights);
+        return dense::forward_step(vector, matrix.columns, weights);
     }
     backward_step(vector, &mut super::copied(vector), matrix, weights);
     super::sum(vector)
-}
-
-/// A step that is taken on its own must load the matrix, and so streams it even with few states.
-#[inline(always)]
-pub fn lone_step<const N: usize>(
-    vector: &[f32; N],
-    next: &mut [f32; N],
-    matrix: Matrix<'_, N>,
-    weights: &[f32; N],
-) -> f32 {
-    if const { N <= dense::MOST_STATES } {
-        return dense::step::<N, false>(Some(vector), next, None, matrix.columns, weights);
-    }
-    super::vector::lone_step(vector, next, matrix, weights)
 }
 
 #[inline(always)]
@@ -60,7 +46,7 @@ pub fn backward_step<const N: usize>(
     weights: &[f32; N],
 ) {
     if const { is_streamed(N) } {
-        dense::step::<N, true>(None, vector, Some(product), matrix.columns, weights);
+        dense::backward_step(vector, product, matrix.columns, weights);
         return;
     }
     // The compiler joins a product to its addition in one three-cycle instruction. Adding in pairs gives it fewer chances.

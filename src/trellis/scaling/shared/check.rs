@@ -80,7 +80,7 @@ pub fn checked_step<const N: usize>(
     Some(shift)
 }
 
-fn is_in_range(size: f32) -> bool {
+pub fn is_in_range(size: f32) -> bool {
     (LOWEST..HIGHEST).contains(&size.to_bits())
 }
 

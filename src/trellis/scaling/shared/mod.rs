@@ -2,7 +2,9 @@
 
 mod check;
 
-use check::{Check, checked_step};
+use core::mem::MaybeUninit;
+
+use check::{Check, checked_step, is_in_range};
 
 use super::Accuracy;
 use crate::{
@@ -46,21 +48,24 @@ pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, con
     let matrix = transitions.matrix().filter(|_| alpha.row.tag.kind.is_shared())?;
     let matrix = if D::IS_REVERSED { matrix.transposed() } else { matrix };
     let weights = observation.evidence().weights(emissions, &mut scratch)?;
-    let (check, mut next) = (Check::for_steps::<O, E, N>(transitions, emissions, accuracy), [0.0; N]);
-    if check.refuses(weights) {
+    let check = || Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
+    if check().refuses(weights) {
         return None;
     }
-    let size = kernel::lone_step(&alpha.row.values, &mut next, matrix, weights.values);
-    if check.passes(&next, size) {
+    let (row, mut old) = (&mut alpha.row.values, MaybeUninit::uninit());
+    let (size, old) = kernel::lone_step(row, &mut old, matrix, weights.values);
+    if is_in_range(size) && (check() == Check::Nothing || check().passes(row, size)) {
         alpha.row.tag = tag_after(0);
     } else {
         kernel::rarely();
-        let shift = check.shift_into_range(&mut next, size, &alpha.row.values, weights.values)?;
+        let Some(shift) = check().shift_into_range(row, size, old, weights.values) else {
+            kernel::copy(row, old);
+            return None;
+        };
         alpha.row.tag = tag_after(shift);
         alpha.raise_by_bits(-shift);
     }
     alpha.raise_by_bits(weights.exponent);
-    kernel::copy(&mut alpha.row.values, &next);
     keep_weights::<E, N>(&mut alpha.row.levels, weights.values);
     Some(())
 }

@@ -23,7 +23,7 @@ pub use hmm::Hmm;
 pub(crate) use literal::Listed;
 #[doc(hidden)]
 pub use literal::{expect_valid, with_chains};
-pub(crate) use observation::{Evidence, Parts, Stored, check_from};
+pub(crate) use observation::{Evidence, Label, Parts, Stored, check_from};
 pub use observation::{Observation, StreamObservation};
 pub use pair::Model;
 pub(crate) use reading::Numeric;

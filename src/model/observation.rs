@@ -43,7 +43,32 @@ pub trait StreamObservation<R = SymbolIndex> {
 #[derive(Clone, Copy)]
 pub struct Parts<R> {
     pub reading: Option<R>,
-    pub label: Option<usize>,
+    pub label: Option<Label>,
+}
+
+/// The states that a step is known to be among: the `first`, and some `more` that follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Label {
+    pub first: usize,
+    pub more: u8,
+}
+
+impl Label {
+    /// The most states that a stream can keep as one label.
+    pub const MOST_STATES: usize = 127;
+
+    pub const fn of_state(first: usize) -> Self {
+        Self { first, more: 0 }
+    }
+
+    pub fn last(self) -> usize {
+        self.first.saturating_add(self.more.into())
+    }
+
+    pub fn allows(self, state: usize) -> bool {
+        state.wrapping_sub(self.first) <= self.more.into()
+    }
 }
 
 impl Parts<SymbolIndex> {
@@ -65,7 +90,7 @@ pub enum Evidence<'a, R, const N: usize> {
 impl<S: Symbol> StreamObservation for S {
     #[inline(always)]
     fn parts(&self) -> Parts<SymbolIndex> {
-        Parts { reading: self.index().map(SymbolIndex), label: self.state() }
+        Parts { reading: self.index().map(SymbolIndex), label: self.state().map(Label::of_state) }
     }
 }
 
@@ -86,7 +111,7 @@ impl<R: Numeric, S: StreamObservation<R>> StreamObservation<R> for Option<S> {
 impl<R: Numeric, S: StreamObservation<R>> StreamObservation<R> for Labelled<S> {
     #[inline(always)]
     fn parts(&self) -> Parts<R> {
-        Parts { label: self.state, ..self.symbol.parts() }
+        Parts { label: self.state.map(Label::of_state), ..self.symbol.parts() }
     }
 }
 
@@ -111,7 +136,7 @@ impl<const N: usize> Observation<N> for [f32; N] {
 #[repr(C, align(4))]
 pub struct Stored<R: Reading> {
     reading: R::Stored,
-    /// One more than the label, or 0 for none, and [`HAS_READING`].
+    /// The label's first state in the low byte, then how many states it has (0 for no label), and [`HAS_READING`].
     flags: u16,
 }
 
@@ -124,7 +149,7 @@ impl<R: Reading> Stored<R> {
     #[inline(always)]
     pub fn of(observation: &impl StreamObservation<R>) -> Self {
         let Parts { reading, label } = observation.parts();
-        let flags = label.map_or(0, |state| (state as u16).wrapping_add(1));
+        let flags = label.map_or(0, |label| label.first as u16 | (u16::from(label.more) + 1) << 8);
         match reading {
             Some(reading) => Self { reading: reading.store(), flags: flags | HAS_READING },
             None => Self { flags, ..Self::MISSING },
@@ -137,7 +162,9 @@ impl<R: Reading> StreamObservation<R> for Stored<R> {
     fn parts(&self) -> Parts<R> {
         Parts {
             reading: (self.flags & HAS_READING != 0).then(|| R::restore(self.reading)),
-            label: usize::from(self.flags & !HAS_READING).checked_sub(1),
+            label: (((self.flags & !HAS_READING) >> 8) as u8)
+                .checked_sub(1)
+                .map(|more| Label { first: usize::from(self.flags as u8), more }),
         }
     }
 }

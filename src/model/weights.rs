@@ -4,7 +4,7 @@
 
 use core::ops::Range;
 
-use super::{Emissions, Evidence, Parts, Reading};
+use super::{Emissions, Evidence, Label, Parts, Reading};
 use crate::{
     Error, Location,
     error::is_within,
@@ -123,7 +123,7 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
 
     /// The states that the label allows. With an invalid label, they reach past N.
     pub fn allowed(self) -> Range<usize> {
-        self.label().map_or(0..N, |label| label..label.saturating_add(1))
+        self.label().map_or(0..N, |label| label.first..label.last().saturating_add(1))
     }
 
     /// The index of the weights in the emissions' table, if they are simply a row of that. It may be out of range.
@@ -134,8 +134,8 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
         }
     }
 
-    /// The state that the step is known to be in.
-    pub fn label(self) -> Option<usize> {
+    /// The states that the step is known to be among.
+    pub fn label(self) -> Option<Label> {
         match self {
             Self::Parts(parts) => parts.label,
             Self::Likelihoods(_) => None,
@@ -170,7 +170,7 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
         if let Some(reading) = self.reading::<E>() {
             emissions.check(&reading, at)?;
         }
-        if let Some(value) = self.label().filter(|&label| label >= N) {
+        if let Some(value) = self.label().map(Label::last).filter(|&last| last >= N) {
             return Err(Error::Label { value, states: N, at });
         }
         if matches!(self, Self::Parts(_)) && !E::CAN_GIVE_INVALID {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Chains, Observation,
     kernel::{self, Log2, TAG_BITS, TAG_MASK, lanes},
-    model::Evidence,
+    model::{Evidence, Label},
 };
 
 /// The cost is in the high bits of each score, and the state that its path came from in the low ones.
@@ -58,10 +58,10 @@ impl<const N: usize> Scores64<N> {
     /// Adds the cost of a reading in each state that its `label` allows. Returns the high word of the least
     /// score, which is enough to tell whether the scores are in range.
     #[inline(always)]
-    fn add(&mut self, label: Option<usize>, cost: impl Fn(usize) -> Option<i64>) -> i32 {
+    fn add(&mut self, label: Option<Label>, cost: impl Fn(usize) -> Option<i64>) -> i32 {
         let mut least = i32::MAX;
         for (state, score) in self.0.iter_mut().enumerate() {
-            let cost = cost(state).filter(|_| label.is_none_or(|label| label == state));
+            let cost = cost(state).filter(|_| label.is_none_or(|label| label.allows(state)));
             *score = cost.map_or(Self::IMPOSSIBLE, |cost| *score + (cost << Self::ORIGIN_BITS));
             if *score >= Self::FURTHEST {
                 kernel::rarely();

@@ -54,14 +54,14 @@ impl<const N: usize, const D: usize> Model<N, Dense<N>, Gaussian<N, D>> {
             &mut rng,
         );
         let labelled = steps.filter_map(|step| {
-            step.label.and_then(|label| Some((clusters.cluster_of(&step.reading?)?, label)))
+            step.label.and_then(|label| Some((clusters.cluster_of(&step.reading?)?, label.first)))
         });
         let states = states_of(&clusters, labelled);
         hmm.fit_paths(sequences, |sequence, visit| {
             let mut state = 0;
             for step in sequence.iter().map(O::parts) {
                 let clustered = || Some(states[clusters.cluster_of(&step.reading?)? % N]);
-                state = step.label.or_else(clustered).unwrap_or(state);
+                state = step.label.map(|label| label.first).or_else(clustered).unwrap_or(state);
                 visit(state, step.reading);
             }
         })?;
@@ -122,7 +122,7 @@ impl<const N: usize, const D: usize, T: Transitions<N>> Model<N, T, Gaussian<N, 
         let mut hmm = Self::spanning(sequences)?;
         shape_left_right(&mut hmm.transitions, skips, ends);
         hmm.fit_paths(sequences, |sequence, visit| {
-            let states = equal_shares::<N>(sequence.iter().map(|step| step.parts().label));
+            let states = equal_shares::<N>(sequence.iter().map(|step| Some(step.parts().label?.first)));
             states.zip(sequence).for_each(|(state, step)| visit(state, step.parts().reading));
         })?;
         Ok(hmm)

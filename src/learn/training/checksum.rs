@@ -121,7 +121,10 @@ fn hash_of_observation<R: Reading, const N: usize>(key: u32, observation: &impl 
         }
     };
     // A label that is valid fits 16 bits. Invalid ones need only differ from those, and from `None`.
-    mix(mix(1, hash), label.map_or(0, |label| label.min(u16::MAX.into()) as u32 + 1))
+    mix(
+        mix(1, hash),
+        label.map_or(0, |label| label.first.min(u16::MAX.into()) as u32 + 1 + (u32::from(label.more) << 17)),
+    )
 }
 
 pub fn hash_of(words: impl IntoIterator<Item = u32>) -> u32 {

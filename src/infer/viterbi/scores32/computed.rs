@@ -62,7 +62,7 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
         let evidence = observation.evidence();
         decoder.emissions.logarithms(evidence, &mut logarithms)?;
         if let Some(label) = evidence.label() {
-            lanes!(j in N => if j != label { logarithms[j] = Log2::OF_ZERO });
+            lanes!(j in N => if !label.allows(j) { logarithms[j] = Log2::OF_ZERO });
         }
         if !core::mem::take(&mut is_first) {
             make_moves(&mut row)?;

@@ -229,11 +229,13 @@ fn add_capped<C: EmissionCosts<N>, const N: usize>(
     evidence: Evidence<'_, C::Reading, N>,
 ) -> Option<()> {
     let (entries, label) = (emissions.entries(evidence)?, evidence.label());
-    if label.is_some_and(|state| entries.get(state).is_none_or(|&entry| is_forbidden(entry))) {
+    if label.is_some_and(|label| {
+        entries.get(label.first..=label.last()).is_none_or(|own| own.iter().all(|&entry| is_forbidden(entry)))
+    }) {
         return None;
     }
     lanes!(j in N => {
-        let is_exact = entries[j] < CAP && label.is_none_or(|state| state == j);
+        let is_exact = entries[j] < CAP && label.is_none_or(|label| label.allows(j));
         row[j].set(if is_exact { row[j].get() + entries[j] } else { (row[j].get() + CAP) | CAPPED });
     });
     Some(())

@@ -216,6 +216,8 @@ pub enum Setting {
     Budget,
     /// The score below which a sequence is rejected: not NaN.
     Threshold,
+    /// The states to freeze: under 256, and one range from state 32 on.
+    FrozenStates,
 }
 
 impl Setting {
@@ -238,6 +240,7 @@ impl Setting {
             Self::HalfLife => "the half-life must be from 100 to 1e9 symbols",
             Self::Share => "the share of counts to keep must be from 0 to 1",
             Self::Threshold => "the threshold must be a number",
+            Self::FrozenStates => "a frozen state must be under 256, and from 32 on, next to the others",
             Self::Budget => "the budget must be 1 step or more",
         }
     }

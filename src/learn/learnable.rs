@@ -85,7 +85,7 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
         {
             *statistic = total + recent + settings.prior_strength * *statistic;
         }
-        self.reestimate(&statistics);
+        self.reestimate(without_frozen::<N, _>(settings, &mut statistics));
     }
 
     /// The logarithm of the prior that [`m_step`](Self::m_step) adds, to within a constant.
@@ -152,7 +152,7 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     /// Restarts: becomes a random start for the data that gave `counts`. By default each state is fitted
     /// to a random blend of the counts of all, which is valid for any statistics.
     #[doc(hidden)]
-    fn redraw(&mut self, _settings: &MStep, [total, recent]: [&Self::Statistics; 2], dice: &mut Dice) {
+    fn redraw(&mut self, settings: &MStep, [total, recent]: [&Self::Statistics; 2], dice: &mut Dice) {
         let (mut blends, roll): (Self::Statistics, _) = (bytemuck::zeroed(), dice.roll());
         let rows = cells(total).as_chunks::<N>().0.iter().zip(cells(recent).as_chunks::<N>().0);
         for (blends, (total, recent)) in cells_mut(&mut blends).as_chunks_mut::<N>().0.iter_mut().zip(rows) {
@@ -164,8 +164,15 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
                 }
             }
         }
-        self.reestimate(&blends);
+        self.reestimate(without_frozen::<N, _>(settings, &mut blends));
     }
+}
+
+/// Clears the statistics of the frozen states, which then keep their values.
+fn without_frozen<'a, const N: usize, S: Floats>(settings: &MStep, statistics: &'a mut S) -> &'a S {
+    let each = cells_mut(statistics).iter_mut().enumerate();
+    each.filter(|(cell, _)| settings.frozen_states.contains(cell % N)).for_each(|(_, sum)| *sum = 0.0);
+    statistics
 }
 
 macro_rules! nothing_to_learn {

@@ -1,11 +1,15 @@
 //! The M step: counts into probabilities. Every way of learning ends here.
 
+use core::ops::Range;
+
 use super::{
     Counts, Learnable,
     floor::{NEGLIGIBLE_MASS, pay_for_floor},
+    frozen::FrozenStates,
     pseudo_counts::PseudoCounts,
     snapshot::Parameters,
 };
+
 use crate::{
     Categorical, Error, Group, Model, Setting, Transitions,
     kernel::{self, cells_mut},
@@ -27,11 +31,18 @@ pub struct MStep {
     floor: f32,
     /// One bit for each [`Group`].
     frozen: u8,
+    pub(super) frozen_states: FrozenStates,
 }
 
 impl MStep {
     /// The floor keeps a model without zeros on the quick path, where its states share one scale.
-    pub const DEFAULT: Self = Self { pseudo_count: 0.0, prior_strength: 0.0, floor: 1e-10, frozen: 0 };
+    pub const DEFAULT: Self = Self {
+        pseudo_count: 0.0,
+        prior_strength: 0.0,
+        floor: 1e-10,
+        frozen: 0,
+        frozen_states: FrozenStates::NONE,
+    };
 
     pub const fn with_pseudo_count(self, count: f32) -> Result<Self, Error> {
         match Setting::PseudoCount.check(count, MOST_PSEUDO_COUNT) {
@@ -59,10 +70,24 @@ impl MStep {
         Self { frozen: self.frozen | 1 << group as u8, ..self }
     }
 
+    pub const fn with_frozen_states(self, states: Range<usize>) -> Result<Self, Error> {
+        match self.frozen_states.with(states) {
+            Ok(frozen_states) => Ok(Self { frozen_states, ..self }),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Every setting, for hashing.
-    pub fn to_words(self) -> [u32; 4] {
-        let Self { pseudo_count, prior_strength, floor, frozen } = self;
-        [pseudo_count.to_bits(), prior_strength.to_bits(), floor.to_bits(), frozen.into()]
+    pub fn to_words(self) -> [u32; 5] {
+        let Self { pseudo_count, prior_strength, floor, frozen, frozen_states } = self;
+        let [early, late] = frozen_states.to_words();
+        [
+            pseudo_count.to_bits(),
+            prior_strength.to_bits(),
+            floor.to_bits(),
+            early,
+            late << 8 | u32::from(frozen),
+        ]
     }
 
     pub const fn is_frozen(&self, group: Group) -> bool {
@@ -142,6 +167,7 @@ impl MStep {
         let has_end = transitions.shape().has_end;
         for of in self.free_distributions(N, has_end) {
             let mass = match of {
+                Distribution::Moves { from, .. } if self.frozen_states.contains(from) => continue,
                 Distribution::Moves { from, with_end: false } if has_end => {
                     1.0 - transitions.cell(T::END + from)
                 }
@@ -162,7 +188,7 @@ impl MStep {
     ) {
         table.edit(|table| {
             for state in 0..N {
-                if let Some(weight) = weights(state) {
+                if let Some(weight) = weights(state).filter(|_| !self.frozen_states.contains(state)) {
                     self.set_row(
                         table.as_flattened_mut(),
                         Categorical::<N, M>::entries(state),

@@ -11,6 +11,7 @@ mod data_pass;
 mod e_step;
 mod equal_split;
 mod floor;
+mod frozen;
 mod gaussian;
 mod learnable;
 mod m_step;

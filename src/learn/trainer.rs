@@ -1,6 +1,6 @@
 //! The settings of Baum-Welch, and the loop that runs it to the end.
 
-use core::ops::ControlFlow;
+use core::ops::{ControlFlow, Range};
 
 use super::{
     Acceleration, Counts, Learnable, Report, Starts, Status, baum_welch::BaumWelch, data_pass::Unguarded,
@@ -100,6 +100,26 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     pub const fn freeze(mut self, group: Group) -> Self {
         self.settings.m_step = self.settings.m_step.with_frozen(group);
         self
+    }
+
+    /// Leaves some states as they are: what they emit, and their moves and ends. The others still learn, and so
+    /// do the moves into these and the chance of starting in them. Each call adds to the frozen states, and any
+    /// that the model does not have are passed over. Tied states keep an emission that a frozen one shares.
+    ///
+    /// ```
+    /// use microhmm::{Trainer, Workspace, hmm};
+    ///
+    /// let mut hmm = hmm! { initial: [0.5, 0.5], transition: [[0.9, 0.1], [0.1, 0.9]], emission: [[0.6, 0.4], [0.3, 0.7]] };
+    /// Trainer::new().freeze_states(1..2)?.fit(&mut hmm, &[[0; 20]], &mut Workspace::<512>::new())?;
+    /// assert!(hmm.emission()[0][0] > 0.99 && hmm.emission()[1] == [0.3, 0.7]);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for a state past 255, or if the frozen states from 32 on would not be one range.
+    pub fn freeze_states(mut self, states: Range<usize>) -> Result<Self, Error> {
+        self.settings.m_step = self.settings.m_step.with_frozen_states(states)?;
+        Ok(self)
     }
 
     /// Adds `count` to the count of every parameter that is not zero.

@@ -46,7 +46,8 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
             for (state, estimate) in estimates.iter_mut().enumerate() {
                 let pull =
                     prior.and_then(|prior| Estimate::expected(prior, state, axis, settings.prior_strength));
-                *estimate = Estimate::pooled(&[*estimate, pull]);
+                *estimate =
+                    Estimate::pooled(&[*estimate, pull]).filter(|_| !settings.frozen_states.contains(state));
             }
             adopt(self, axis, &estimates);
         }
@@ -124,7 +125,7 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
     }
 
     /// Every state gets the deviation of all the readings, and a mean among them.
-    fn redraw(&mut self, _: &MStep, [total, recent]: [&Self::Statistics; 2], dice: &mut Dice) {
+    fn redraw(&mut self, settings: &MStep, [total, recent]: [&Self::Statistics; 2], dice: &mut Dice) {
         let sources = dice.roll();
         for (axis, (total, recent)) in total.iter().zip(recent).enumerate() {
             let (estimates, roll) = (Estimate::of_each(self, axis, [total, recent]), dice.roll());
@@ -139,7 +140,9 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
                 let Estimate { mean, deviation, .. } = source.unwrap_or(all);
                 mean + (place - 0.5) * UNIFORM_WIDTH * deviation
             });
-            for (state, mean) in means.into_iter().enumerate() {
+            for (state, mean) in
+                means.into_iter().enumerate().filter(|&(state, _)| !settings.frozen_states.contains(state))
+            {
                 self.set(state, axis, mean, all.deviation);
             }
         }

@@ -68,6 +68,17 @@ impl Adaptation {
         Self { m_step: self.m_step.with_frozen(group), ..self }
     }
 
+    /// As [`Trainer::freeze_states`](crate::Trainer::freeze_states).
+    ///
+    /// # Errors
+    /// [`Error::Setting`], as there.
+    pub const fn freeze_states(self, states: core::ops::Range<usize>) -> Result<Self, Error> {
+        match self.m_step.with_frozen_states(states) {
+            Ok(m_step) => Ok(Self { m_step, ..self }),
+            Err(error) => Err(error),
+        }
+    }
+
     /// While paused, readings move the belief but are not learnt from, and the model stays as it is.
     pub const fn paused(self, is_paused: bool) -> Self {
         Self { is_paused, ..self }

@@ -1,11 +1,13 @@
 //! The forward algorithm, one reading at a time, and what it predicts.
 
 use crate::{
-    Categorical, Emissions, Error, Location, Model, Observation, Probability, ScaledRow, Transitions, kernel,
-    model::Stored,
+    Categorical, Emissions, Error, Location, Model, Observation, Probability, ScaledRow, Transitions,
+    Workspace, kernel,
+    model::{Stored, mean_time},
     trellis::{
         Accuracy, Row,
         forward::{self, Forwards},
+        gap,
     },
 };
 
@@ -50,6 +52,48 @@ impl<const N: usize> Filter<N> {
         observation: impl Observation<N, E::Reading>,
     ) -> Result<(), Error> {
         self.step(hmm, &observation, Accuracy::EveryState)
+    }
+
+    /// Passes over a gap, as after a sleep: the same as `readings` missing ones, to within rounding.
+    ///
+    /// A gap of up to 4N readings is taken step by step. A longer one takes at most (N³ + N²) log₂ `readings`
+    /// multiplications. The workspace needs 16N² + 4 bytes, whatever the gap.
+    ///
+    /// ```
+    /// use microhmm::{Filter, Workspace, hmm};
+    ///
+    /// let hmm = hmm! { initial: [1, 0], transition: [[0.9, 0.1], [0.3, 0.7]], emission: [[1], [1]] };
+    /// let mut filter = Filter::new();
+    /// filter.skip(&hmm, 86_400, &mut Workspace::<80>::new())?;
+    /// assert!((filter.belief()[0] - 0.75).abs() < 1e-4 && filter.position() == 86_400);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Workspace`]. [`Error::Impossible`], at the last reading of the gap, if the model must end sooner.
+    pub fn skip<const BYTES: usize>(
+        &mut self,
+        hmm: &Model<N, impl Transitions<N>, impl Emissions<N>>,
+        readings: u32,
+        workspace: &mut Workspace<BYTES>,
+    ) -> Result<(), Error> {
+        let powers = workspace
+            .claim(N, 0)
+            .ok()
+            .and_then(|memory| bytemuck::try_cast_slice_mut(memory.get_mut(..4 * N * N)?).ok()?.first_mut());
+        let powers = powers.ok_or(Error::Workspace { needed: 16 * N * N + 4, given: BYTES })?;
+        let (mut after, position) = (self.clone(), self.position.wrapping_add(readings.into()));
+        let outcome = if readings as usize <= 4 * N {
+            (0..readings).try_for_each(|_| after.miss(hmm).ok())
+        } else {
+            // The first step may be the start, and the last leaves α in the form that is quickest to go on from.
+            (after.miss(hmm).ok())
+                .and_then(|()| gap::pass(hmm.transitions(), &mut after.alpha.0, readings - 2, powers))
+                .and_then(|()| after.miss(hmm).ok())
+        };
+        outcome.ok_or(Error::Impossible { at: Location::at(position.wrapping_sub(1)) })?;
+        *self = Self { position, ..after };
+        Ok(())
     }
 
     /// The probability of each state, given the readings so far.
@@ -106,7 +150,7 @@ impl<const N: usize> Filter<N> {
 
     /// The probability of each state `steps` readings from now, if the sequence goes on that long.
     ///
-    /// It costs as much as `steps` updates.
+    /// It costs as much as `steps` updates. To look far ahead, let a clone [`skip`](Self::skip).
     ///
     /// # Errors
     /// [`Error::Impossible`] if the model must end sooner.
@@ -117,7 +161,7 @@ impl<const N: usize> Filter<N> {
     ) -> Result<[f32; N], Error> {
         let mut ahead = self.clone();
         for _ in 0..steps {
-            ahead.skip(hmm)?;
+            ahead.miss(hmm)?;
         }
         Ok(ahead.belief())
     }
@@ -139,6 +183,38 @@ impl<const N: usize> Filter<N> {
         Ok(kernel::capped(symbols))
     }
 
+    /// How many more readings are expected before the state changes or the sequence ends; ∞ if that may never be.
+    ///
+    /// ```
+    /// use microhmm::{Filter, hmm};
+    ///
+    /// let hmm = hmm! { initial: [1, 0], transition: [[0.75, 0.25], [0, 0.5]], end: [0, 0.5], emission: [[1], [1]] };
+    /// let mut filter = Filter::new();
+    /// assert_eq!((filter.time_to_change(&hmm), filter.time_to_end(&hmm)), (4.0, 6.0));
+    /// filter.update(&hmm, 0)?;
+    /// assert_eq!((filter.time_to_change(&hmm), filter.time_to_end(&hmm)), (3.0, 5.0));
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    pub fn time_to_change(&self, hmm: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> f32 {
+        self.expected_time(hmm.transitions(), &hmm.times_while(|from, to| from == to))
+    }
+
+    /// How many more readings the sequence is expected to have; ∞ if it may never end.
+    ///
+    /// This is the mean of [`Model::times_to_end`] under the belief, and costs as much as that.
+    pub fn time_to_end(&self, hmm: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> f32 {
+        self.expected_time(hmm.transitions(), &hmm.times_to_end())
+    }
+
+    /// The mean of some `times` that follow a reading in each state.
+    pub(crate) fn expected_time(&self, transitions: &impl Transitions<N>, times: &[f32; N]) -> f32 {
+        if self.alpha().is_empty() {
+            1.0 + mean_time(transitions.starts(), times)
+        } else {
+            mean_time(&self.belief(), times)
+        }
+    }
+
     /// [`update`](Self::update), to the `accuracy` that the caller needs.
     #[inline(always)]
     pub(crate) fn step<E: Emissions<N>>(
@@ -155,7 +231,7 @@ impl<const N: usize> Filter<N> {
     }
 
     #[inline(never)]
-    fn skip<E: Emissions<N>>(&mut self, hmm: &Model<N, impl Transitions<N>, E>) -> Result<(), Error> {
+    fn miss<E: Emissions<N>>(&mut self, hmm: &Model<N, impl Transitions<N>, E>) -> Result<(), Error> {
         self.update(hmm, Stored::<E::Reading>::MISSING)
     }
 

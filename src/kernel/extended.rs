@@ -7,7 +7,8 @@ use crate::number::{FRACTION_BITS, Probability, exponent_of, power_of_two, split
 ///
 /// A level is 32 bits, and not one, so that an i32 spans any likelihood of 1e8 readings. A *normalised*
 /// number has its value in [1, 2³²), or is [`ZERO`](Self::ZERO).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct ExtendedF32 {
     pub value: f32,
     pub level: i32,

@@ -17,6 +17,7 @@ mod transpose;
 mod validate;
 mod weights;
 
+pub(crate) use analysis::mean_time;
 pub(crate) use emissions::Z_PER_DEVIATION;
 pub use emissions::{Categorical, Emissions, Gaussian, Likelihoods, LogLikelihoods, SymbolIndex};
 pub use hmm::Hmm;

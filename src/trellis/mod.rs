@@ -8,6 +8,7 @@ pub(crate) mod backward;
 mod checkpoints;
 pub(crate) mod forward;
 mod forward_backward;
+pub(crate) mod gap;
 mod posteriors;
 mod row;
 mod scaled_row;

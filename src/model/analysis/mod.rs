@@ -1,6 +1,9 @@
 //! Looking at a model: its size, and how it behaves in the long run.
 
 mod stationary;
+mod times;
+
+pub use times::mean_time;
 
 use super::{Distribution, Emissions, Model, Transitions};
 use crate::{Probability, kernel};

@@ -47,12 +47,13 @@ mod names;
 pub use error::{Error, Group, ImageFault, Location, Setting, SignalFault};
 pub use infer::{Decision, Filter, FixedLag, OnlineViterbi};
 pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Trainer};
-pub use model::{
-    Categorical, Chains, Dense, Emissions, Gaussian, Hmm, Labelled, Likelihoods, LogLikelihoods, Model,
-    Observation, Reading, Sample, Sampleable, StreamObservation, Symbol, SymbolIndex, Transitions,
-};
 #[doc(hidden)]
-pub use model::{expect_valid, with_chains};
+pub use model::expect_valid;
+pub use model::{
+    Categorical, Chains, Channels, Compact, Dense, Emissions, Gaussian, Hmm, Labelled, Likelihoods,
+    LogLikelihoods, Model, Observation, Reading, Sample, Sampleable, StreamObservation, Symbol, SymbolIndex,
+    Tied, Transitions, Weighted,
+};
 pub use names::{
     chains,
     dense::{Accumulator, Adapter, Bank, Counts, Pace, Prior, Starts, Training, Viterbi},

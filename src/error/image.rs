@@ -38,6 +38,13 @@ pub enum ImageFault {
         /// `WIDTH` and `K` of the type that was to be loaded.
         expected: [u16; 2],
     },
+    /// Within channels, tied states or a weight, the image has emissions of another kind or size.
+    Emissions {
+        /// The code and the size of the first that differs, which `Display` puts into words.
+        found: [u16; 2],
+        /// Those of the type that was to be loaded.
+        expected: [u16; 2],
+    },
     /// The quantiser or codebook in the image is for another type of reading.
     ReadingType {
         /// The code of its type, which `Display` turns into a name.
@@ -54,7 +61,7 @@ pub enum ImageFault {
     },
     /// The CRC does not match: the image is damaged, or was never written to its end.
     Checksum,
-    /// A count is negative (negative zero too), NaN or infinite.
+    /// A count or a statistic is NaN or infinite, or a count is negative (negative zero too).
     Number {
         /// Where it stands, in bytes from the start of the image.
         offset: usize,
@@ -68,6 +75,19 @@ pub enum ImageFault {
         /// What was found there.
         value: u32,
     },
+}
+
+/// The code of each kind of emissions in an image.
+#[derive(Clone, Copy)]
+pub enum EmissionKind {
+    Symbols = 0,
+    Gaussians = 1,
+    Compact = 2,
+    Channels = 3,
+    Tied = 4,
+    Weighted = 5,
+    Likelihoods = 6,
+    LogLikelihoods = 7,
 }
 
 impl From<ImageFault> for super::Error {
@@ -85,7 +105,9 @@ impl fmt::Display for ImageFault {
                 write!(f, "the image has format version {found}, which this release cannot read")
             }
             Self::Kind { found, expected } => {
-                write!(f, "the image holds {}, not {}", kind_name(found), kind_name(expected))
+                // Symbols go without saying, unless the emissions are what differs.
+                let is_named = found >> 8 != expected >> 8;
+                write!(f, "the image holds {}, not {}", Held(found, is_named), Held(expected, is_named))
             }
             Self::Shape { found: [n, m], expected: [own_n, own_m] } => {
                 write!(f, "the image has the shape ({n}, {m}), not ({own_n}, {own_m})")
@@ -95,6 +117,9 @@ impl fmt::Display for ImageFault {
                     f,
                     "the image has {count} chains of width {width}, not {own_count} of width {own_width}"
                 )
+            }
+            Self::Emissions { found, expected } => {
+                write!(f, "the emissions in the image include {}, not {}", Part(found), Part(expected))
             }
             Self::ReadingType { found, expected } => {
                 write!(f, "the image is for {} readings, not {}", type_name(found), type_name(expected))
@@ -113,7 +138,49 @@ impl fmt::Display for ImageFault {
     }
 }
 
-fn kind_name(code: u16) -> &'static str {
+/// The code of what an image holds, and whether to name its emissions even if they are symbols.
+struct Held(u16, bool);
+
+impl fmt::Display for Held {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [kind, emissions] = self.0.to_le_bytes();
+        f.write_str(kind_name(kind))?;
+        if matches!(kind, 1..=3 | 6..=8) && (self.1 || emissions != 0) {
+            write!(f, " with {}", emission_names(emissions.into()).0)?;
+        }
+        Ok(())
+    }
+}
+
+/// The code of some emissions, and their size.
+struct Part([u16; 2]);
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self([code, size]) = *self;
+        match emission_names(code) {
+            (name, "") => f.write_str(name),
+            (name, letter) => write!(f, "{name} ({letter} = {size})"),
+        }
+    }
+}
+
+/// The name of an [`EmissionKind`], and that of its size if it has one.
+fn emission_names(code: u16) -> (&'static str, &'static str) {
+    let names = [
+        ("symbols", "M"),
+        ("Gaussians", "D"),
+        ("a compact table", "M"),
+        ("channels", ""),
+        ("tied states", "G"),
+        ("a weight", ""),
+        ("likelihoods", ""),
+        ("log-likelihoods", ""),
+    ];
+    names.get(usize::from(code)).map_or(("unknown emissions", ""), |&names| names)
+}
+
+fn kind_name(code: u8) -> &'static str {
     match code {
         1 => "a model",
         2 => "counts",

@@ -5,6 +5,7 @@ mod signal;
 
 use core::fmt;
 
+pub(crate) use image::EmissionKind;
 pub use image::ImageFault;
 pub use signal::SignalFault;
 
@@ -72,6 +73,15 @@ pub enum Error {
         from: usize,
         /// The state that it leads to.
         to: usize,
+    },
+    /// A state is tied to an emission outside `0..G`.
+    Tie {
+        /// The state.
+        state: usize,
+        /// The emission that it is tied to.
+        value: usize,
+        /// G, the number of emissions that the states share.
+        emissions: usize,
     },
     /// A symbol is outside `0..M`.
     Symbol {
@@ -218,6 +228,8 @@ pub enum Setting {
     Threshold,
     /// The states to freeze: under 256, and one range from state 32 on.
     FrozenStates,
+    /// The power that the likelihood of a reading is raised to: over 0, and at most 1,000.
+    ReadingWeight,
 }
 
 impl Setting {
@@ -231,7 +243,7 @@ impl Setting {
         }
     }
 
-    const fn rule(self) -> &'static str {
+    pub(crate) const fn rule(self) -> &'static str {
         match self {
             Self::Weight => "a weight must be finite, and 0 or more",
             Self::PseudoCount => "a pseudo-count or prior strength must be from 0 to 1e25",
@@ -241,6 +253,7 @@ impl Setting {
             Self::Share => "the share of counts to keep must be from 0 to 1",
             Self::Threshold => "the threshold must be a number",
             Self::FrozenStates => "a frozen state must be under 256, and from 32 on, next to the others",
+            Self::ReadingWeight => "the weight of a reading must be over 0, and at most 1,000",
             Self::Budget => "the budget must be 1 step or more",
         }
     }
@@ -328,6 +341,9 @@ impl fmt::Display for Error {
             }
             Self::NoSuchMove { from, to } => {
                 write!(f, "the chains have no room for the move from state {from} to state {to}")
+            }
+            Self::Tie { state, value, emissions } => {
+                write!(f, "state {state} is tied to emission {value}, which is outside 0..{emissions}")
             }
             Self::Symbol { value, symbols, at } => {
                 write!(f, "symbol {value} at {at} is outside 0..{symbols}")

@@ -62,6 +62,20 @@ impl Log2 {
         Self((self.0 + other.0).clamp(-MOST, MOST))
     }
 
+    /// The logarithm of the likelihood to a `power`, which is over 0 and under 2³¹.
+    pub fn times(self, power: f32) -> Self {
+        const BITS: u32 = FRACTION_BITS + 1;
+        let (mantissa, exponent) = split(power);
+        // Half the mantissa, with 24 places. The logarithm is multiplied in two parts, so that neither overflows.
+        let half = i64::from(mantissa.to_bits() % (1 << BITS));
+        let product = (self.0 >> BITS) * half + (((self.0 & ((1 << BITS) - 1)) * half) >> BITS);
+        match exponent + 1 {
+            _ if self.is_of_zero() => self,
+            up @ 1..32 => Self(product.max(-(MOST >> up)).min(MOST >> up) << up),
+            down => Self(product >> down.unsigned_abs().min(63)),
+        }
+    }
+
     #[inline(always)]
     pub fn whole(self) -> i32 {
         (self.0 >> Self::PLACES) as i32

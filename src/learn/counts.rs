@@ -205,14 +205,14 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
     }
 
     /// Keeps only `share` of the statistics of one state's `emissions`.
-    pub(super) fn decay_emissions(&mut self, emissions: &E, state: usize, share: f32) {
+    pub(super) fn decay_emissions(&mut self, emissions: &E, state: usize, share: f32, usage: &[f32; N]) {
         if E::IS_TABLE {
             self.decay_cells(
                 (0..E::Statistics::CELLS / N).map(|row| Self::EMISSIONS + row * N + state),
                 share,
             );
         } else {
-            self.statistics_mut().into_iter().for_each(|half| emissions.decay(half, state, share));
+            self.statistics_mut().into_iter().for_each(|half| emissions.decay(half, state, share, usage));
         }
     }
 

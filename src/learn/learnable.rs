@@ -4,7 +4,7 @@ use core::fmt::Debug;
 
 use super::{Dice, alike, counts::faded, m_step::MStep};
 use crate::{
-    Emissions, Likelihoods, LogLikelihoods,
+    Compact, Emissions, Likelihoods, LogLikelihoods,
     kernel::{Floats, cells, cells_mut},
 };
 
@@ -114,6 +114,12 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
         true
     }
 
+    /// Whether a cell of the statistics may be negative.
+    #[doc(hidden)]
+    fn is_signed(_cell: usize) -> bool {
+        !Self::IS_TABLE
+    }
+
     /// Moves both halves of the counts to the origin that [`count`](Self::count) measures from.
     #[doc(hidden)]
     fn align(&self, _counts: [&mut Self::Statistics; 2]) {}
@@ -122,9 +128,9 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     #[doc(hidden)]
     fn align_with(_counts: [&mut Self::Statistics; 2], _others: [&Self::Statistics; 2]) {}
 
-    /// Keeps only `share` of the sums of one `state`.
+    /// Keeps only `share` of the sums of one `state`. `usage` is the recent visits to every state.
     #[doc(hidden)]
-    fn decay(&self, statistics: &mut Self::Statistics, state: usize, share: f32) {
+    fn decay(&self, statistics: &mut Self::Statistics, state: usize, share: f32, _usage: &[f32; N]) {
         for (cell, sum) in cells_mut(statistics).iter_mut().enumerate() {
             if cell % N == state && Self::is_sum(cell) {
                 *sum = faded(sum.abs(), share).copysign(*sum);
@@ -176,12 +182,12 @@ fn without_frozen<'a, const N: usize, S: Floats>(settings: &MStep, statistics: &
 }
 
 macro_rules! nothing_to_learn {
-    ($($kind:ty)*) => {$(
-        impl<const N: usize> Learnable<N> for $kind {
+    ($($kind:ty $(where $size:ident)?),*) => {$(
+        impl<const N: usize $(, const $size: usize)?> Learnable<N> for $kind {
             type Statistics = [[f32; N]; 0];
 
             #[inline(always)]
-            fn count(&self, _: &[f32; N], _: &[f32; N], _: &mut Self::Statistics) {}
+            fn count(&self, _: &Self::Reading, _: &[f32; N], _: &mut Self::Statistics) {}
 
             fn expected(&self) -> Self::Statistics {
                 []
@@ -191,4 +197,4 @@ macro_rules! nothing_to_learn {
         }
     )*};
 }
-nothing_to_learn!(Likelihoods LogLikelihoods);
+nothing_to_learn!(Likelihoods, LogLikelihoods, Compact<N, M> where M);

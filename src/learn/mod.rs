@@ -6,6 +6,7 @@
 mod acceleration;
 mod alike;
 mod baum_welch;
+mod channels;
 mod counts;
 mod data_pass;
 mod e_step;
@@ -24,6 +25,7 @@ mod snapshot;
 mod symbols;
 mod trainer;
 mod training;
+mod wrapped;
 
 pub use acceleration::{Accelerated, Acceleration};
 pub use counts::Counts;

@@ -95,6 +95,6 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
 
     /// The probability of each symbol, as `[state][symbol]`.
     pub const fn emission(&self) -> [[f32; M]; N] {
-        super::transposed(&self.emissions.by_symbol)
+        self.emissions.probabilities()
     }
 }

@@ -1,8 +1,5 @@
-//! Models as source code: the `hmm!` macro, and the `Display` that writes one.
+//! Models as source code: the `hmm!` macro.
 
-use core::fmt;
-
-use super::{Categorical, Chains, Model};
 use crate::{Error, Group};
 
 /// A model that is checked at compile time.
@@ -39,6 +36,18 @@ use crate::{Error, Group};
 /// assert_eq!(GESTURE.transition()[1], [0.0, 0.6, 0.4]);
 /// ```
 ///
+/// `emission` takes any of these forms, where `E` is again one of them:
+///
+/// | form | emissions |
+/// | --- | --- |
+/// | `[[0.9, 0.1], ..]` | [`Categorical`](crate::Categorical) |
+/// | `{ means: [[20, 0.5], ..], deviations: [[2, 0.1], ..] }` | [`Gaussian`](crate::Gaussian) |
+/// | `{ compact: [[237, 173], ..] }` | [`Compact`](crate::Compact), from its codes |
+/// | `{ channels: [E, E] }` | [`Channels`](crate::Channels) |
+/// | `{ ties: [0, 0, 1], emission: E }` | [`Tied`](crate::Tied) |
+/// | `{ weight: 0.5, emission: E }` | [`Weighted`](crate::Weighted) |
+/// | `(constant)` | Any, such as your own |
+///
 /// A bad row does not compile:
 ///
 /// ```compile_fail
@@ -52,11 +61,10 @@ macro_rules! hmm {
         emission: $emission:tt
         $(, end: $end:tt)? $(,)?
     ) => {
-        $crate::hmm!(@constant $crate::hmm!(@dense
+        $crate::hmm!(@model $emission $crate::Dense::from_matrix(
             $crate::hmm!(@row $initial),
             $crate::hmm!(@rows $transition),
-            $crate::hmm!(@rows $emission)
-            $(, $crate::hmm!(@row $end))?
+            $crate::hmm!(@end $($end)?),
         ))
     };
     (
@@ -67,51 +75,52 @@ macro_rules! hmm {
         emission: $emission:tt
         $(, end: $end:tt)? $(,)?
     ) => {
-        $crate::hmm!(@constant $crate::with_chains(
-            $crate::Chains::joined(
-                $crate::hmm!(@row $initial),
-                $lengths,
-                $crate::hmm!(@rows $moves),
-                $crate::hmm!(@rows $links),
-                $crate::hmm!(@end $($end)?),
-            ),
-            $crate::hmm!(@rows $emission),
+        $crate::hmm!(@model $emission $crate::Chains::joined(
+            $crate::hmm!(@row $initial),
+            $lengths,
+            $crate::hmm!(@rows $moves),
+            $crate::hmm!(@rows $links),
+            $crate::hmm!(@end $($end)?),
         ))
     };
-    (@constant $result:expr) => {{
+    (@model $emission:tt $transitions:expr) => {{
         // The lint takes a large model for an endless loop.
         #[allow(long_running_const_eval)]
-        const { $crate::expect_valid($result) }
+        const { $crate::Model::from_parts($crate::expect_valid($transitions), $crate::hmm!(@emission $emission)) }
     }};
-    (@dense $initial:expr, $transition:expr, $emission:expr) => {
-        $crate::Hmm::new($initial, $transition, $emission)
+    (@emission ($constant:expr)) => { $constant };
+    (@emission { means: $means:tt, deviations: $deviations:tt $(,)? }) => {
+        $crate::expect_valid($crate::Gaussian::new($crate::hmm!(@rows $means), $crate::hmm!(@rows $deviations)))
     };
-    (@dense $initial:expr, $transition:expr, $emission:expr, $end:expr) => {
-        $crate::Hmm::with_end($initial, $transition, $emission, $end)
+    (@emission { compact: $codes:expr $(,)? }) => { $crate::expect_valid($crate::Compact::from_codes($codes)) };
+    (@emission { channels: [$first:tt, $second:tt $(,)?] $(,)? }) => {
+        $crate::Channels($crate::hmm!(@emission $first), $crate::hmm!(@emission $second))
     };
+    (@emission { ties: $ties:expr, emission: $inner:tt $(,)? }) => {
+        $crate::expect_valid($crate::Tied::new($ties, $crate::hmm!(@emission $inner)))
+    };
+    (@emission { weight: $weight:expr, emission: $inner:tt $(,)? }) => {
+        $crate::expect_valid($crate::Weighted::new($weight as f32, $crate::hmm!(@emission $inner)))
+    };
+    (@emission $rows:tt) => { $crate::expect_valid($crate::Categorical::new($crate::hmm!(@rows $rows))) };
     (@row [$($entry:expr),* $(,)?]) => { [$($entry as f32),*] };
     (@rows [$([$($entry:expr),* $(,)?]),* $(,)?]) => { [$([$($entry as f32),*]),*] };
     (@end) => { None };
     (@end $end:tt) => { Some($crate::hmm!(@row $end)) };
 }
 
-/// Only [`hmm!`] calls this.
-pub const fn with_chains<const N: usize, const M: usize, const WIDTH: usize, const K: usize>(
-    chains: Result<Chains<N, WIDTH, K>, Error>,
-    emission: [[f32; M]; N],
-) -> Result<Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>, Error> {
-    match (chains, Categorical::new(emission)) {
-        (Ok(transitions), Ok(emissions)) => Ok(Model { transitions, emissions }),
-        (Err(error), _) | (_, Err(error)) => Err(error),
-    }
-}
-
 /// Turns an error into a compile error. Only [`hmm!`] calls this, and only in a constant.
-pub const fn expect_valid<const N: usize, T: Copy, E: Copy>(
-    result: Result<Model<N, T, E>, Error>,
-) -> Model<N, T, E> {
+pub const fn expect_valid<Part: Copy>(result: Result<Part, Error>) -> Part {
     let (group, row, fault) = match result {
-        Ok(Model { transitions, emissions }) => return Model { transitions, emissions },
+        Ok(part) => return part,
+        Err(Error::Setting { setting, .. }) => panic!("{}", setting.rule()),
+        Err(Error::Mean { state, .. }) => (Group::Emission, state, " has a mean that is not finite"),
+        Err(Error::Deviation { state, .. }) => {
+            (Group::Emission, state, " has a deviation outside 1.2e-38 to 1e37")
+        }
+        Err(Error::Tie { state, .. }) => {
+            (Group::Emission, state, " is tied to an emission that does not exist")
+        }
         Err(Error::Lengths { .. }) => panic!("the lengths of the chains do not sum to the number of states"),
         Err(Error::NoSuchMove { from, .. }) => {
             (Group::Transition, from, " has a move that its chain has no room for")
@@ -135,45 +144,5 @@ pub const fn expect_valid<const N: usize, T: Copy, E: Copy>(
     match str::from_utf8(message.split_at(length).0) {
         Ok(message) => panic!("{}", message),
         Err(_) => unreachable!(),
-    }
-}
-
-impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize> fmt::Display
-    for Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>
-{
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let chains = &self.transitions;
-        writeln!(f, "hmm! {{\n    initial: {:?},", self.initial())?;
-        if WIDTH > 0 {
-            writeln!(f, "    chains: {:?},", chains.lengths())?;
-            write_rows(f, "moves", chains.moves())?;
-        }
-        write_rows(f, if WIDTH > 0 { "links" } else { "transition" }, &chains.table.0.0)?;
-        write_rows(f, "emission", (0..N).map(|state| Listed(self.emissions.row(state))))?;
-        if let Some(end) = self.end() {
-            writeln!(f, "    end: {end:?},")?;
-        }
-        f.write_str("}")
-    }
-}
-
-fn write_rows(
-    f: &mut fmt::Formatter<'_>,
-    name: &str,
-    rows: impl IntoIterator<Item: fmt::Debug>,
-) -> fmt::Result {
-    writeln!(f, "    {name}: [")?;
-    for row in rows {
-        writeln!(f, "        {row:?},")?;
-    }
-    writeln!(f, "    ],")
-}
-
-/// Prints as an array of these numbers would, with no such array on the stack.
-pub struct Listed<I>(pub I);
-
-impl<I: Iterator<Item = f32> + Clone> fmt::Debug for Listed<I> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.clone()).finish()
     }
 }

@@ -1,6 +1,7 @@
 //! A model, which is its transitions and its emissions, and the observations that it explains.
 
 mod analysis;
+mod display;
 mod emissions;
 mod gaussian_hmm;
 mod hmm;
@@ -18,17 +19,20 @@ mod validate;
 mod weights;
 
 pub(crate) use analysis::mean_time;
-pub(crate) use emissions::Z_PER_DEVIATION;
-pub use emissions::{Categorical, Emissions, Gaussian, Likelihoods, LogLikelihoods, SymbolIndex};
+pub(crate) use display::Listed;
+pub use emissions::{
+    Categorical, Channels, Compact, Emissions, Gaussian, Likelihoods, LogLikelihoods, SymbolIndex, Tied,
+    Weighted,
+};
+pub(crate) use emissions::{Z_PER_DEVIATION, present};
 pub use hmm::Hmm;
-pub(crate) use literal::Listed;
 #[doc(hidden)]
-pub use literal::{expect_valid, with_chains};
+pub use literal::expect_valid;
 pub(crate) use observation::{Evidence, Label, Parts, Stored, check_from};
 pub use observation::{Observation, StreamObservation};
 pub use pair::Model;
-pub(crate) use reading::Numeric;
 pub use reading::Reading;
+pub(crate) use reading::{NotSymbol, Numeric};
 pub(crate) use rows::StoredRow;
 pub use sample::{Sample, Sampleable};
 pub(crate) use start::{StartKind, shape_left_right};

@@ -1,6 +1,6 @@
 //! What callers pass for one step: a reading, which may be missing, and may have a label.
 
-use super::{Emissions, Labelled, Likelihoods, Numeric, Reading, Symbol, SymbolIndex};
+use super::{Emissions, Labelled, Likelihoods, NotSymbol, Numeric, Reading, Symbol, SymbolIndex};
 use crate::{Error, Location};
 
 /// What the algorithms take for one step of a model with `N` states, whose readings have the type `R`.
@@ -32,7 +32,8 @@ pub trait Observation<const N: usize, R = SymbolIndex> {
 /// An observation that a stream can keep, for a model whose readings have the type `R`.
 ///
 /// It is a reading; an `Option` of one, in which `None` is a missing reading; or either of those
-/// [`Labelled`]. For an [`Hmm`](crate::Hmm), it is any [`Symbol`].
+/// [`Labelled`]. For an [`Hmm`](crate::Hmm), it is any [`Symbol`]. For
+/// [`Channels`](crate::Channels), a reading is a pair with one of these for each channel.
 pub trait StreamObservation<R = SymbolIndex> {
     // Other crates cannot name `Parts`, which seals the trait.
     #[doc(hidden)]
@@ -101,14 +102,23 @@ impl<R: Numeric> StreamObservation<R> for R {
     }
 }
 
-impl<R: Numeric, S: StreamObservation<R>> StreamObservation<R> for Option<S> {
+impl<A, B, First: StreamObservation<A>, Second: StreamObservation<B>>
+    StreamObservation<(Option<A>, Option<B>)> for (First, Second)
+{
+    fn parts(&self) -> Parts<(Option<A>, Option<B>)> {
+        let (first, second) = (self.0.parts(), self.1.parts());
+        Parts { reading: Some((first.reading, second.reading)), label: first.label.or(second.label) }
+    }
+}
+
+impl<R: NotSymbol, S: StreamObservation<R>> StreamObservation<R> for Option<S> {
     #[inline(always)]
     fn parts(&self) -> Parts<R> {
         self.as_ref().map_or(Parts { reading: None, label: None }, S::parts)
     }
 }
 
-impl<R: Numeric, S: StreamObservation<R>> StreamObservation<R> for Labelled<S> {
+impl<R: NotSymbol, S: StreamObservation<R>> StreamObservation<R> for Labelled<S> {
     #[inline(always)]
     fn parts(&self) -> Parts<R> {
         Parts { label: self.state.map(Label::of_state), ..self.symbol.parts() }

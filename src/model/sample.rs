@@ -58,7 +58,7 @@ impl<const N: usize, T: Transitions<N>, E: Sampleable<N>> Model<N, T, E> {
 }
 
 /// An index drawn with these probabilities, to 2⁻³². It is never that of a zero.
-fn draw(probabilities: impl Iterator<Item = (usize, f32)>, rng: &mut impl Rng) -> usize {
+pub(super) fn draw(probabilities: impl Iterator<Item = (usize, f32)>, rng: &mut impl Rng) -> usize {
     // A row may sum to a little under one; a draw that falls past its end goes to the likeliest entry.
     let (mut left, mut likeliest) = (rng.next_u32(), (0, 0));
     for (index, probability) in probabilities {

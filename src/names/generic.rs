@@ -7,6 +7,7 @@ pub use crate::{
     infer::{ComputedCosts, Decoder, SymbolCosts},
     learn::{Acceleration, Accumulator, Adapter, Counts, Prior, Starts, Training},
     recognise::Bank,
+    storage::Storable,
 };
 
 /// The [`Decoder`] for a model with any emissions.

@@ -3,3 +3,5 @@
 mod image;
 #[cfg(feature = "serde")]
 mod interchange;
+
+pub use image::Storable;

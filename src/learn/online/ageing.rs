@@ -86,7 +86,7 @@ impl<const N: usize> Ageing<N> {
                 let share = survival(core::mem::take(owed), half_life);
                 counts.decay_cells(transitions.entries(of).map(|entry| entry.cell), share);
                 if let Distribution::Moves { from, .. } = of {
-                    counts.decay_emissions(emissions, from, share);
+                    counts.decay_emissions(emissions, from, share, &self.usage);
                 }
             }
         };

@@ -6,8 +6,7 @@ use super::Emissions;
 use crate::{
     Error, Group, Location,
     model::{
-        Entry,
-        literal::Listed,
+        Entry, Listed,
         transpose::transpose_into,
         validate::{RowCheck, check, normalise},
     },
@@ -44,6 +43,11 @@ impl<const N: usize, const M: usize> Categorical<N, M> {
         let mut table = Self::BLANK;
         check!(table.set(&mut emission));
         Ok(table)
+    }
+
+    /// The probability of each symbol, as `[state][symbol]`.
+    pub const fn probabilities(&self) -> [[f32; M]; N] {
+        crate::model::transposed(&self.by_symbol)
     }
 
     /// [`new`](Self::new), in place.
@@ -156,6 +160,6 @@ impl<const N: usize, const M: usize> fmt::Debug for Categorical<N, M> {
 #[cfg(feature = "defmt")]
 impl<const N: usize, const M: usize> defmt::Format for Categorical<N, M> {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "{}", crate::model::transposed(&self.by_symbol));
+        defmt::write!(f, "{}", self.probabilities());
     }
 }

@@ -169,9 +169,7 @@ impl<const N: usize, const D: usize> Emissions<N> for Gaussian<N, D> {
     const CAN_GIVE_INVALID: bool = false;
 
     fn likelihoods(&self, reading: &[f32; D]) -> [f32; N] {
-        let mut densities = [Log2::OF_ONE; N];
-        self.log2_likelihoods(reading, &mut densities)
-            .map_or([f32::NEG_INFINITY; N], |()| densities.map(Log2::to_ln))
+        super::natural_logarithms(self, reading)
     }
 
     #[inline(always)]

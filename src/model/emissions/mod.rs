@@ -1,14 +1,23 @@
 //! What a model's states show: one likelihood for each state, given a reading.
 
 mod categorical;
+mod channels;
+mod compact;
 mod gaussian;
 mod given;
+mod tied;
+mod weighted;
 
 pub use categorical::{Categorical, SymbolIndex};
+pub use channels::Channels;
+pub(crate) use channels::present;
+pub use compact::Compact;
 pub use gaussian::{Gaussian, Z_PER_DEVIATION};
 pub use given::{Likelihoods, LogLikelihoods};
+pub use tied::Tied;
+pub use weighted::Weighted;
 
-use super::Reading;
+use super::{Evidence, Parts, Reading};
 use crate::{
     Error, Location,
     error::is_within,
@@ -135,4 +144,21 @@ pub trait Emissions<const N: usize>: Copy {
     fn fingerprint(&self) -> u32 {
         self.parameters().as_flattened().iter().fold(0, |hash, parameter| hashed(hash, parameter.to_bits()))
     }
+}
+
+/// [`Emissions::likelihoods`], for emissions that work in base two. An invalid reading is impossible.
+fn natural_logarithms<E: Emissions<N>, const N: usize>(emissions: &E, reading: &E::Reading) -> [f32; N] {
+    let mut logarithms = [Log2::OF_ONE; N];
+    emissions
+        .log2_likelihoods(reading, &mut logarithms)
+        .map_or([f32::NEG_INFINITY; N], |()| logarithms.map(Log2::to_ln))
+}
+
+/// Refuses what emissions that are inside others would refuse alone: a reading, or its likelihoods.
+fn check_inner<E: Emissions<N>, const N: usize>(
+    inner: &E,
+    reading: Option<E::Reading>,
+    at: Location,
+) -> Result<(), Error> {
+    Evidence::Parts(Parts { reading, label: None }).check(inner, at.position)
 }

@@ -1,31 +1,47 @@
 //! The image of an adaptation in progress, and how far a model has moved from an image.
 
 use super::{
-    counts::check_row,
+    Storable,
+    fields::Reader,
     frame::{Frame, Kind},
-    model::parameter,
 };
 use crate::{
-    Categorical, Chains, Emissions, Error, Group, Model,
-    kernel::{self, cells},
+    Chains, Error, Learnable, Model,
     learn::{Adapter, Ageing, Counts},
 };
 
-type Hmm<const N: usize, const M: usize, const WIDTH: usize, const K: usize> =
-    Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>;
+type Hmm<const N: usize, const WIDTH: usize, const K: usize, E> = Model<N, Chains<N, WIDTH, K>, E>;
 
-impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize> Hmm<N, M, WIDTH, K> {
+impl<const N: usize, const WIDTH: usize, const K: usize, E: Storable<N> + Learnable<N>> Hmm<N, WIDTH, K, E> {
     /// The words of an adaptation's counts and ageing.
-    const LEARNT_WORDS: usize = Counts::<N, Chains<N, WIDTH, K>, Categorical<N, M>>::WORDS + 2 * N + 1;
-    const ADAPTATION: Frame =
-        Frame::new(Kind::Adaptation, N, M, 2 * Self::WORDS + 1 + Self::LEARNT_WORDS).with_chains(WIDTH, K);
+    const LEARNT_WORDS: usize = Counts::<N, Chains<N, WIDTH, K>, E>::WORDS + 2 * N + 1;
+    const ADAPTATION: Frame = Frame::of_model(
+        Kind::Adaptation,
+        [N, WIDTH, K],
+        E::DESCRIPTION,
+        2 * Self::WORDS + 1 + Self::LEARNT_WORDS,
+    );
+
+    fn check_adaptation(body: &mut Reader<'_>) {
+        let adapted = body.at;
+        Self::check(body);
+        let (flag, has_start, start) = (body.at, body.flag(), body.at);
+        Self::check(body);
+        let is_other = |length| body.word_at(adapted + 1 + length) != body.word_at(start + 1 + length);
+        // The starting model must have the same chains.
+        if has_start && (0..Chains::<N, WIDTH, K>::LENGTHS).any(is_other) {
+            body.refuse_field(flag);
+        }
+        Counts::<N, Chains<N, WIDTH, K>, E>::check(body);
+        body.counts(2 * N + 1, None, false);
+    }
 }
 
-impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize, const WINDOW: usize>
-    Adapter<N, Chains<N, WIDTH, K>, Categorical<N, M>, WINDOW>
+impl<const N: usize, const WIDTH: usize, const K: usize, E: Storable<N> + Learnable<N>, const WINDOW: usize>
+    Adapter<N, Chains<N, WIDTH, K>, E, WINDOW>
 {
     /// The length of an image, in bytes. It fits a 4 KiB page at (8, 16).
-    pub const IMAGE_LEN: usize = Hmm::<N, M, WIDTH, K>::ADAPTATION.length;
+    pub const IMAGE_LEN: usize = Hmm::<N, WIDTH, K, E>::ADAPTATION.length;
 
     /// Writes one image of `hmm`, the starting model and the counts, so that they cannot be torn apart.
     ///
@@ -53,22 +69,21 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize, const W
     ///
     /// # Errors
     /// [`Error::Buffer`] if it is shorter than [`IMAGE_LEN`](Self::IMAGE_LEN).
-    pub fn save<'a>(&self, hmm: &Hmm<N, M, WIDTH, K>, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
-        Hmm::<N, M, WIDTH, K>::ADAPTATION.save(buffer, |body| {
+    pub fn save<'a>(&self, hmm: &Hmm<N, WIDTH, K, E>, buffer: &'a mut [u8]) -> Result<&'a [u8], Error> {
+        Hmm::<N, WIDTH, K, E>::ADAPTATION.save(buffer, |body| {
             let (table, has_end) = (&hmm.transitions.table, hmm.transitions.shape.has_end);
             hmm.write(body, table, has_end, &hmm.emissions);
             let start = self.start.emissions.as_ref().filter(|_| self.follows(hmm));
             body.word(start.is_some().into());
             let Some(emissions) = start else {
                 hmm.write(body, table, has_end, &hmm.emissions);
-                return (0..Hmm::<N, M, WIDTH, K>::LEARNT_WORDS).for_each(|_| body.word(0));
+                return (0..Hmm::<N, WIDTH, K, E>::LEARNT_WORDS).for_each(|_| body.word(0));
             };
             hmm.write(body, &self.start.table, self.start.has_end, emissions);
             self.counts.write(body);
             let Ageing { usage, owed, owed_by_initial } = &self.ageing;
-            for amounts in [usage, owed] {
-                amounts.iter().for_each(|&amount| body.float(amount));
-            }
+            body.columns(usage, 1);
+            body.columns(owed, 1);
             body.float(*owed_by_initial);
         })
     }
@@ -79,49 +94,40 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize, const W
     ///
     /// # Errors
     /// As [`Model::load`] and [`Counts::load`].
-    pub fn load(&mut self, hmm: &mut Hmm<N, M, WIDTH, K>, image: &[u8]) -> Result<(), Error> {
-        let body = &mut Hmm::<N, M, WIDTH, K>::ADAPTATION.open(image)?;
-        let ahead = &mut body.clone();
-        let chains = Hmm::<N, M, WIDTH, K>::check(ahead)?;
-        // The starting model must have the same chains.
-        let mut flag = ahead.clone();
-        if ahead.flag()? & (Hmm::<N, M, WIDTH, K>::check(ahead)? != chains && WIDTH > 0) {
-            flag.field(|_| None::<()>)?;
-        }
-        Counts::<N, Chains<N, WIDTH, K>, Categorical<N, M>>::check(ahead)?;
-        check_row(&mut [ahead], 2 * N + 1)?;
+    pub fn load(&mut self, hmm: &mut Hmm<N, WIDTH, K, E>, image: &[u8]) -> Result<(), Error> {
+        let body = &mut Hmm::<N, WIDTH, K, E>::ADAPTATION.open(image);
+        body.check(Hmm::<N, WIDTH, K, E>::check_adaptation)?;
 
         self.reset();
         hmm.read(body);
         let has_start = body.word() != 0;
         self.start.has_end = body.word() != 0;
-        body.skip(Hmm::<N, M, WIDTH, K>::WORDS - 1 - Hmm::<N, M, WIDTH, K>::PARAMETERS);
+        body.at += Chains::<N, WIDTH, K>::LENGTHS;
+        Chains::read_table(body, &mut self.start.table);
         hmm.emissions.occupy(&mut self.start.emissions);
         if let Some(emissions) = &mut self.start.emissions {
-            Hmm::<N, M, WIDTH, K>::read_parameters(body, &mut self.start.table, emissions);
+            emissions.read(body);
         }
         if !has_start {
             self.start.clear();
         }
         self.counts.read(body);
         let Ageing { usage, owed, owed_by_initial } = &mut self.ageing;
-        for amounts in [usage, owed] {
-            amounts.iter_mut().for_each(|amount| *amount = body.float());
-        }
+        body.columns(usage, 1);
+        body.columns(owed, 1);
         *owed_by_initial = body.float();
         self.fingerprint = hmm.fingerprint();
         Ok(())
     }
 }
 
-impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize>
-    Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>
-{
+impl<const N: usize, const WIDTH: usize, const K: usize, E: Storable<N> + Learnable<N>> Hmm<N, WIDTH, K, E> {
     /// How far the model has moved since `image` was saved, so that firmware can spare its flash.
     ///
     /// This is the most probability that has changed places within any one row (the total variation
     /// distance), from 0 to 1. The image is that of a model or of an adaptation, and is read where
-    /// it lies.
+    /// it lies. For Gaussians it estimates that distance on the axis that has moved most: a mean that
+    /// moves by one deviation gives 0.4. Other chains, ties or weights give 1.
     ///
     /// ```
     /// use microhmm::{Hmm, hmm};
@@ -137,27 +143,9 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize>
     /// As [`load`](Self::load).
     pub fn moved_since(&self, image: &[u8]) -> Result<f32, Error> {
         // Both kinds of body begin with the model.
-        let mut body =
-            if Self::ADAPTATION.has_kind_of(image) { &Self::ADAPTATION } else { &Self::FRAME }.open(image)?;
-        let (chains, own) = (Self::check(&mut body.clone())?, &self.transitions.layout);
-        if (0..K).any(|chain| chains.length_of(chain) != own.length_of(chain)) {
-            return Ok(1.0);
-        }
-        body.skip(Self::WORDS - Self::PARAMETERS);
-        let (mut most, mut of_last_states) = (0.0, [0.0; K]);
-        for (place, row) in Self::rows().enumerate() {
-            let (index, is_move) = (row.index, WIDTH > 0 && row.group == Group::Transition);
-            let now = |cell| parameter(cells(&self.transitions.table), &self.emissions, cell);
-            let mut change = kernel::long_sum(row.map(|cell| (now(cell) - body.float()).abs()));
-            // A chain's links are stored apart, and complete the moves of its last state.
-            if is_move && place <= N {
-                of_last_states[own.chain(index)] = change;
-            } else if is_move {
-                change += of_last_states[index % K];
-            }
-            most = change.max(most);
-        }
-        // What one entry loses another gains, so the change counts it twice.
-        Ok((most / 2.0).min(1.0))
+        let frame = if Self::ADAPTATION.has_kind_of(image) { &Self::ADAPTATION } else { &Self::FRAME };
+        let body = &mut frame.open(image);
+        body.check(Self::check)?;
+        Ok(self.transitions.moved(body).max(self.emissions.moved(body)).min(1.0))
     }
 }

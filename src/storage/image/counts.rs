@@ -1,25 +1,30 @@
 //! The image of counts.
 
 use super::{
+    Storable,
     fields::{Reader, Writer},
     frame::{Frame, Kind},
 };
 use crate::{
-    Categorical, Chains, Error, Model,
-    kernel::{cells, cells_mut},
+    Chains, Error, Learnable,
+    kernel::{Floats, cells, cells_mut},
     learn::{Counts, MOST_IN_A_ROW},
+    model::StoredRow,
     number::Sum,
 };
 
 /// Rounding can leave a row that was filled to the limit just over it, and that must load again.
 const MOST_IN_A_STORED_ROW: f32 = MOST_IN_A_ROW * 1.001;
 
-impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize>
-    Counts<N, Chains<N, WIDTH, K>, Categorical<N, M>>
+impl<const N: usize, const WIDTH: usize, const K: usize, E: Storable<N> + Learnable<N>>
+    Counts<N, Chains<N, WIDTH, K>, E>
 {
-    const PARAMETERS: usize = Model::<N, Chains<N, WIDTH, K>, Categorical<N, M>>::PARAMETERS;
-    pub(super) const WORDS: usize = 1 + 2 * Self::PARAMETERS;
-    const FRAME: Frame = Frame::new(Kind::Counts, N, M, Self::WORDS).with_chains(WIDTH, K);
+    /// The fields of each of the two parts of the counts.
+    const HALF: usize = Self::EMISSIONS + E::Statistics::CELLS;
+    /// A table is written state by state, and any other statistics as they lie.
+    const COLUMNS: usize = if E::IS_TABLE { N } else { 1 };
+    pub(super) const WORDS: usize = 1 + 2 * Self::HALF;
+    const FRAME: Frame = Frame::of_model(Kind::Counts, [N, WIDTH, K], E::DESCRIPTION, Self::WORDS);
 
     /// The length of an image, in bytes.
     pub const IMAGE_LEN: usize = Self::FRAME.length;
@@ -56,19 +61,17 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize>
     /// # Errors
     /// [`Error::Image`] or [`Error::CountsOverflow`].
     pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
-        let mut body = Self::FRAME.open(image)?;
-        Self::check(&mut body.clone())?;
-        self.read(&mut body);
+        let body = &mut Self::FRAME.open(image);
+        body.check(Self::check)?;
+        self.read(body);
         Ok(())
     }
 
     pub(super) fn write(&self, body: &mut Writer<'_>) {
         body.word(self.uncarried);
         for half in [&self.total, &self.recent] {
-            Self::rows()
-                .flatten()
-                .filter_map(|cell| cells(half).get(cell))
-                .for_each(|&count| body.float(count));
+            Chains::write_table(body, &half.0);
+            body.columns(cells(&half.1), Self::COLUMNS);
         }
     }
 
@@ -76,30 +79,47 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize>
     pub(super) fn read(&mut self, body: &mut Reader<'_>) {
         self.uncarried = body.word();
         for half in [&mut self.total, &mut self.recent] {
-            for cell in Self::rows().flatten() {
-                cells_mut(half).get_mut(cell).into_iter().for_each(|count| *count = body.float());
-            }
+            Chains::read_table(body, &mut half.0);
+            body.columns(cells_mut(&mut half.1), Self::COLUMNS);
         }
     }
 
-    pub(super) fn check(body: &mut Reader<'_>) -> Result<(), Error> {
+    pub(super) fn check(body: &mut Reader<'_>) {
         // Any number of steps will do.
-        body.word();
-        let first = &mut body.clone();
-        body.skip(Self::PARAMETERS);
-        Self::rows().try_for_each(|row| check_row(&mut [first, body], row.count()))
+        body.at += 1;
+        let second = Some(Self::HALF);
+        StoredRow::of_transitions::<Chains<N, WIDTH, K>, N>()
+            .for_each(|cells| body.counts(cells.len(), second, false));
+        if E::IS_TABLE {
+            (0..N).for_each(|_| body.counts(E::Statistics::CELLS / N, second, false));
+        } else {
+            for cell in 0..E::Statistics::CELLS {
+                if E::is_sum(cell) {
+                    body.counts(1, second, E::is_signed(cell));
+                } else {
+                    // An origin has no limit.
+                    body.size_at(body.at, E::is_signed(cell));
+                    body.size_at(body.at + Self::HALF, true);
+                    body.at += 1;
+                }
+            }
+        }
+        body.at += Self::HALF;
     }
 }
 
-/// Checks the next `length` amounts of each part, and the sum of them all.
-#[inline(never)]
-pub fn check_row(parts: &mut [&mut Reader<'_>], length: usize) -> Result<(), Error> {
-    let mut sum = Sum::ZERO;
-    for part in parts {
-        for _ in 0..length {
-            sum.add(part.amount()?);
+impl Reader<'_> {
+    /// Checks a row of `length` counts and its sum. Their second parts, if any, are `second` fields further on.
+    #[inline(never)]
+    pub fn counts(&mut self, length: usize, second: Option<usize>, is_signed: bool) {
+        let mut sum = Sum::ZERO;
+        for ahead in [Some(0), second].into_iter().flatten() {
+            (0..length).for_each(|count| sum.add(self.size_at(self.at + ahead + count, is_signed)));
+        }
+        self.at += length;
+        // A sum that has overflowed is NaN, whose bits are past the limit too.
+        if sum.value().to_bits() > MOST_IN_A_STORED_ROW.to_bits() {
+            self.refuse(Error::CountsOverflow);
         }
     }
-    // A sum that has overflowed is NaN, which fails this too.
-    if sum.value() <= MOST_IN_A_STORED_ROW { Ok(()) } else { Err(Error::CountsOverflow) }
 }

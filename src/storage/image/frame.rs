@@ -5,14 +5,14 @@ use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 use super::fields::{Reader, Word, Writer};
 use crate::{
     Error,
-    error::{ImageFault, fitted},
+    error::{EmissionKind, ImageFault, fitted},
 };
 
 const MAGIC: Word = *b"uHMM";
 const VERSION: u16 = 1;
-
-/// The magic, then the version and the kind, then N and M.
-type Header = [Word; 3];
+/// Every header has the magic, then the version and the kind, then N and M.
+const SHORTEST_HEADER: usize = 3;
+const MOST_PARTS: usize = 16;
 
 /// What an image holds, and its code.
 #[derive(Clone, Copy)]
@@ -23,18 +23,37 @@ pub enum Kind {
     Quantiser = 4,
     ScaledCodebook = 9,
     Codebook = 5,
-    ChainModel = 6,
-    ChainCounts = 7,
-    ChainAdaptation = 8,
+}
+
+/// What the code of a model, counts or an adaptation gains if the transitions are chains.
+const OF_CHAINS: u16 = 5;
+
+/// The kind and size of some emissions, and then those of the emissions inside them. For constants only.
+#[derive(Clone, Copy)]
+pub struct Description {
+    parts: [[u16; 2]; MOST_PARTS],
+    count: usize,
+}
+
+impl Description {
+    pub const fn new(kind: EmissionKind, size: usize) -> Self {
+        Self { parts: [[kind as u16, half(size)]; MOST_PARTS], count: 1 }
+    }
+
+    pub const fn around(mut self, inner: Self) -> Self {
+        assert!(self.count + inner.count <= MOST_PARTS, "the emissions in an image have at most 16 parts");
+        let mut part = 0;
+        while part < inner.count {
+            (self.parts[self.count], self.count, part) = (inner.parts[part], self.count + 1, part + 1);
+        }
+        self
+    }
 }
 
 /// What is known of an image from the type that it holds.
-#[derive(Clone, Copy)]
 pub struct Frame {
-    kind: Kind,
-    shape: [u16; 2],
-    /// The width and the number of chains, which come first in the body of such an image.
-    chains: Option<[u16; 2]>,
+    header: [Word; SHORTEST_HEADER + MOST_PARTS],
+    header_words: usize,
     /// The length of the whole image, in bytes.
     pub length: usize,
 }
@@ -42,25 +61,45 @@ pub struct Frame {
 impl Frame {
     /// For constants only, where a shape that is too large does not compile.
     pub const fn new(kind: Kind, n: usize, m: usize, body_words: usize) -> Self {
-        assert!(n <= u16::MAX as usize && m <= u16::MAX as usize, "an image's N and M are at most 65,535");
-        let length = size_of::<Header>() + (body_words + 1) * size_of::<Word>();
-        Self { kind, shape: [n as u16, m as u16], chains: None, length }
+        Self::start(kind as u16, [half(n), half(m)], body_words)
     }
 
-    /// The frame of the same thing for a model with this `width` and this many `chains`, unless it is dense.
-    pub const fn with_chains(self, width: usize, chains: usize) -> Self {
-        let kind = match self.kind {
-            _ if width == 0 => return self,
-            Kind::Model => Kind::ChainModel,
-            Kind::Counts => Kind::ChainCounts,
-            _ => Kind::ChainAdaptation,
-        };
-        Self {
-            kind,
-            chains: Some([width as u16, chains as u16]),
-            length: self.length + size_of::<Word>(),
-            ..self
+    /// The same for a model, counts or an adaptation. The outermost emissions give the kind its high byte, and M.
+    pub const fn of_model(
+        kind: Kind,
+        [states, width, chains]: [usize; 3],
+        Description { parts, count }: Description,
+        body_words: usize,
+    ) -> Self {
+        let code = kind as u16 + if width > 0 { OF_CHAINS } else { 0 } + (parts[0][0] << 8);
+        let mut frame = Self::start(code, [half(states), parts[0][1]], body_words);
+        if width > 0 {
+            frame.push(joined([half(width), half(chains)]));
         }
+        let mut part = 1;
+        while part < count {
+            frame.push(joined(parts[part]));
+            part += 1;
+        }
+        frame
+    }
+
+    const fn start(code: u16, shape: [u16; 2], body_words: usize) -> Self {
+        let length = (body_words + 1) * size_of::<Word>();
+        let mut frame = Self { header: [[0; 4]; SHORTEST_HEADER + MOST_PARTS], header_words: 0, length };
+        frame.push(MAGIC);
+        frame.push(joined([VERSION, code]));
+        frame.push(joined(shape));
+        frame
+    }
+
+    const fn push(&mut self, word: Word) {
+        self.header[self.header_words] = word;
+        (self.header_words, self.length) = (self.header_words + 1, self.length + size_of::<Word>());
+    }
+
+    fn header(&self) -> &[Word] {
+        self.header.get(..self.header_words).unwrap_or_default()
     }
 
     /// Makes an image at the start of `buffer`, with the body that `write` gives.
@@ -71,98 +110,89 @@ impl Frame {
         write: impl FnOnce(&mut Writer<'_>),
     ) -> Result<&'a [u8], Error> {
         let image = fitted(buffer, self.length)?;
-        if let Some((header, [body @ .., crc])) = image.as_chunks_mut().0.split_first_chunk_mut() {
-            *header = self.header();
-            let mut writer = Writer::new(body);
-            self.chains.into_iter().for_each(|chains| writer.word(u32::from_le_bytes(joined(chains))));
+        if let [words @ .., crc] = image.as_chunks_mut().0 {
+            let mut writer = Writer::new(words);
+            self.header().iter().for_each(|&word| writer.word(u32::from_le_bytes(word)));
             write(&mut writer);
-            *crc = checksum(header, body);
+            *crc = self.checksum(words);
         }
         Ok(image)
     }
 
-    /// The body of the image at the start of `bytes`, if it is whole and has this frame.
+    /// A reader at the body of the image that `bytes` begin with. It has a fault unless the image is whole and
+    /// has this frame.
     #[inline(always)]
-    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>, ImageFault> {
-        let mut body = self.open_header(bytes);
-        let Some(expected) = self.chains else { return body };
-        // Other chains give another length, so the CRC is not where this frame has it.
-        if let Some(&[magic, format, shape, chains]) = bytes.as_chunks().0.first_chunk()
-            && [magic, format, shape] == self.header()
-            && halves(chains) != expected
-        {
-            // As with the header, it is damage if the CRC fits what was expected.
-            let intact = [magic, format, shape, joined(expected)];
-            return Err(
-                match bytes.get(size_of_val(&intact)..self.length).unwrap_or_default().as_chunks().0 {
-                    [body @ .., crc] if *crc == checksum(&intact, body) => ImageFault::Checksum,
-                    _ => ImageFault::Chains { found: halves(chains), expected },
-                },
-            );
+    pub fn open<'a>(&self, bytes: &'a [u8]) -> Reader<'a> {
+        let mut body = Reader::new(bytes);
+        body.at = self.header_words;
+        if let Some(fault) = self.fault(bytes) {
+            body.refuse(fault.into());
         }
-        body.iter_mut().for_each(|body| body.skip(1));
         body
     }
 
-    #[inline(never)]
-    fn open_header<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>, ImageFault> {
+    fn fault(&self, bytes: &[u8]) -> Option<ImageFault> {
         let truncated = ImageFault::Truncated { needed: self.length, given: bytes.len() };
-        let (header, expected) = (header_of(bytes).ok_or(truncated)?, self.header());
-        let mismatch = self.mismatch(header);
-        let words = bytes.get(size_of::<Header>()..self.length).unwrap_or_default().as_chunks().0;
-        let [body @ .., crc] = words else { return Err(mismatch.unwrap_or(truncated)) };
+        let mismatch = self.mismatch(bytes.as_chunks().0);
+        let [words @ .., crc] = bytes.get(..self.length).unwrap_or_default().as_chunks().0 else {
+            return mismatch.or(Some(truncated));
+        };
         // If the CRC fits the header that was expected, another header is damage and not, say, a
         // newer version, which firmware might take care to preserve.
-        match (mismatch, *crc == checksum(&expected, body)) {
-            (None, true) => Ok(Reader::new(body, size_of::<Header>())),
-            (Some(fault), false) => Err(fault),
-            _ => Err(ImageFault::Checksum),
+        if mismatch.is_some() == (*crc == self.checksum(words)) {
+            Some(ImageFault::Checksum)
+        } else {
+            mismatch
         }
     }
 
-    /// Whether `bytes` claim to hold this frame's kind of thing.
+    /// Whether `bytes` claim to hold this frame's kind of thing, with whatever transitions and emissions.
     pub fn has_kind_of(&self, bytes: &[u8]) -> bool {
-        header_of(bytes).is_some_and(|&[_, format, _]| halves(format)[1] == self.kind as u16)
+        let kind = |code: u8| if u16::from(code) > OF_CHAINS { code - OF_CHAINS as u8 } else { code };
+        bytes.get(6).is_some_and(|&code| kind(code) == kind(self.header[1][2]))
     }
 
-    fn header(&self) -> Header {
-        [MAGIC, joined([VERSION, self.kind as u16]), joined(self.shape)]
-    }
-
-    fn mismatch(&self, &[magic, format, shape]: &Header) -> Option<ImageFault> {
-        let [version, kind] = halves(format);
-        Some(if magic != MAGIC {
-            let is_erased = (magic == [0; 4] || magic == [0xff; 4]) && format == magic && shape == magic;
-            if is_erased { ImageFault::Erased } else { ImageFault::Magic }
-        } else if version != VERSION {
-            ImageFault::Version { found: version }
-        } else if kind != self.kind as u16 {
-            ImageFault::Kind { found: kind, expected: self.kind as u16 }
-        } else if halves(shape) != self.shape {
-            ImageFault::Shape { found: halves(shape), expected: self.shape }
-        } else {
-            return None;
+    /// The first field of a header that is not as expected.
+    fn mismatch(&self, words: &[Word]) -> Option<ImageFault> {
+        let &[magic, format, shape] = words.first_chunk()?;
+        let (index, (&found, &expected)) =
+            words.iter().zip(self.header()).enumerate().find(|(_, (found, expected))| found != expected)?;
+        let (found, expected) = (halves(found), halves(expected));
+        Some(match index {
+            0 if (magic == [0; 4] || magic == [0xff; 4]) && format == magic && shape == magic => {
+                ImageFault::Erased
+            }
+            0 => ImageFault::Magic,
+            1 if found[0] != VERSION => ImageFault::Version { found: found[0] },
+            1 => ImageFault::Kind { found: found[1], expected: expected[1] },
+            2 => ImageFault::Shape { found, expected },
+            3 if u16::from(format[2]) > OF_CHAINS => ImageFault::Chains { found, expected },
+            _ => ImageFault::Emissions { found, expected },
         })
+    }
+
+    /// The CRC of `words`, as if they began with this frame's header.
+    #[inline(never)]
+    fn checksum(&self, words: &[Word]) -> Word {
+        // Bit by bit: a table would take 1 KiB of flash to speed up something rare.
+        const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+        let mut digest = CRC.digest();
+        for (index, word) in words.iter().enumerate() {
+            digest.update(self.header().get(index).unwrap_or(word));
+        }
+        digest.finalize().to_le_bytes()
     }
 }
 
-fn header_of(bytes: &[u8]) -> Option<&Header> {
-    bytes.as_chunks().0.first_chunk()
+const fn half(size: usize) -> u16 {
+    assert!(size <= u16::MAX as usize, "an image's N and M are at most 65,535");
+    size as u16
 }
 
 fn halves([a, b, c, d]: Word) -> [u16; 2] {
     [u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d])]
 }
 
-fn joined([first, second]: [u16; 2]) -> Word {
-    (u32::from(first) | u32::from(second) << 16).to_le_bytes()
-}
-
-#[inline(never)]
-fn checksum<const WORDS: usize>(header: &[Word; WORDS], body: &[Word]) -> Word {
-    // Bit by bit: a table would take 1 KiB of flash to speed up something rare.
-    const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
-    let mut digest = CRC.digest();
-    header.iter().chain(body).for_each(|word| digest.update(word));
-    digest.finalize().to_le_bytes()
+const fn joined([first, second]: [u16; 2]) -> Word {
+    (first as u32 | (second as u32) << 16).to_le_bytes()
 }

@@ -5,7 +5,13 @@
 
 mod adapter;
 mod counts;
+mod emissions;
 mod fields;
 mod frame;
 mod model;
+mod nested;
+mod probabilities;
 mod signal;
+mod transitions;
+
+pub use emissions::Storable;

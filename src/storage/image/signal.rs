@@ -40,7 +40,7 @@ impl<R: Measurement, const CUTS: usize> Quantiser<R, CUTS> {
     /// # Errors
     /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid quantiser.
     pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
-        let mut values = readings(Self::FRAME.open(image)?, 1 + CUTS)?;
+        let mut values = readings(Self::FRAME.open(image), 1 + CUTS)?;
         let hysteresis = values.next().unwrap_or(R::ZERO);
         Self::check(values.clone(), hysteresis)?;
         self.hysteresis = hysteresis;
@@ -68,7 +68,7 @@ impl<R: Measurement, const M: usize, const AXES: usize> Codebook<R, M, AXES> {
     /// # Errors
     /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid codebook.
     pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
-        self.read(Self::FRAME.open(image)?)
+        self.read(Self::FRAME.open(image))
     }
 
     fn write(&self, body: &mut Writer<'_>) {
@@ -106,9 +106,9 @@ impl<R: Measurement, const M: usize, const AXES: usize> ScaledCodebook<R, M, AXE
     /// # Errors
     /// [`Error::Image`], or [`Error::Signal`] for an intact image of an invalid codebook.
     pub fn load(&mut self, image: &[u8]) -> Result<(), Error> {
-        let mut body = Self::FRAME.open(image)?;
+        let mut body = Self::FRAME.open(image);
         let scales = core::array::from_fn(|_| body.float());
-        Self::check(&scales)?;
+        body.require(Self::check(&scales).map_err(Error::from));
         self.codebook.read(body)?;
         self.scales = scales;
         Ok(())
@@ -119,14 +119,19 @@ impl<R: Measurement, const M: usize, const AXES: usize> ScaledCodebook<R, M, AXE
 fn readings<R: Measurement>(
     mut body: Reader<'_>,
     count: usize,
-) -> Result<impl Iterator<Item = R> + Clone, ImageFault> {
-    let (found, expected) = (body.word(), R::TAG.into());
-    if found != expected {
-        return Err(ImageFault::ReadingType { found, expected });
-    }
-    let mut ahead = body.clone();
-    (0..count).try_for_each(|_| ahead.field(R::from_word).map(drop))?;
-    Ok((0..count).map_while(move |_| R::from_word(body.word())))
+) -> Result<impl Iterator<Item = R> + Clone, Error> {
+    body.check(|body| {
+        let (found, expected) = (body.word(), R::TAG.into());
+        if found != expected {
+            body.refuse(ImageFault::ReadingType { found, expected }.into());
+        }
+        for index in body.at..body.at + count {
+            if R::from_word(body.word_at(index)).is_none() {
+                body.refuse_field(index);
+            }
+        }
+    })?;
+    Ok((1..count + 1).map_while(move |index| R::from_word(body.word_at(body.at + index))))
 }
 
 fn overwrite<R>(cells: &mut [R], values: impl Iterator<Item = R>) {

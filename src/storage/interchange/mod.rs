@@ -1,20 +1,20 @@
 //! serde, for exchange with other programs. Whatever is read is checked, as its constructor checks it.
 
+mod emissions;
 mod list;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-use crate::{
-    Categorical, Chains, Codebook, Dense, Measurement, Model, Quantiser, ScaledCodebook, with_chains,
-};
+use crate::{Chains, Codebook, Dense, Measurement, Model, Quantiser, ScaledCodebook};
+use emissions::Interchange;
 use list::List;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Hmm", deny_unknown_fields, expecting = "a model: initial, transition, emission and end")]
-struct ModelFields<const N: usize, const M: usize> {
+struct ModelFields<const N: usize, F> {
     initial: List<f32, N>,
     transition: List<List<f32, N>, N>,
-    emission: List<List<f32, M>, N>,
+    emission: F,
     end: Option<List<f32, N>>,
 }
 
@@ -24,22 +24,22 @@ struct ModelFields<const N: usize, const M: usize> {
     deny_unknown_fields,
     expecting = "a model: initial, chains, moves, links, emission and end"
 )]
-struct ChainFields<const N: usize, const M: usize, const WIDTH: usize, const K: usize> {
+struct ChainFields<const N: usize, const WIDTH: usize, const K: usize, F> {
     initial: List<f32, N>,
     chains: List<u16, K>,
     moves: List<List<f32, WIDTH>, N>,
     links: List<List<f32, K>, K>,
-    emission: List<List<f32, M>, N>,
+    emission: F,
     end: Option<List<f32, N>>,
 }
 
 /// With the feature `serde`: the fields of an [`hmm!`](crate::hmm!) literal.
-impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize> Serialize
-    for Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>
+impl<const N: usize, const WIDTH: usize, const K: usize, E: Interchange<N>> Serialize
+    for Model<N, Chains<N, WIDTH, K>, E>
 {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (initial, emission, end) =
-            (List(self.initial()), List::of_rows(self.emission()), self.end().map(List));
+            (List(self.initial()), self.emissions.to_fields(), self.end().map(List));
         if WIDTH == 0 {
             return ModelFields { initial, transition: List::of_rows(self.transition()), emission, end }
                 .serialize(serializer);
@@ -66,8 +66,8 @@ impl<const N: usize, const M: usize, const WIDTH: usize, const K: usize> Seriali
 /// assert_eq!(error.to_string(), "emission row 0 sums to 0.5, not 1");
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-impl<'de, const N: usize, const M: usize, const WIDTH: usize, const K: usize> Deserialize<'de>
-    for Model<N, Chains<N, WIDTH, K>, Categorical<N, M>>
+impl<'de, const N: usize, const WIDTH: usize, const K: usize, E: Interchange<N>> Deserialize<'de>
+    for Model<N, Chains<N, WIDTH, K>, E>
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (transitions, emission) = if WIDTH == 0 {
@@ -88,7 +88,9 @@ impl<'de, const N: usize, const M: usize, const WIDTH: usize, const K: usize> De
                 emission,
             )
         };
-        with_chains(transitions, emission.rows()).map_err(D::Error::custom)
+        transitions
+            .and_then(|transitions| Ok(Self::from_parts(transitions, E::from_fields(emission)?)))
+            .map_err(D::Error::custom)
     }
 }
 

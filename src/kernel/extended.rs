@@ -31,14 +31,7 @@ impl ExtendedF32 {
             return Self::ZERO;
         }
         let (mantissa, exponent) = split(value);
-        Self::from_parts(mantissa, exponent)
-    }
-
-    /// `mantissa` × 2^`exponent`, normalised, for a mantissa in [1, 2).
-    #[inline(always)]
-    fn from_parts(mantissa: f32, exponent: i32) -> Self {
-        let within_level = (exponent.rem_euclid(Self::LEVEL_BITS) as u32) << FRACTION_BITS;
-        Self { value: f32::from_bits(mantissa.to_bits() + within_level), level: level_of(exponent) }
+        Self { value: mantissa, level: 0 }.times_power_of_two(exponent)
     }
 
     #[inline(always)]
@@ -77,20 +70,6 @@ impl ExtendedF32 {
         }
     }
 
-    /// This times `mantissa` × 2^`exponent`, normalised. This is not zero, and the mantissa is in [1, 2).
-    #[inline(always)]
-    pub fn times_parts(self, mantissa: f32, exponent: i32) -> Self {
-        let (value, extra) = if self.value.to_bits() >= LEAST_PRODUCT {
-            (mul(self.value, mantissa), self.level)
-        } else {
-            let product = self.times_any(mantissa);
-            (product.value, product.level)
-        };
-        let fraction = f32::from_bits(1f32.to_bits() | (value.to_bits() % (1 << FRACTION_BITS)));
-        let product = Self::from_parts(fraction, exponent + exponent_of(value));
-        Self { level: product.level.wrapping_add(extra), ..product }
-    }
-
     /// The sum of two products, or of sums of products. It is quickest if they have the same level.
     #[inline(always)]
     pub fn plus(self, term: Self) -> Self {
@@ -107,12 +86,16 @@ impl ExtendedF32 {
     /// The same number, normalised. Its value is not subnormal.
     #[inline(always)]
     pub fn normalised(self) -> Self {
-        if self.is_zero() {
-            return Self::ZERO;
-        }
-        let levels = level_of(exponent_of(self.value));
-        let bits = self.value.to_bits().wrapping_add_signed(-(levels * Self::LEVEL_BITS) << FRACTION_BITS);
-        Self { value: f32::from_bits(bits), level: self.level.wrapping_add(levels) }
+        if self.is_zero() { Self::ZERO } else { self.times_power_of_two(0) }
+    }
+
+    /// This times 2^`exponent`, normalised. Its value is a normal number.
+    #[inline(always)]
+    pub fn times_power_of_two(self, exponent: i32) -> Self {
+        let levels = (exponent_of(self.value) + exponent) >> Self::LEVEL_BITS.ilog2();
+        let shift = (exponent - levels * Self::LEVEL_BITS) << FRACTION_BITS;
+        let value = f32::from_bits(self.value.to_bits().wrapping_add_signed(shift));
+        Self { value, level: self.level.wrapping_add(levels) }
     }
 
     /// 1 / self for a normalised number, and zero for zero.
@@ -135,9 +118,4 @@ impl ExtendedF32 {
         let own = i64::from(self.level) * i64::from(Self::LEVEL_BITS);
         Probability::new(self.value, exponent.wrapping_add(own))
     }
-}
-
-#[inline(always)]
-fn level_of(exponent: i32) -> i32 {
-    exponent >> ExtendedF32::LEVEL_BITS.ilog2()
 }

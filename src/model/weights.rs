@@ -53,7 +53,11 @@ impl Likelihood for f32 {
 
 impl Likelihood for Log2 {
     fn weigh(self, number: ExtendedF32) -> ExtendedF32 {
-        if self.is_of_zero() { ExtendedF32::ZERO } else { number.times_parts(self.mantissa(), self.whole()) }
+        if self.is_of_zero() {
+            ExtendedF32::ZERO
+        } else {
+            number.times(self.mantissa()).times_power_of_two(self.whole())
+        }
     }
 }
 
@@ -69,7 +73,8 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
             (Self::Likelihoods(own), _) => own,
             (_, None) if E::IN_LOGARITHMS => return Some(Given::Logarithms(const { &[Log2::OF_ONE; N] })),
             (_, Some(reading)) if E::IN_LOGARITHMS => {
-                let logarithms = logarithms.insert([Log2::OF_ONE; N]);
+                // Zero bytes would be written by a call to `memset`, which takes as long as a density.
+                let logarithms = logarithms.insert([Log2::OF_ZERO; N]);
                 emissions.log2_likelihoods(&reading, logarithms)?;
                 return Some(Given::Logarithms(logarithms));
             }
@@ -94,11 +99,11 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
             let values = if self.label().is_some() { keep_only(self.allowed(), row, scratch)? } else { row };
             return Some(Weights { values, exponent: 0, has_dropped: false });
         }
-        let (values, allowed) = (scratch.insert([0.0; N]), self.allowed());
-        let out = values.get_mut(allowed.clone())?;
+        let values = scratch.insert([1.0; N]);
+        let allowed = Some(self.allowed()).filter(|allowed| allowed.end <= N)?;
         let (exponent, has_dropped) = match self.given(emissions, &mut { Scratch::EMPTY })? {
-            Given::Plain(likelihoods) => scale_to_one(likelihoods.get(allowed)?, out)?,
-            Given::Logarithms(logarithms) => exponentiate(logarithms.get(allowed)?, out),
+            Given::Plain(likelihoods) => scale_to_one(likelihoods, allowed, values)?,
+            Given::Logarithms(logarithms) => exponentiate(logarithms, allowed, values),
         };
         Some(Weights { values, exponent, has_dropped })
     }
@@ -203,32 +208,49 @@ fn keep_only<'a, const N: usize>(
     (allowed.end <= N).then(|| &*scratch.insert(kept))
 }
 
-/// Writes valid `likelihoods` as [`Weights`]. Returns the exponent, and whether any was dropped.
-fn scale_to_one(likelihoods: &[f32], out: &mut [f32]) -> Option<(i32, bool)> {
-    let largest = likelihoods.iter().fold(0, |largest, value| value.abs().to_bits().max(largest));
-    let (top, mut has_dropped) = (exponent_of(f32::from_bits(largest)) + 1, false);
-    for (out, bits) in out.iter_mut().zip(likelihoods.iter().map(|value| value.abs().to_bits())) {
-        match bits >> FRACTION_BITS {
-            0 if bits == 0 => {}
-            0 => return None,
-            _ if exponent_of(f32::from_bits(bits)) < top - DROPPED_BITS => has_dropped = true,
-            _ => *out = f32::from_bits(bits.wrapping_add_signed(-top << FRACTION_BITS)),
-        }
+/// Writes valid `likelihoods` of the `allowed` states as [`Weights`]. Returns the exponent, and whether any was dropped.
+#[inline(always)]
+fn scale_to_one<const N: usize>(
+    likelihoods: &[f32; N],
+    allowed: Range<usize>,
+    out: &mut [f32; N],
+) -> Option<(i32, bool)> {
+    let bits_of =
+        |state: usize| if allowed.contains(&state) { likelihoods[state].to_bits() << 1 >> 1 } else { 0 };
+    let top = exponent_of(f32::from_bits((0..N).map(bits_of).fold(0, u32::max))) + 1;
+    let mut has_dropped = false;
+    for (state, out) in out.iter_mut().enumerate() {
+        *out = match bits_of(state) {
+            bits if bits >> FRACTION_BITS == 0 => (bits == 0).then_some(0.0)?,
+            bits if exponent_of(f32::from_bits(bits)) < top - DROPPED_BITS => {
+                has_dropped = true;
+                0.0
+            }
+            bits => f32::from_bits(bits.wrapping_add_signed(-top << FRACTION_BITS)),
+        };
     }
     Some((top, has_dropped))
 }
 
 /// The same for `logarithms`.
-fn exponentiate(logarithms: &[Log2], out: &mut [f32]) -> (i32, bool) {
-    let top = logarithms.iter().fold(Log2::OF_ZERO.whole(), |top, log| log.whole().max(top)) + 1;
+#[inline(always)]
+fn exponentiate<const N: usize>(
+    logarithms: &[Log2; N],
+    allowed: Range<usize>,
+    out: &mut [f32; N],
+) -> (i32, bool) {
+    let log_of = |state: usize| if allowed.contains(&state) { logarithms[state] } else { Log2::OF_ZERO };
+    // If every state is ruled out, each is then far below the top.
+    let top = (0..N).map(|state| log_of(state).whole()).fold(Log2::OF_ZERO.whole() / 2, i32::max) + 1;
     let mut has_dropped = false;
-    for (out, log) in out.iter_mut().zip(logarithms).filter(|(_, log)| !log.is_of_zero()) {
-        match top - log.whole() {
-            below @ ..=DROPPED_BITS => {
-                *out = f32::from_bits(log.mantissa().to_bits() - ((below as u32) << FRACTION_BITS));
-            }
-            _ => has_dropped = true,
-        }
+    for (state, out) in out.iter_mut().enumerate() {
+        let (log, below) = (log_of(state), top - log_of(state).whole());
+        *out = if below <= DROPPED_BITS {
+            f32::from_bits(log.mantissa().to_bits() - ((below as u32) << FRACTION_BITS))
+        } else {
+            has_dropped |= !log.is_of_zero();
+            0.0
+        };
     }
     (top, has_dropped)
 }

@@ -75,7 +75,7 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
             None if was_plain && FOLDS && E::IS_TABLE => {
                 folded::backward(model, run, posterior, &mut beta, sink)
             }
-            _ => extended_step(segment, run, posterior, sink),
+            _ => extended_steps(segment, run, posterior, sink),
         }?;
         let (t, alpha) = (run.first + index, run.alphas.get(index)?);
         let is_plain = run.tags.get(index)?.kind.is_plain() && t > 0 && S::MOVES != Moves::EachStep;
@@ -103,25 +103,30 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
     Some(())
 }
 
-/// Goes back to the last of `steps` on extended numbers, and returns its index.
+/// Goes back from the last of `steps` on extended numbers, up to a row that has a plain way back. Returns the
+/// index of the step that it took last.
 #[inline(never)]
-fn extended_step<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
+fn extended_steps<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
     segment: &Segment<'_, T, E, O, N>,
     steps: Steps<'_, O, N>,
     posterior: &mut Posterior<N>,
     sink: &mut impl Sink<E::Reading, N>,
 ) -> Option<usize> {
-    let index = steps.alphas.len().checked_sub(1)?;
-    let (t, alpha) = (steps.first + index, steps.numbers(index)?);
-    if posterior.is_empty() {
-        posterior.set_last(alpha, segment.ending);
-        sink.last(posterior.gamma());
-    } else {
-        posterior
-            .step_back(segment.model.transitions(), alpha, |into, to, xi| sink.one_move(t, into, to, xi));
+    for index in (0..steps.len()).rev() {
+        let (t, alpha) = (steps.first + index, steps.numbers(index)?);
+        if posterior.is_empty() {
+            posterior.set_last(alpha, segment.ending);
+            sink.last(posterior.gamma());
+        } else {
+            posterior
+                .step_back(segment.model.transitions(), alpha, |into, to, xi| sink.one_move(t, into, to, xi));
+        }
+        sink.state(t, steps.observations.get(index)?.evidence(), posterior.gamma());
+        if steps.tags.get(index)?.kind.is_plain() {
+            return Some(index);
+        }
     }
-    sink.state(t, steps.observations.get(index)?.evidence(), posterior.gamma());
-    Some(index)
+    Some(0)
 }
 
 impl<const N: usize> Posterior<N> {

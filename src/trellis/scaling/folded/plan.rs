@@ -146,7 +146,7 @@ fn choose_levels<const N: usize>(alpha: &mut Alpha<N>) {
     for (value, own) in row.values.iter_mut().zip(&mut row.levels).rev() {
         if value.to_bits() != 0 {
             ExtendedF32 { value: *value, level: *own } =
-                ExtendedF32 { value: *value, level: *own }.normalised();
+                ExtendedF32 { value: *value, level: *own }.times_power_of_two(0);
             (level, top) = (*own, top.max(*own));
         }
     }

@@ -9,6 +9,9 @@ use super::thumb::aligned_sum;
 /// A word has room for the carries of this many terms, beside the precision that they need.
 pub const MOST_TERMS: usize = 32;
 
+/// More terms than that are summed this many at a time.
+const BLOCK: usize = 16;
+
 /// The bits that the carries of `terms` need.
 pub const fn headroom(terms: usize) -> u32 {
     terms.next_power_of_two().ilog2()
@@ -27,10 +30,22 @@ pub fn drop_far_below(factors: &mut [Unpacked]) {
 /// Σ factors(i) column(i)
 #[inline(always)]
 pub fn dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
-    if N > MOST_TERMS {
-        let terms = factors.iter().zip(column);
-        return terms.fold(0.0, |sum, (factor, &entry)| factor.mul_add(entry, exponent(entry), sum));
+    if N <= MOST_TERMS {
+        return short_dot(factors, column);
     }
+    let ((blocks, other_factors), (entries, other_entries)) =
+        (factors.as_chunks::<BLOCK>(), column.as_chunks());
+    let sum = blocks
+        .iter()
+        .zip(entries)
+        .fold(0.0, |sum, (block, entries)| super::add(sum, short_dot(block, entries)));
+    let others = other_factors.iter().zip(other_entries);
+    others.fold(sum, |sum, (factor, &entry)| factor.mul_add(entry, exponent(entry), sum))
+}
+
+/// [`dot`] for up to [`MOST_TERMS`].
+#[inline(always)]
+fn short_dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
     let (sum, top) = aligned_sum(factors, column);
     pack(sum, top + headroom(N) as i32)
 }

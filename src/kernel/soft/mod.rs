@@ -90,7 +90,7 @@ pub fn backward_step<const N: usize>(
     ) {
         let mut factors = [Unpacked::new(0.0); N];
         lanes!(i in N => factors[i] = Unpacked::new(vector[i]));
-        if !is_mixing && N <= dot::MOST_TERMS {
+        if !is_mixing {
             dot::drop_far_below(&mut factors);
         }
         for j in 0..N {

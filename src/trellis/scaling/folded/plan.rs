@@ -33,11 +33,13 @@ const MOST_SHRINKAGE: i32 = 80;
 /// Whether the moves form a band, and none of them and no emission is too small.
 pub fn can_fold<E: Emissions<N>, const N: usize>(model: &Model<N, impl Transitions<N>, E>) -> bool {
     let shape = model.transitions().shape();
-    E::IS_TABLE
-        && shape.width > 0
-        && shape.least_move.to_bits() >= f32::MIN_POSITIVE.to_bits()
-        && bits_lost(shape.least_stay) + bits_lost(model.emissions().least_in_table().value())
-            <= MOST_SHRINKAGE
+    let is_normal = shape.least_move.to_bits() >= f32::MIN_POSITIVE.to_bits();
+    E::IS_TABLE && shape.width > 0 && is_normal && bits_lost_by_staying(model) <= MOST_SHRINKAGE
+}
+
+/// How far a state's value can fall in one step if it stays.
+fn bits_lost_by_staying<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> i32 {
+    bits_lost(kernel::mul(model.transitions().shape().least_stay, model.emissions().least_in_table().value()))
 }
 
 /// How far a value can fall when it is multiplied by a `probability`.
@@ -49,6 +51,7 @@ fn bits_lost(probability: f32) -> i32 {
 pub struct Plan {
     /// Whether a step can take a state's value to zero.
     pub may_lose_states: bool,
+    /// What the least weight takes, and what it takes together with the least stay.
     weight: i32,
     stay: i32,
     /// What the weakest move takes, if it may be a state's only way in.
@@ -65,7 +68,7 @@ impl Plan {
         Self {
             may_lose_states: weights.has_zero() || !shape.always_stays,
             weight: bits_lost(weights.value()),
-            stay: bits_lost(shape.least_stay),
+            stay: bits_lost_by_staying(model),
             weakest_move: 0,
             growth: 0,
             floor: 0,
@@ -116,17 +119,17 @@ impl Plan {
     #[inline(always)]
     fn safest<const N: usize>(&self, values: &[f32; N]) -> Option<(i32, u8)> {
         let (mut least, largest) = kernel::extremes(values);
-        let mut move_bits = self.stay;
+        let (mut move_bits, mut step_bits) = (self.stay - self.weight + 1, self.stay);
         if least.to_bits() == 0 || self.may_lose_states {
-            (least, move_bits) = (LeastNonZero::of(values).value(), self.weakest_move);
+            least = LeastNonZero::of(values).value();
+            (move_bits, step_bits) = (self.weakest_move, self.weakest_move + self.weight);
         }
         let (top, bottom) = (exponent_of(largest) + 1, exponent_of(least));
         let most_shift = (CEILING - sum_bits(N) - top).min(MOST_SHIFT);
         // One more move must fit, since the backward pass shifts w before it takes the first move of the next run.
         let room = bottom + most_shift - 2 - self.floor - move_bits;
         let room = if self.growth > 0 { room.min(MOST_SHIFT - 2 * sum_bits(N)) } else { room };
-        let steps = (room.max(0) as u32 / (self.growth + move_bits + self.weight).max(1) as u32)
-            .min(LONGEST_RUN as u32);
+        let steps = (room.max(0) as u32 / (self.growth + step_bits).max(1) as u32).min(LONGEST_RUN as u32);
         // The shift is odd, and so never zero: by that the backward pass knows when to clear β where α is zero.
         let shift = (most_shift - steps as i32 * self.growth - 1) | 1;
         (steps > 0 && top - bottom <= MOST_SPREAD).then_some((shift, steps as u8))

@@ -83,7 +83,8 @@ pub fn forward<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>
     // Hidden from the compiler, which would otherwise test `check` again at every step.
     let unchecked = core::hint::black_box(check.unchecked_sizes());
     let (mut row, mut observations) = (kernel::copied(&alpha.row.values), *rest);
-    let mut is_right = true;
+    let slots = kept.values.len().min(kept.tags.len());
+    let (values, tags, mut is_right) = (&mut kept.values[..slots], &mut kept.tags[..slots], true);
     while let [observation, later @ ..] = observations {
         let mut scratch = None;
         let Some(weights) = observation.evidence().weights(model.emissions(), &mut scratch) else { break };
@@ -94,16 +95,14 @@ pub fn forward<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>
             break;
         };
         alpha.raise_by_bits(weights.exponent - shift);
-        if KEEPS {
-            let slot = kept.slot_before(later);
-            if let (Some(values), Some(tag)) = (kept.values.get_mut(slot), kept.tags.get_mut(slot)) {
-                kernel::copy(values, &row);
-                *tag = tag_after(shift);
-                kept.levels
-                    .get_mut(slot)
-                    .into_iter()
-                    .for_each(|kept| keep_weights::<E, N>(kept, weights.values));
+        let slot = values.len().wrapping_sub(observations.len());
+        if KEEPS && slot < values.len() {
+            kernel::copy(&mut values[slot], &row);
+            tags[slot] = Tag::of(Kind::SHARED);
+            if shift != 0 {
+                tags[slot] = tag_after(shift);
             }
+            kept.levels.get_mut(slot).into_iter().for_each(|kept| keep_weights::<E, N>(kept, weights.values));
         }
         observations = later;
     }

@@ -61,14 +61,14 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
     posterior: &mut Posterior<N>,
     sink: &mut S,
 ) -> Option<()> {
-    let (model, transitions) = (segment.model, segment.model.transitions());
-    let (mut end, mut beta) = (steps.end, [0.0; N]);
+    let (model, mut end, mut beta) = (segment.model, steps.end, [0.0; N]);
     while end > steps.start {
+        // Go back the way that the forward pass came, for as long as that stays the same.
         let most = (end - steps.start).min((end - 1) % ANCHOR_PERIOD + 1).min(sink.longest_run(end).max(1));
         let (run, spare) =
             rows.steps(segment.observations, end - most..end, slots_end - (steps.end - end))?;
         let was_plain = posterior.form == Form::Weighted;
-        let index = match transitions.matrix() {
+        let index = match model.transitions().matrix() {
             Some(matrix) if was_plain => {
                 shared::backward(model, matrix, run, spare, posterior, &mut beta, sink)
             }
@@ -77,8 +77,10 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
             }
             _ => extended_steps(segment, run, posterior, sink),
         }?;
-        let (t, alpha) = (run.first + index, run.alphas.get(index)?);
-        let is_plain = run.tags.get(index)?.kind.is_plain() && t > 0 && S::MOVES != Moves::EachStep;
+
+        // Extended steps and anchoring need γ.
+        let (t, alpha, tag) = (run.first + index, run.alphas.get(index)?, run.tags.get(index)?);
+        let is_plain = tag.kind.is_plain() && t > 0 && S::MOVES != Moves::EachStep;
         let is_anchor = t.is_multiple_of(ANCHOR_PERIOD) && t > 0;
         if was_plain && (is_anchor || !is_plain) {
             (posterior.values, posterior.form) = (kernel::times(alpha, &beta), Form::Gamma);
@@ -87,13 +89,12 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
             posterior.anchor();
         }
         sink.end_run(t..end, posterior.gamma());
+
+        // Plain steps need w.
         if is_plain && posterior.form == Form::Gamma {
             let (evidence, mut scratch) = (run.observations.get(index)?.evidence(), None);
-            posterior.weigh(
-                alpha,
-                run.weights(model.emissions(), index, evidence, &mut scratch)?,
-                run.tags.get(index)?.shift,
-            );
+            let weights = run.weights(model.emissions(), index, evidence, &mut scratch)?;
+            posterior.weigh(alpha, weights, tag.shift);
             if !was_plain {
                 kernel::copy(&mut posterior.levels, run.numbers(index)?.levels);
             }

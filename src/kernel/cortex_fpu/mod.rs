@@ -7,6 +7,7 @@ pub mod band;
 mod costs;
 mod dense;
 pub mod gaussian;
+mod large;
 pub mod min_plus;
 
 pub use costs::{arrange_costs, relax};
@@ -48,6 +49,10 @@ pub fn backward_step<const N: usize>(
     if const { is_streamed(N) } {
         dense::backward_step(vector, product, matrix.columns, weights);
         return;
+    }
+    if const { N > dense::MOST_STATES } {
+        large::product(product, vector, matrix.rows);
+        return lanes!(j in N => vector[j] = product[j] * weights[j]);
     }
     // The compiler joins a product to its addition in one three-cycle instruction. Adding in pairs gives it fewer chances.
     lanes!(j in N => lanes!(i in N => if i % 2 == 0 {

@@ -43,6 +43,9 @@ impl<const N: usize> Filter<N> {
     ///
     /// A missing reading moves the belief by the transitions alone.
     ///
+    /// With Gaussians or other emissions in logarithms, a state that any state can move to is dropped while it
+    /// is more than 2⁹⁶ times less likely than the best. Only a change to a model with zeros could tell.
+    ///
     /// # Errors
     /// An invalid observation, or [`Error::Impossible`]. The filter goes on as if it had not come.
     #[inline]
@@ -51,7 +54,12 @@ impl<const N: usize> Filter<N> {
         hmm: &Model<N, impl Transitions<N>, E>,
         observation: impl Observation<N, E::Reading>,
     ) -> Result<(), Error> {
-        self.step(hmm, &observation, Accuracy::EveryState)
+        // Densities leave some state far behind at nearly every step, and keeping it would slow every one.
+        self.step(
+            hmm,
+            &observation,
+            if E::IN_LOGARITHMS { Accuracy::SameModel } else { Accuracy::EveryState },
+        )
     }
 
     /// Passes over a gap, as after a sleep: the same as `readings` missing ones, to within rounding.

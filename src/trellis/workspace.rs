@@ -10,7 +10,7 @@ const LEAST_SLOTS: usize = 3;
 /// `BYTES` of scratch memory for training, smoothing and Viterbi, on any model and any length.
 ///
 /// A row takes 4N + 4 bytes, or 8N + 4 if the model has a tiny entry or a zero among its
-/// transitions or ends. When the rows of a sequence do not all fit, some are computed again; the
+/// transitions or ends, or emissions in logarithms, as Gaussians are. When the rows of a sequence do not all fit, some are computed again; the
 /// size changes the time taken and never a bit of the result. The least size for a long sequence
 /// is 24N + 28 bytes.
 ///

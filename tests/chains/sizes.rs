@@ -18,6 +18,7 @@ fn its_state_shrinks_by_every_move_that_it_lacks() {
     assert!(tables_saved::<Viterbi<20, 16>, chains::Viterbi<20, 16, 5>>() >= 1);
     assert!(tables_saved::<Counts<20, 16>, chains::Counts<20, 16, 5>>() >= 2);
     assert!(size_of::<chains::Counts<20, 16, 5>>() <= 2 * 2000);
+    assert!(size_of::<chains::Adapter<20, 16, 64, 5>>() <= 6 * 2000);
     // An adapter has counts and the model that it started from; an accumulator, counts for each state.
     assert!(tables_saved::<Adapter<20, 16, 64>, chains::Adapter<20, 16, 64, 5>>() >= 3);
     assert!(tables_saved::<Accumulator<20, 16, 64>, chains::Accumulator<20, 16, 64, 5>>() >= 2 * 20);

@@ -8,7 +8,7 @@ use crate::{
     Model, Reading, StreamObservation, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
     model::{Emissions, Evidence, Move, Stored},
-    trellis::{ForwardBackward, Gamma, Moves, Pending, Row, Segment, Sink, StoredRows},
+    trellis::{ForwardBackward, Gamma, Moves, Pending, Row, RowMemory, Segment, Sink, StoredRows},
 };
 
 /// Fewer readings than this teach measurably less.
@@ -33,24 +33,12 @@ pub struct Window<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: u
     /// α before the first reading, and whether the reading there was learnt from.
     before: Row<N>,
     counted_before: bool,
-    memory: Memory<N, LENGTH>,
+    memory: RowMemory<N, T, LENGTH>,
     /// How many of the filter's rows are in `memory`.
     kept: usize,
     pending: T::Moves,
     /// It is idle between calls, and here only to spare the stack.
     pass: ForwardBackward<N>,
-}
-
-/// About enough for every row of a mixing model. Rows with a level for each state do not fit, so some are computed again.
-#[derive(Clone, Debug)]
-#[repr(align(4))]
-struct Memory<const N: usize, const LENGTH: usize>([[[u8; 6]; N]; LENGTH]);
-
-impl<const N: usize, const LENGTH: usize> Memory<N, LENGTH> {
-    fn words(&mut self) -> &mut [u32] {
-        let words: &mut [[u8; 4]] = self.0.as_flattened_mut().as_flattened_mut().as_chunks_mut().0;
-        bytemuck::try_cast_slice_mut(words).unwrap_or_default()
-    }
 }
 
 impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<N, T, R, LENGTH> {
@@ -65,7 +53,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
             gap: 0,
             before: Row::EMPTY,
             counted_before: false,
-            memory: Memory([[[0; 6]; N]; LENGTH]),
+            memory: RowMemory::EMPTY,
             kept: 0,
             pending: bytemuck::zeroed(),
             pass: ForwardBackward::IDLE,

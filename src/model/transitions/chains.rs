@@ -50,6 +50,8 @@ fn square<const N: usize, const K: usize>(matrix: &[[f32; K]; K]) -> Option<&[[f
 
 impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chains<N, WIDTH, K> {
     type Moves = LinksAndBand<N, WIDTH, K>;
+    type Band = [[f32; N]; WIDTH];
+    type PerChain = [f32; K];
     const WIDTH: usize = WIDTH;
     const CHAINS: usize = K;
     const BLANK: Self = {

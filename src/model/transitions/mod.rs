@@ -65,6 +65,11 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     /// One number for each move that can be stored: the links, and then the band.
     #[doc(hidden)]
     type Moves: Floats;
+    /// One number for each move of the band, and one for each chain.
+    #[doc(hidden)]
+    type Band: Floats;
+    #[doc(hidden)]
+    type PerChain: Floats;
     /// The diagonals that are stored; none if this is dense.
     #[doc(hidden)]
     const WIDTH: usize;

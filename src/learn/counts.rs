@@ -228,6 +228,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
         }
     }
 
+    /// Drops what was added since the last carry.
+    pub(super) fn clear_recent(&mut self) {
+        let recent = cells_mut(&mut self.recent).iter_mut().enumerate();
+        recent.filter(|&(index, _)| Self::is_sum(index)).for_each(|(_, sum)| *sum = 0.0);
+    }
+
     /// Copies `source` in place; an assignment may go through the stack.
     pub(super) fn copy_from(&mut self, source: &Self) {
         cells_mut(&mut self.total).copy_from_slice(cells(&source.total));
@@ -270,6 +276,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
             // The halves get one sign, so that a table within other emissions has none below zero.
             let negated = |Sum { high, low }| Sum { high: -high, low: -low };
             Sum { high: *total, low: *recent } = match Self::is_count(index) || sum.value() >= 0.0 {
+                _ if !Self::is_sum(index) => sum,
                 true => sum.carried(),
                 false => negated(negated(sum).carried()),
             };

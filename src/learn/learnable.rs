@@ -108,7 +108,7 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     }
 
     /// Whether a cell of the statistics is a sum. Any other is part of their *origin*: what the sums are
-    /// measured from, such as a mean. That is kept in the first half of the counts, and is never added or scaled.
+    /// measured from, such as a mean. It has a number in each half of the counts, and neither is added or scaled.
     #[doc(hidden)]
     fn is_sum(_cell: usize) -> bool {
         true

@@ -32,6 +32,8 @@ pub struct MStep {
     /// One bit for each [`Group`].
     frozen: u8,
     pub(super) frozen_states: FrozenStates,
+    /// Whether it is an adapter's, whose counts may be those of only a few readings.
+    pub(super) is_online: bool,
 }
 
 impl MStep {
@@ -42,6 +44,7 @@ impl MStep {
         floor: 1e-10,
         frozen: 0,
         frozen_states: FrozenStates::NONE,
+        is_online: false,
     };
 
     pub const fn with_pseudo_count(self, count: f32) -> Result<Self, Error> {
@@ -77,9 +80,13 @@ impl MStep {
         }
     }
 
-    /// Every setting, for hashing.
+    pub const fn online(self) -> Self {
+        Self { is_online: true, ..self }
+    }
+
+    /// Every setting of a trainer, for hashing.
     pub fn to_words(self) -> [u32; 5] {
-        let Self { pseudo_count, prior_strength, floor, frozen, frozen_states } = self;
+        let Self { pseudo_count, prior_strength, floor, frozen, frozen_states, .. } = self;
         let [early, late] = frozen_states.to_words();
         [
             pseudo_count.to_bits(),

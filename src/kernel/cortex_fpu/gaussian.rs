@@ -1,11 +1,11 @@
-//! Gaussian densities, in assembly.
+//! Gaussian densities and moments, in assembly.
 
 #![allow(unsafe_code)]
 
 use super::assembler::float_asm;
 use crate::kernel::{
     Log2,
-    gaussian::{Axis, WILD},
+    gaussian::{Axis, Moments, WILD},
 };
 
 /// The most states whose sums, means and factors fit the registers together.
@@ -100,4 +100,63 @@ pub fn quick_densities<const N: usize, const D: usize>(
     }
     // As bits, a NaN of either sign is larger too.
     total < WILD.to_bits()
+}
+
+/// Adds to the moments of one state, up to the first axis that is missing or beyond `limit`. Returns how many it added.
+#[inline(always)]
+pub fn add_tame<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    state: usize,
+    weight: f32,
+    limit: f32,
+    moments: &mut [Moments; D],
+) -> usize {
+    let left: usize;
+    // SAFETY: for each of the D axes, of which there is at least one, the block reads a word of `reading` and the
+    // mean and the factor of a state under N, and changes four words of `moments`. It declares every register
+    // that it changes.
+    unsafe {
+        core::arch::asm!(
+            "vmov s8, s9, {weight}, {limit}",
+            "2:",
+            "vldmia {reading}!, {{s4}}",
+            "vldr s5, [{axes}]",
+            "add {axes}, {axes}, {stride}",
+            "vsub.f32 s4, s4, s5",
+            "vldr s5, [{axes}]",
+            "vmul.f32 s4, s4, s5",
+            "vldmia {moments}, {{s0-s3}}",
+            "vabs.f32 s5, s4",
+            "vmul.f32 s6, s8, s4",
+            "vcmp.f32 s5, s9",
+            "vmrs APSR_nzcv, fpscr",
+            // It is taken for a NaN too.
+            "bhi 3f",
+            "vmul.f32 s5, s8, s5",
+            "vmul.f32 s4, s6, s4",
+            "vadd.f32 s0, s0, s8",
+            "vadd.f32 s1, s1, s6",
+            "vadd.f32 s2, s2, s4",
+            "vadd.f32 s3, s3, s5",
+            "add {axes}, {axes}, {stride}",
+            "vstmia {moments}, {{s0-s3}}",
+            "add {moments}, {moments}, #{size}",
+            "subs {left}, {left}, #1",
+            "bne 2b",
+            "3:",
+            size = const size_of::<Moments>(),
+            weight = in(reg) weight.to_bits(),
+            limit = in(reg) limit.to_bits(),
+            stride = in(reg) size_of::<[f32; N]>(),
+            reading = inout(reg) reading.as_ptr() => _,
+            axes = inout(reg) axes.as_ptr().cast::<f32>().add(state.min(N - 1)) => _,
+            moments = inout(reg) moments.as_mut_ptr() => _,
+            left = inout(reg) D => left,
+            out("s0") _, out("s1") _, out("s2") _, out("s3") _, out("s4") _, out("s5") _, out("s6") _,
+            out("s8") _, out("s9") _,
+            options(nostack),
+        );
+    }
+    D - left
 }

@@ -41,3 +41,24 @@ pub fn quick_densities<const N: usize, const D: usize>(
     }
     true
 }
+
+/// Adds to the moments of one state, up to the first axis that is missing or beyond `limit`. Returns how many it added.
+#[cfg(not(all(target_os = "none", target_arch = "arm")))]
+#[inline(always)]
+pub fn add_tame<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[super::Axis<N>; D],
+    state: usize,
+    weight: f32,
+    limit: f32,
+    moments: &mut [super::Moments; D],
+) -> usize {
+    for (axis, ((value, [means, factors]), moments)) in reading.iter().zip(axes).zip(moments).enumerate() {
+        let z = (value - means[state % N]) * factors[state % N];
+        if z.abs().to_bits() > limit.to_bits() {
+            return axis;
+        }
+        super::moments::add_one(z, weight, moments);
+    }
+    D
+}

@@ -8,13 +8,13 @@ mod moments;
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
         mod float;
-        use {super::cortex_fpu::gaussian::quick_densities, float::Value};
+        use {super::cortex_fpu::gaussian::{add_tame, quick_densities}, float::Value};
     } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
         mod soft;
-        use soft::{Value, quick_densities};
+        use soft::{Value, add_tame, quick_densities};
     } else {
         mod float;
-        use float::{Value, quick_densities};
+        use float::{Value, add_tame, quick_densities};
         #[cfg(test)]
         #[allow(dead_code)]
         mod soft;

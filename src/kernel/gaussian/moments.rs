@@ -1,13 +1,10 @@
 //! The sums that a Gaussian is learnt from.
 
-use super::{Axis, is_missing};
-use crate::{
-    kernel::{add, largest, rarely},
-    number::FRACTION_BITS,
-};
+use super::{Axis, add_tame, is_missing};
+use crate::{kernel::largest, number::FRACTION_BITS};
 
-/// Σ γ, Σ γ z and Σ γ z² of one axis in each state, and then the mean and the factor that z is measured by.
-pub type Moments<const N: usize> = [[f32; N]; 5];
+/// Σ γ, Σ γ z, Σ γ z² and Σ γ |z| of one axis in one state, and then a cell for what z is measured from.
+pub type Moments = [f32; 5];
 
 /// A γ this many bits under a state's count so far is all but lost when it is added.
 const BELOW_COUNT: u32 = 22;
@@ -22,32 +19,51 @@ pub fn add_moments<const N: usize, const D: usize>(
     axes: &[Axis<N>; D],
     gamma: &[f32; N],
     limit: f32,
-    moments: &mut [Moments<N>; D],
+    moments: &mut [[Moments; D]; N],
 ) {
-    let least = largest(gamma).to_bits().saturating_sub(BELOW_LARGEST << FRACTION_BITS);
-    for (state, &gamma) in gamma.iter().enumerate() {
-        if gamma.to_bits() <= least {
+    let mut least = None;
+    for (state, (&weight, moments)) in gamma.iter().zip(moments).enumerate() {
+        let count = moments[0][0].to_bits();
+        if weight.to_bits() + (BELOW_COUNT << FRACTION_BITS) <= count || weight.to_bits() == 0 {
             continue;
         }
-        let most_count = gamma.to_bits() + (BELOW_COUNT << FRACTION_BITS);
-        for ((&value, [means, factors]), [counts, sums, squares, ..]) in
-            reading.iter().zip(axes).zip(&mut *moments)
+        // Beside a count of one or more, the first test is the stricter.
+        if count < 1f32.to_bits()
+            && weight.to_bits() + (BELOW_LARGEST << FRACTION_BITS)
+                < *least.get_or_insert_with(|| largest(gamma).to_bits())
         {
-            if counts[state].to_bits() > most_count {
-                continue;
-            }
-            let mut z = (value - means[state]) * factors[state];
-            if z.abs().to_bits() > limit.to_bits() {
-                rarely();
-                if is_missing(value) {
-                    continue;
-                }
-                z = limit.copysign(z);
-            }
-            let weighted = gamma * z;
-            counts[state] = add(counts[state], gamma);
-            sums[state] += weighted;
-            squares[state] += weighted * z;
+            continue;
+        }
+        let done = add_tame(reading, axes, state, weight, limit, moments);
+        if done < D {
+            add_any(reading.get(done..).unwrap_or_default(), axes, state, weight, limit, moments);
         }
     }
+}
+
+/// Adds the last axes of a reading, the `rest`, to the moments of one state.
+#[inline(never)]
+fn add_any<const N: usize, const D: usize>(
+    rest: &[f32],
+    axes: &[Axis<N>; D],
+    state: usize,
+    weight: f32,
+    limit: f32,
+    moments: &mut [Moments; D],
+) {
+    for ((&value, [means, factors]), moments) in
+        rest.iter().rev().zip(axes.iter().rev()).zip(moments.iter_mut().rev())
+    {
+        if !is_missing(value) {
+            let z = (value - means[state % N]) * factors[state % N];
+            add_one(f32::from_bits(z.abs().to_bits().min(limit.to_bits())).copysign(z), weight, moments);
+        }
+    }
+}
+
+#[inline(always)]
+pub fn add_one(z: f32, weight: f32, [count, sum, squares, sizes, ..]: &mut Moments) {
+    let weighted = weight * z;
+    (*count, *sum, *squares, *sizes) =
+        (*count + weight, *sum + weighted, *squares + weighted * z, *sizes + weighted.abs());
 }

@@ -1,6 +1,6 @@
 //! Densities on a chip without an FPU: z is worked out in fixed point, from the bits.
 
-use super::Axis;
+use super::{Axis, Moments};
 use crate::{
     kernel::{IS_THUMB_1, Log2, log2::high_product},
     number::FRACTION_BITS,
@@ -76,6 +76,19 @@ pub fn quick_densities<const N: usize, const D: usize>(
     _: &mut [Log2; N],
 ) -> bool {
     false
+}
+
+/// The same holds for moments.
+#[inline(always)]
+pub fn add_tame<const N: usize, const D: usize>(
+    _: &[f32; D],
+    _: &[Axis<N>; D],
+    _: usize,
+    _: f32,
+    _: f32,
+    _: &mut [Moments; D],
+) -> usize {
+    0
 }
 
 #[cfg(test)]

@@ -16,9 +16,11 @@ const ROUNDING: f32 = power_of_two(-15);
 const SHARE_IF_EQUAL: f32 = 1e-3;
 /// Under two readings cannot show a spread, and leave a state at least this share.
 const SHARE_IF_FEW: f32 = 0.1;
-/// Below the first share, a deviation shrinks by no more than this in one step. A real spread is still there at
-/// the next. One that came from the far tail of another state is then gone.
-const MOST_SHRINKING: f32 = power_of_two(-8);
+/// Readings lie on both sides of their origin if the mean of |z| is above |the mean of z| by this many deviations.
+/// Normal ones do until their mean is a deviation away. Equal ones with a few strays among them never do.
+const BOTH_SIDES: f32 = 0.125;
+/// A state that is under the floor already keeps this much of its deviation, until its spread is known to be broad.
+const MOST_SHRINKING: f32 = 0.125;
 /// Half of the last place of a mean is at least this much of it.
 const MEAN_PRECISION: f32 = power_of_two(-25);
 
@@ -30,6 +32,8 @@ pub struct Estimate {
     pub deviation: f32,
     /// A deviation up to this may be only rounding.
     resolution: f32,
+    /// Whether the spread is known to be that of many readings, and not of a few strays among equal ones.
+    is_broad: bool,
 }
 
 impl Estimate {
@@ -37,17 +41,20 @@ impl Estimate {
     pub fn of_each<const N: usize, const D: usize>(
         gaussian: &Gaussian<N, D>,
         axis: usize,
-        [total, recent]: [&Moments<N>; 2],
+        [total, recent]: [&[[Moments; D]; N]; 2],
     ) -> [Option<Self>; N] {
         let [means, factors] = &gaussian.axes[axis % D];
         from_fn(|state| {
             let own = Origin { mean: means[state % N], factor: factors[state % N] };
-            let sums = from_fn(|row| total[row % 3][state % N] + recent[row % 3][state % N]);
-            Self::from_sums(sums, Origin::of(total, state).unwrap_or(own))
+            let [total, recent] = [total, recent].map(|half| &half[state % N][axis % D]);
+            Self::from_sums(
+                from_fn(|sum| total[sum % 4] + recent[sum % 4]),
+                Origin::of([total, recent]).unwrap_or(own),
+            )
         })
     }
 
-    fn from_sums([count, sum, squares]: [f32; 3], origin: Origin) -> Option<Self> {
+    fn from_sums([count, sum, squares, sizes]: [f32; 4], origin: Origin) -> Option<Self> {
         if !(count >= LEAST_IN_A_ROW && count.is_finite() && sum.is_finite() && squares.is_finite()) {
             return None;
         }
@@ -57,7 +64,9 @@ impl Estimate {
         let mean = (origin.mean + shift * unit).clamp(f32::MIN, f32::MAX);
         // The square of the shift may have underflowed.
         let resolution = length(mean_square * ROUNDING).max(in_range((shift * unit).abs()) * ROUNDING);
-        Some(Self { count, mean, deviation: length(mean_square - shift * shift), resolution })
+        let deviation = length(mean_square - shift * shift);
+        let is_broad = (sizes / count - shift.abs()) * unit.abs() > BOTH_SIDES * deviation;
+        Some(Self { count, mean, deviation, resolution, is_broad })
     }
 
     /// As if `count` readings had come from one axis of one state of `gaussian`.
@@ -68,7 +77,7 @@ impl Estimate {
         count: f32,
     ) -> Option<Self> {
         let (mean, deviation) = (gaussian.mean(state, axis), gaussian.deviation(state, axis));
-        (count >= LEAST_IN_A_ROW).then_some(Self { count, mean, deviation, resolution: 0.0 })
+        (count >= LEAST_IN_A_ROW).then_some(Self { count, mean, deviation, resolution: 0.0, is_broad: true })
     }
 
     /// What the readings of all `estimates` show together.
@@ -86,7 +95,8 @@ impl Estimate {
         let variance =
             (1.0 - share) * (square(major.deviation) + share * square(gap)) + share * square(minor.deviation);
         let resolution = major.resolution.max(minor.resolution * share);
-        Self { count, mean: major.mean + share * gap, deviation: unit * sqrtf(variance), resolution }
+        let (mean, is_broad) = (major.mean + share * gap, major.is_broad || minor.is_broad);
+        Self { count, mean, deviation: unit * sqrtf(variance), resolution, is_broad }
     }
 
     pub fn has_spread(&self) -> bool {
@@ -113,8 +123,10 @@ pub fn adopt<const N: usize, const D: usize>(
             (None, false) => narrowest,
             (None, true) => 0.0,
             (Some(all), _) if estimate.count < 2.0 => old.min(SHARE_IF_FEW * all),
-            (Some(all), false) => old.min(SHARE_IF_EQUAL * all),
-            (Some(all), true) => (MOST_SHRINKING * old).min(SHARE_IF_EQUAL * all),
+            // Only a broad spread takes a state under the floor. If it is real, the next step will show it as one.
+            (Some(_), true) if estimate.is_broad => 0.0,
+            (Some(all), true) if old < 0.5 * SHARE_IF_EQUAL * all => MOST_SHRINKING * old,
+            (Some(all), _) => old.min(SHARE_IF_EQUAL * all),
         };
         let resolved = estimate.deviation.max(estimate.resolution).max(estimate.mean.abs() * MEAN_PRECISION);
         gaussian.set(state, axis, estimate.mean, resolved.max(floor));

@@ -9,7 +9,7 @@ use core::array::from_fn;
 use estimate::{Estimate, adopt};
 use origin::{MOST_Z, Origin, held};
 
-use super::{Dice, Learnable, acceleration::extrapolated, m_step::MStep};
+use super::{Dice, Learnable, acceleration::extrapolated, counts::faded, m_step::MStep};
 use crate::{
     Gaussian,
     kernel::gaussian::{Moments, add_moments},
@@ -21,11 +21,15 @@ use crate::{
 const MOST_Z_ONLINE: f32 = 4.0 * Z_PER_DEVIATION;
 /// An axis is stuck if it has one value throughout a window, and at least this many times.
 const LEAST_REPEATS: usize = 8;
+/// An adapter's state that has fewer readings than this moves only part of the way to them.
+const LEAST_COUNT_ONLINE: f32 = 4.0;
+/// The mean distance of a normal distribution from its mean, in deviations.
+const MEAN_SIZE: f32 = 0.797_884_6;
 /// The width of a uniform distribution, in deviations.
 const UNIFORM_WIDTH: f32 = 3.46;
 
 impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
-    type Statistics = [Moments<N>; D];
+    type Statistics = [[Moments; D]; N];
 
     #[inline(always)]
     fn count(&self, reading: &[f32; D], gamma: &[f32; N], moments: &mut Self::Statistics) {
@@ -33,21 +37,25 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
     }
 
     fn expected(&self) -> Self::Statistics {
-        [[1.0, 0.0, Z_PER_DEVIATION * Z_PER_DEVIATION, 0.0, 0.0].map(|sum| [sum; N]); D]
+        [[[1.0, 0.0, Z_PER_DEVIATION * Z_PER_DEVIATION, MEAN_SIZE * Z_PER_DEVIATION, 0.0]; D]; N]
     }
 
     fn reestimate(&mut self, moments: &Self::Statistics) {
-        self.m_step(&MStep::DEFAULT, [moments, const { &[[[0.0; N]; 5]; D] }], None);
+        self.m_step(&MStep::DEFAULT, [moments, const { &[[[0.0; 5]; D]; N] }], None);
     }
 
-    fn m_step(&mut self, settings: &MStep, [total, recent]: [&Self::Statistics; 2], prior: Option<&Self>) {
-        for (axis, (total, recent)) in total.iter().zip(recent).enumerate() {
-            let mut estimates = Estimate::of_each(self, axis, [total, recent]);
+    fn m_step(&mut self, settings: &MStep, counts: [&Self::Statistics; 2], prior: Option<&Self>) {
+        for axis in 0..D {
+            let mut estimates = Estimate::of_each(self, axis, counts);
             for (state, estimate) in estimates.iter_mut().enumerate() {
                 let pull =
                     prior.and_then(|prior| Estimate::expected(prior, state, axis, settings.prior_strength));
-                *estimate =
-                    Estimate::pooled(&[*estimate, pull]).filter(|_| !settings.frozen_states.contains(state));
+                let lack =
+                    estimate.map_or(0.0, |own| LEAST_COUNT_ONLINE - own.count - settings.prior_strength);
+                let inertia =
+                    settings.is_online.then(|| Estimate::expected(self, state, axis, lack)).flatten();
+                *estimate = Estimate::pooled(&[*estimate, pull, inertia])
+                    .filter(|_| !settings.frozen_states.contains(state));
             }
             adopt(self, axis, &estimates);
         }
@@ -87,22 +95,28 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
     }
 
     fn is_sum(cell: usize) -> bool {
-        cell / N % 5 < 3
+        cell % 5 < 4
     }
 
     fn align(&self, [total, recent]: [&mut Self::Statistics; 2]) {
-        for ((total, recent), [means, factors]) in total.iter_mut().zip(recent).zip(&self.axes) {
-            for (state, (&mean, &factor)) in means.iter().zip(factors).enumerate() {
-                Origin { mean, factor }.impose([total, recent], state);
+        for (state, (total, recent)) in total.iter_mut().zip(recent).enumerate() {
+            for ((total, recent), [means, factors]) in total.iter_mut().zip(recent).zip(&self.axes) {
+                Origin { mean: means[state % N], factor: factors[state % N] }.impose(total, recent);
             }
         }
     }
 
-    fn align_with([total, recent]: [&mut Self::Statistics; 2], [others, _]: [&Self::Statistics; 2]) {
-        for ((total, recent), other) in total.iter_mut().zip(recent).zip(others) {
-            for state in 0..N {
-                Origin::of(other, state).inspect(|origin| origin.impose([total, recent], state));
-            }
+    fn align_with([total, recent]: [&mut Self::Statistics; 2], others: [&Self::Statistics; 2]) {
+        let halves = total.as_flattened_mut().iter_mut().zip(recent.as_flattened_mut());
+        let others = others[0].as_flattened().iter().zip(others[1].as_flattened());
+        for ((total, recent), other) in halves.zip(others) {
+            Origin::of(other.into()).inspect(|origin| origin.impose(total, recent));
+        }
+    }
+
+    fn decay(&self, moments: &mut Self::Statistics, state: usize, share: f32, _: &[f32; N]) {
+        for [sums @ .., _] in &mut moments[state % N] {
+            sums.iter_mut().for_each(|sum| *sum = faded(sum.abs(), share).copysign(*sum));
         }
     }
 
@@ -125,10 +139,10 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
     }
 
     /// Every state gets the deviation of all the readings, and a mean among them.
-    fn redraw(&mut self, settings: &MStep, [total, recent]: [&Self::Statistics; 2], dice: &mut Dice) {
+    fn redraw(&mut self, settings: &MStep, counts: [&Self::Statistics; 2], dice: &mut Dice) {
         let sources = dice.roll();
-        for (axis, (total, recent)) in total.iter().zip(recent).enumerate() {
-            let (estimates, roll) = (Estimate::of_each(self, axis, [total, recent]), dice.roll());
+        for axis in 0..D {
+            let (estimates, roll) = (Estimate::of_each(self, axis, counts), dice.roll());
             let Some(all) = Estimate::pooled(&estimates).filter(Estimate::has_spread) else { continue };
             let means: [f32; N] = from_fn(|state| {
                 let (source, place) = match dice.kind {

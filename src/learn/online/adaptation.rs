@@ -19,7 +19,7 @@ pub struct Adaptation {
 impl Adaptation {
     /// A half-life of 10,000 symbols, a light pull, a floor of 1e-10, nothing frozen.
     pub const fn new() -> Self {
-        Self { m_step: MStep::DEFAULT, has_pull: false, half_life: Some(10_000), is_paused: false }
+        Self { m_step: MStep::DEFAULT.online(), has_pull: false, half_life: Some(10_000), is_paused: false }
     }
 
     /// After this many symbols, an old one counts half. The adapter refuses a value outside 100 to 1e9.

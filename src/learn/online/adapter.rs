@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{
     Error, Filter, Group, Model, Observation, Probability, StreamObservation, Transitions,
-    kernel::cells_mut,
     learn::{Counts, Learnable, Snapshot, alike},
     model::{Distribution, Stored},
     trellis::{Accuracy, Row},
@@ -312,7 +311,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     #[cold]
     fn drop_sequence(&mut self, hmm: &mut Model<N, T, E>, settings: &Adaptation) {
         if self.is_provisional {
-            cells_mut(&mut self.counts.recent).fill(0.0);
+            self.counts.clear_recent();
             self.due = self.due.max(Due::AllButEnds);
             self.reestimate(hmm, &settings.with_some_pull());
         }
@@ -366,8 +365,13 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     #[inline(never)]
     fn add_visits(&mut self, transitions: &T, adapted: &[f32; N], settings: &Adaptation) {
         let mut visits = Visits { adapted: *adapted, start: [0.0; N] };
-        if let (Some(start), Some(_)) = (self.start.parameters(), settings.half_life) {
-            self.guard.filter(start, transitions, self.window.readings(), &mut visits.start);
+        if let (Some(start), Some(half_life)) = (self.start.parameters(), settings.half_life) {
+            let nats = self.guard.filter(start, transitions, self.window.readings(), &mut visits.start);
+            // The floor keeps every symbol possible, so no state of a table is ever out of reach.
+            if !E::IS_TABLE {
+                self.ageing
+                    .recall(visits.lost(nats - self.score.window_nats(self.filter.likelihood())), half_life);
+            }
         }
         self.visits.blend(1.0, &visits, self.window.share_present());
     }
@@ -393,7 +397,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         if self.due == Due::Nothing || settings.is_paused {
             return false;
         }
-        let m_step = settings.m_step();
+        // Without any pull, a state that is lost would have nowhere to go back to.
+        let m_step = if E::IS_TABLE { settings.m_step() } else { settings.with_some_pull().m_step() };
         let m_step = if self.due == Due::All { m_step } else { m_step.with_frozen(Group::End) };
         m_step.reestimate(hmm, &self.counts, self.start.parameters());
         (self.due, self.fingerprint) = (Due::Nothing, hmm.fingerprint());

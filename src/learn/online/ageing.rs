@@ -59,6 +59,13 @@ impl<const N: usize> Ageing<N> {
         }
     }
 
+    /// Has the next [`age`](Self::age) take most of the counts of each state that is `lost`, which hands it back to the pull.
+    pub fn recall(&mut self, lost: impl Iterator<Item = bool>, half_life: u32) {
+        for (owed, _) in self.owed.iter_mut().zip(lost).filter(|&(_, is_lost)| is_lost) {
+            *owed += 2.0 * half_life as f32;
+        }
+    }
+
     /// Ages `counts` for a window that had these `visits`.
     #[inline(never)]
     pub fn age<T: Transitions<N>, E: Learnable<N>>(

@@ -11,6 +11,7 @@ use crate::{
     kernel::{self, cells},
     learn::{counts::faded, snapshot::Parameters},
     model::{Distribution, Stored},
+    number::FRACTION_BITS,
 };
 
 /// A state with less than this part of an even share of the visits, under the starting model, may be
@@ -21,6 +22,9 @@ const STRAY_SHARE: f32 = 0.2;
 const PENALTY: f32 = 8.0;
 /// Use is judged as if the half-life were at least this, or one stray run of readings would pass for it.
 const LEAST_HALF_LIFE: u32 = 4_000;
+/// A state is lost if the starting model leads by this many nats in a window, and uses it this many times as much.
+const LOST_LEAD: f32 = 8.0;
+const LOST_RATIO: f32 = 8.0;
 /// No state is ruled out, so that plain floats can follow any model.
 const LEAST_BELIEF: f32 = 1e-12;
 
@@ -33,6 +37,16 @@ pub struct Visits<const N: usize> {
 
 impl<const N: usize> Visits<N> {
     pub const ZERO: Self = Self { adapted: [0.0; N], start: [0.0; N] };
+
+    /// The states that the adapted model has lost, given the `lead` in nats of the starting one over the same readings.
+    ///
+    /// A state that followed a failed sensor far away gets no more readings, and so cannot learn its way back.
+    /// It shows as one that only the starting model uses, where that explains the readings better.
+    pub fn lost(&self, lead: f32) -> impl Iterator<Item = bool> {
+        let is_lost =
+            move |(&adapted, &start): (&f32, &f32)| lead > LOST_LEAD && start > 1.0 + LOST_RATIO * adapted;
+        self.adapted.iter().zip(&self.start).map(is_lost)
+    }
 
     /// Keeps `share` of these visits, and adds `weight` times the `others`.
     #[inline(never)]
@@ -60,7 +74,7 @@ impl<const N: usize> CaptureGuard<N> {
     }
 
     /// Filters `readings` under `start`, and adds its beliefs to `visits` for those that are counted.
-    /// The `adapted` transitions say where its moves are.
+    /// The `adapted` transitions say where its moves are. Returns their log-likelihood, unless the emissions are a table.
     #[inline(never)]
     pub fn filter<'a, T: Transitions<N>, E: Emissions<N, Reading: 'a>>(
         &mut self,
@@ -68,7 +82,8 @@ impl<const N: usize> CaptureGuard<N> {
         adapted: &T,
         readings: impl Iterator<Item = (&'a Stored<E::Reading>, &'a bool)>,
         visits: &mut [f32; N],
-    ) {
+    ) -> f32 {
+        let mut bits = 0.0;
         for (reading, &is_counted) in readings {
             let mut next = if self.belief[0].to_bits() == 0 {
                 start.table.1[1]
@@ -78,6 +93,9 @@ impl<const N: usize> CaptureGuard<N> {
             if let Some(weights) = Observation::<N, _>::evidence(reading).weights(start.emissions, &mut None)
             {
                 kernel::weigh(&mut next, weights.values);
+                if !E::IS_TABLE {
+                    bits += weights.exponent as f32 + rough_log2(kernel::sum(&next));
+                }
             }
             for ((belief, visits), share) in
                 self.belief.iter_mut().zip(&mut *visits).zip(kernel::normalised(&next))
@@ -88,6 +106,7 @@ impl<const N: usize> CaptureGuard<N> {
                 }
             }
         }
+        bits * core::f32::consts::LN_2
     }
 
     /// The belief one move on, by the probabilities in `cells`.
@@ -125,4 +144,9 @@ impl<const N: usize> CaptureGuard<N> {
         }
         excess
     }
+}
+
+/// log₂ to within 0.05, from the bits alone.
+fn rough_log2(number: f32) -> f32 {
+    (number.to_bits() as i32 - 0.9785f32.to_bits() as i32) as f32 / (1 << FRACTION_BITS) as f32
 }

@@ -10,7 +10,7 @@ use rand_core::Rng;
 use crate::support::{
     contract::Contract,
     families::{Family, below, seeded},
-    oracle::{LN_ZERO, Oracle, Reading, gamma, ln_sum, normalised},
+    oracle::{LN_ZERO, Oracle, Weighed, gamma, ln_sum, normalised},
 };
 
 const N: usize = 4;
@@ -130,7 +130,7 @@ impl<'a> Reference<'a> {
         let ln = |p: f32| f64::from(p).ln();
         let best = |terms: [f64; N]| terms.into_iter().fold(LN_ZERO, f64::max);
         let weights = |step: &Step| -> [f64; N] {
-            let (labels, symbol) = (Reading::<N>::ln_weights(step.reading), step.reading.symbol);
+            let (labels, symbol) = (Weighed::<N>::ln_weights(step.reading), step.reading.symbol);
             from_fn(|j| {
                 labels[j] + symbol.map_or(0.0, |symbol| ln(step.hmm.emission()[j][usize::from(symbol)]))
             })

@@ -8,6 +8,7 @@
 pub mod contract;
 pub mod data;
 pub mod families;
+pub mod gaussian;
 pub mod grid;
 pub mod oracle;
 pub mod sources;

@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use libm::{exp, log};
-use microhmm::{Labelled, Observation, chains};
+use microhmm::{Chains, Emissions, Labelled, Model, Observation, chains};
 
 pub const LN_ZERO: f64 = f64::NEG_INFINITY;
 
@@ -40,8 +40,13 @@ pub fn gamma<const N: usize>(alpha: &[f64; N], beta: &[f64; N]) -> [f64; N] {
     normalised(&plus(alpha, beta))
 }
 
-/// An observation that the oracle can read too.
-pub trait Reading<const N: usize>: Observation<N> + Copy {
+/// An observation that both the oracle and a model over symbols can read.
+pub trait Reading<const N: usize>: Weighed<N> + Observation<N> {}
+
+impl<R: Weighed<N> + Observation<N>, const N: usize> Reading<N> for R {}
+
+/// What the oracle reads for one step.
+pub trait Weighed<const N: usize>: Copy {
     /// The symbol that it adds to the counts of.
     fn symbol(self) -> Option<usize>;
 
@@ -56,19 +61,19 @@ pub trait Reading<const N: usize>: Observation<N> + Copy {
     }
 }
 
-impl<const N: usize> Reading<N> for u8 {
+impl<const N: usize> Weighed<N> for u8 {
     fn symbol(self) -> Option<usize> {
         Some(self.into())
     }
 }
 
-impl<const N: usize> Reading<N> for Option<u8> {
+impl<const N: usize> Weighed<N> for Option<u8> {
     fn symbol(self) -> Option<usize> {
         self.map(usize::from)
     }
 }
 
-impl<const N: usize> Reading<N> for Labelled<Option<u8>> {
+impl<const N: usize> Weighed<N> for Labelled<Option<u8>> {
     fn symbol(self) -> Option<usize> {
         self.symbol.map(usize::from)
     }
@@ -78,7 +83,7 @@ impl<const N: usize> Reading<N> for Labelled<Option<u8>> {
     }
 }
 
-impl<const N: usize> Reading<N> for [f32; N] {
+impl<const N: usize> Weighed<N> for [f32; N] {
     fn symbol(self) -> Option<usize> {
         None
     }
@@ -89,6 +94,20 @@ impl<const N: usize> Reading<N> for [f32; N] {
 
     fn as_logarithms(self) -> [f64; N] {
         self.map(f64::from)
+    }
+}
+
+/// ln of the likelihood in each state, for emissions of any kind.
+#[derive(Clone, Copy, Debug)]
+pub struct LnLikelihoods<const N: usize>(pub [f64; N]);
+
+impl<const N: usize> Weighed<N> for LnLikelihoods<N> {
+    fn symbol(self) -> Option<usize> {
+        None
+    }
+
+    fn ln_weights(self) -> [f64; N] {
+        self.0
     }
 }
 
@@ -114,6 +133,21 @@ pub struct Oracle<const N: usize, const M: usize> {
     emission: [[f64; M]; N],
     end: Option<[f64; N]>,
     takes_logarithms: bool,
+}
+
+impl<const N: usize> Oracle<N, 0> {
+    /// The transitions of any model, to be given [`LnLikelihoods`].
+    pub fn of_transitions<const WIDTH: usize, const K: usize>(
+        model: &Model<N, Chains<N, WIDTH, K>, impl Emissions<N>>,
+    ) -> Self {
+        Self {
+            initial: ln_each(model.initial()),
+            transition: model.transition().map(ln_each),
+            emission: [[]; N],
+            end: model.end().map(ln_each),
+            takes_logarithms: false,
+        }
+    }
 }
 
 impl<const N: usize, const M: usize> Oracle<N, M> {
@@ -143,7 +177,7 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
     }
 
     /// ln bⱼ(reading)
-    fn weights(&self, reading: impl Reading<N>) -> [f64; N] {
+    fn weights(&self, reading: impl Weighed<N>) -> [f64; N] {
         let emitted = from_fn(|state| reading.symbol().map_or(0.0, |symbol| self.emission[state][symbol]));
         plus(&emitted, &if self.takes_logarithms { reading.as_logarithms() } else { reading.ln_weights() })
     }
@@ -155,11 +189,11 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
     }
 
     /// ln α of the step after `alpha`, or of the first.
-    pub fn step(&self, alpha: Option<&[f64; N]>, reading: impl Reading<N>) -> [f64; N] {
+    pub fn step(&self, alpha: Option<&[f64; N]>, reading: impl Weighed<N>) -> [f64; N] {
         self.advance(alpha, &self.weights(reading), ln_sum)
     }
 
-    fn total(&self, readings: &[impl Reading<N>], join: fn(&[f64]) -> f64) -> f64 {
+    fn total(&self, readings: &[impl Weighed<N>], join: fn(&[f64]) -> f64) -> f64 {
         let advance =
             |row: Option<_>, &reading| Some(self.advance(row.as_ref(), &self.weights(reading), join));
         readings.iter().fold(None, advance).map_or(0.0, |last| join(&plus(&last, &self.ending())))
@@ -170,17 +204,17 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
         ln_sum(&plus(alpha, &self.ending()))
     }
 
-    pub fn ln_likelihood(&self, readings: &[impl Reading<N>]) -> f64 {
+    pub fn ln_likelihood(&self, readings: &[impl Weighed<N>]) -> f64 {
         self.total(readings, ln_sum)
     }
 
     /// ln P(the best path, readings)
-    pub fn best_score(&self, readings: &[impl Reading<N>]) -> f64 {
+    pub fn best_score(&self, readings: &[impl Weighed<N>]) -> f64 {
         self.total(readings, largest)
     }
 
     /// ln P(path, readings)
-    pub fn score(&self, path: &[u8], readings: &[impl Reading<N>]) -> f64 {
+    pub fn score(&self, path: &[u8], readings: &[impl Weighed<N>]) -> f64 {
         assert_eq!(path.len(), readings.len());
         let (mut score, mut last) = (0.0, None);
         for (&state, &reading) in path.iter().zip(readings) {
@@ -193,7 +227,7 @@ impl<const N: usize, const M: usize> Oracle<N, M> {
     }
 
     /// Writes ln α and ln β of every step to the front of `rows`.
-    pub fn smooth<'a, R: Reading<N>>(
+    pub fn smooth<'a, R: Weighed<N>>(
         &'a self,
         readings: &'a [R],
         rows: &'a mut [Rows<N>],
@@ -243,7 +277,7 @@ pub struct Smoothed<'a, R, const N: usize, const M: usize> {
     pub ln_likelihood: f64,
 }
 
-impl<R: Reading<N>, const N: usize, const M: usize> Smoothed<'_, R, N, M> {
+impl<R: Weighed<N>, const N: usize, const M: usize> Smoothed<'_, R, N, M> {
     /// The first step that the model cannot produce.
     pub fn impossible_at(&self) -> Option<usize> {
         self.rows.iter().position(|[alpha, _]| largest(alpha) == LN_ZERO)

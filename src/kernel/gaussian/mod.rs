@@ -42,7 +42,7 @@ pub const fn is_missing(value: f32) -> bool {
 #[inline(never)]
 pub const fn log2_peak(factor: f32) -> i64 {
     /// log₂ √(π log₂ e)
-    const AREA: i64 = (1.090_131_251_208_608_2 * (1u64 << Log2::PLACES) as f64) as i64;
+    const AREA: i64 = (1.090_131_251_208_608 * (1u64 << Log2::PLACES) as f64) as i64;
     let (mantissa, exponent) = split(factor.abs());
     let fraction = (log2_of_mantissa(mantissa) as i64) << (Log2::PLACES - LOG_PLACES);
     ((exponent as i64) << Log2::PLACES) + fraction - AREA

@@ -132,7 +132,7 @@ fn nearest<R: Measurement, const AXES: usize>(
 }
 
 /// The squared distance, if it is under `limit`. Most centres are ruled out by their first axis.
-#[inline(always)]
+#[inline]
 fn distance_under<R: Measurement, const AXES: usize>(
     limit: R::Square,
     a: &[R; AXES],

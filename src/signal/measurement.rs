@@ -40,23 +40,23 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     fn rank(self) -> i32;
 
     /// self ≥ cut, with as little work on the cut as can be.
-    #[inline(always)]
+    #[inline]
     fn reaches(self, cut: Self) -> bool {
         self.rank() >= cut.rank()
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_missing(self) -> bool {
         false
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_bounded(self) -> bool {
         true
     }
 
     /// Whether a codebook can measure distances from it.
-    #[inline(always)]
+    #[inline]
     fn is_coordinate(self) -> bool {
         true
     }
@@ -83,7 +83,7 @@ pub trait Arithmetic: Copy + Debug + PartialEq {
     fn add_square(total: Self::Square, a: Self, b: Self, magnified: bool) -> Self::Square;
 
     /// Whether a squared distance is so small that it has to be measured again, magnified.
-    #[inline(always)]
+    #[inline]
     fn is_tiny(_: Self::Square) -> bool {
         false
     }
@@ -111,18 +111,18 @@ macro_rules! integer_measurements {
                 Some(word as Self).filter(|value| value.to_word() == word)
             }
 
-            #[inline(always)]
+            #[inline]
             fn rank(self) -> i32 {
                 let shift = if Self::MAX as u32 == u32::MAX { i32::MIN } else { 0 };
                 (self as i32).wrapping_add(shift)
             }
 
-            #[inline(always)]
+            #[inline]
             fn raised(self, margin: Self) -> Self {
                 self.saturating_add(margin)
             }
 
-            #[inline(always)]
+            #[inline]
             fn lowered(self, margin: Self) -> Self {
                 self.saturating_sub(margin)
             }
@@ -150,7 +150,7 @@ macro_rules! integer_measurements {
                 target.max(Self::MIN.into()).min(Self::MAX.into()) as Self
             }
 
-            #[inline(always)]
+            #[inline]
             fn add_square(total: $sum, a: Self, b: Self, _: bool) -> $sum {
                 // A negative difference wraps round, and its square wraps back.
                 let difference = (a as $square).wrapping_sub(b as $square);
@@ -189,13 +189,13 @@ impl Arithmetic for f32 {
         Some(Self::from_bits(word))
     }
 
-    #[inline(always)]
+    #[inline]
     fn rank(self) -> i32 {
         let magnitude = self.abs().to_bits() as i32;
         if self.is_sign_negative() { -magnitude } else { magnitude }
     }
 
-    #[inline(always)]
+    #[inline]
     fn reaches(self, cut: Self) -> bool {
         // As integers, the bits are in order but for the negative ones among themselves. So flip
         // the magnitudes if the reading is negative, and the order is right where it matters.
@@ -204,27 +204,27 @@ impl Arithmetic for f32 {
         (cut.to_bits() as i32 ^ flip) <= rank + (rank >> 31)
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_missing(self) -> bool {
         self.abs().to_bits() > Self::INFINITY.to_bits()
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_bounded(self) -> bool {
         self.abs().to_bits() < Self::INFINITY.to_bits()
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_coordinate(self) -> bool {
         self.abs().to_bits() <= LARGEST_COORDINATE.to_bits()
     }
 
-    #[inline(always)]
+    #[inline]
     fn raised(self, margin: Self) -> Self {
         self + margin
     }
 
-    #[inline(always)]
+    #[inline]
     fn lowered(self, margin: Self) -> Self {
         self - margin
     }
@@ -246,7 +246,7 @@ impl Arithmetic for f32 {
         self + offset
     }
 
-    #[inline(always)]
+    #[inline]
     fn add_square(total: u32, a: Self, b: Self, magnified: bool) -> u32 {
         let mut distance = (a - b).abs();
         if magnified {
@@ -258,7 +258,7 @@ impl Arithmetic for f32 {
         kernel::add(Self::from_bits(total), kernel::mul(distance, distance)).to_bits()
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_tiny(square: u32) -> bool {
         square < (TINY_DISTANCE * TINY_DISTANCE).to_bits()
     }

@@ -32,7 +32,6 @@ pub const fn entry(probability: f32) -> u32 {
 }
 
 /// Writes the entry for each probability, and returns the largest.
-#[inline(never)]
 pub const fn fill(mut entries: &mut [u32], mut probabilities: &[f32]) -> u32 {
     let mut largest = 0;
     while let ([out, later @ ..], [probability, rest @ ..]) = (entries, probabilities) {
@@ -46,19 +45,19 @@ pub const fn larger(a: u32, b: u32) -> u32 {
     if a > b { a } else { b }
 }
 
-#[inline(always)]
+#[inline]
 pub const fn is_forbidden(entry: u32) -> bool {
     entry as i32 >= FORBIDDEN as i32
 }
 
 /// The cost in an entry, unless it is forbidden.
-#[inline(always)]
+#[inline]
 pub fn cost_in(entry: u32) -> Option<i64> {
     (!is_forbidden(entry)).then_some(i64::from(entry as i32 >> TAG_BITS))
 }
 
 /// The cost of a likelihood with this logarithm, unless it is zero.
-#[inline(always)]
+#[inline]
 pub fn cost_of(log: Log2) -> Option<i64> {
     (!log.is_of_zero()).then(|| -(((log.0 >> (Log2::PLACES - PLACES - 1)) + 1) >> 1))
 }

@@ -86,7 +86,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize, E: Emissions<N>>
 
 impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDTH, K> {
     /// Refuses a decoder that is still blank.
-    #[inline(always)]
     pub fn check_model(&self) -> Result<(), Error> {
         if self.kernel == Kernel::Blank { Err(Error::NoModel) } else { Ok(()) }
     }

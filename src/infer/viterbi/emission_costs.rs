@@ -26,7 +26,6 @@ pub trait EmissionCosts<const N: usize> {
     fn check(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Result<(), Error>;
 
     /// Why a step failed on this observation: it is either invalid or impossible.
-    #[inline(always)]
     fn fault(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Error {
         self.check(evidence, position).err().unwrap_or(Error::Impossible { at: Location::at(position) })
     }
@@ -44,12 +43,10 @@ impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
     type Reading = SymbolIndex;
     const IS_TABLE: bool = true;
 
-    #[inline(always)]
     fn largest(&self) -> Option<u32> {
         (self.largest < CAP).then_some(self.largest)
     }
 
-    #[inline(always)]
     fn entries(&self, evidence: Evidence<'_, SymbolIndex, N>) -> Option<&[u32; N]> {
         match evidence {
             Evidence::Parts(Parts { reading: Some(symbol), .. }) => {
@@ -60,13 +57,11 @@ impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
         }
     }
 
-    #[inline(always)]
     fn logarithms(&self, evidence: Evidence<'_, SymbolIndex, N>, out: &mut [Log2; N]) -> Option<()> {
         let Evidence::Likelihoods(own) = evidence else { return None };
         Likelihoods.log2_likelihoods(own, out)
     }
 
-    #[inline(always)]
     fn check(&self, evidence: Evidence<'_, SymbolIndex, N>, position: u64) -> Result<(), Error> {
         match evidence {
             Evidence::Parts(parts) => parts.check::<N>(M, position),
@@ -85,12 +80,10 @@ impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
     type Reading = E::Reading;
     const IS_TABLE: bool = false;
 
-    #[inline(always)]
     fn largest(&self) -> Option<u32> {
         None
     }
 
-    #[inline(always)]
     fn entries(&self, _: Evidence<'_, E::Reading, N>) -> Option<&[u32; N]> {
         None
     }

@@ -213,7 +213,6 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     ///
     /// A state's risk is the largest, over the surviving paths, of a path's probability times the moves from
     /// that state to the path. A move that cuts a path off for good counts as N moves.
-    #[inline(never)]
     fn least_risky<const WIDTH: usize, const K: usize>(
         &self,
         transitions: &TransitionCosts<N, WIDTH, K>,
@@ -232,12 +231,15 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
                 .find(|&state| moves_to(&from_last, state) != UNREACHABLE)
         };
         let log_risk = |state: u8| {
-            let moves = transitions.moves_from(state);
-            let of_path = |newest: usize| {
-                let count = moves_to(&moves, meeting_point(newest as u8)?).min(N as u16);
-                Some(log2(count)? - scores.cost(newest)?)
-            };
-            (0..N).filter_map(of_path).max()
+            let (moves, mut risk) = (transitions.moves_from(state), i64::MIN);
+            for newest in 0..N {
+                if let (Some(point), Some(cost)) = (meeting_point(newest as u8), scores.cost(newest))
+                    && let Some(log_moves) = log2(moves_to(&moves, point).min(N as u16))
+                {
+                    risk = risk.max(log_moves - cost);
+                }
+            }
+            risk
         };
 
         let states = || (0..N).map(|state| state as u8);
@@ -249,7 +251,14 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         let is_choice = |&state: &u8| {
             self.joins(transitions, state) && (state == favourite || !(is_on_track && is_ruled_out(state)))
         };
-        states().filter(is_choice).min_by_key(|&state| (is_dead_end(state), log_risk(state), state != last))
+        let mut best = None;
+        for state in states().filter(is_choice) {
+            let rank = (is_dead_end(state), log_risk(state), state != last);
+            if best.is_none_or(|(least, _)| rank < least) {
+                best = Some((rank, state));
+            }
+        }
+        best.map(|(_, state)| state)
     }
 
     /// Emits every reading that is left, and returns the best path's probability. `None`, before anything
@@ -297,7 +306,6 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     }
 
     /// Takes the oldest reading off the buffer, as decided.
-    #[inline(always)]
     fn take_oldest(&mut self, decision: Decision) -> Decision {
         self.origins.pop_front();
         self.last = Some(decision.state);

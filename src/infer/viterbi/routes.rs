@@ -14,14 +14,13 @@ const NO_ROUTE: u32 = u32::MAX;
 const RULED_OUT_MISSES: u32 = 1 << 8;
 
 /// The state before `state`, in the row of origins of one reading.
-#[inline(always)]
+#[inline]
 pub fn origin(origins: &[u8], state: u8) -> u8 {
     origins.get(usize::from(state)).map_or(0, |&origin| origin)
 }
 
 impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDTH, K> {
     /// The fewest moves from `start` to each state.
-    #[inline(never)]
     pub(super) fn moves_from(&self, start: u8) -> [u16; N] {
         let mut moves: [u16; N] =
             core::array::from_fn(|state| if state == usize::from(start) { 0 } else { UNREACHABLE });
@@ -40,7 +39,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
 
     /// The state after `last`, on the route that ends at the newest reading and misses the best path to
     /// `goal` at the fewest readings. The `rows` of origins come newest first. `None` if no route ends there.
-    #[inline(never)]
     pub(super) fn towards_an_end<'a>(
         &self,
         last: u8,

@@ -36,7 +36,6 @@ impl<const N: usize> Scores64<N> {
 
     /// One step, from the start of a sequence if it `is_first`. A part that all states share moves to
     /// `taken_out` if it is time to. `None` if the observation is invalid or leaves no state; the row is then of no use.
-    #[inline(always)]
     pub fn step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         &mut self,
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
@@ -57,7 +56,6 @@ impl<const N: usize> Scores64<N> {
 
     /// Adds the cost of a reading in each state that its `label` allows. Returns the high word of the least
     /// score, which is enough to tell whether the scores are in range.
-    #[inline(always)]
     fn add(&mut self, label: Option<Label>, cost: impl Fn(usize) -> Option<i64>) -> i32 {
         let mut least = i32::MAX;
         for (state, score) in self.0.iter_mut().enumerate() {
@@ -77,7 +75,6 @@ impl<const N: usize> Scores64<N> {
     }
 
     /// The same for a reading that has no row in a table. `None` if it is invalid.
-    #[inline(always)]
     fn add_computed<C: EmissionCosts<N>>(
         &mut self,
         emissions: &C,
@@ -89,7 +86,6 @@ impl<const N: usize> Scores64<N> {
     }
 
     /// Makes each score that of the best way into its state.
-    #[inline(never)]
     fn arrive<const WIDTH: usize, const K: usize>(
         &mut self,
         transitions: &TransitionCosts<N, WIDTH, K>,
@@ -126,20 +122,17 @@ impl<const N: usize> Scores64<N> {
     }
 
     /// The cost of `state`, if a path leads to it.
-    #[inline(always)]
     pub fn cost(&self, state: usize) -> Option<i64> {
         self.0.get(state).filter(|&&score| score < Self::HOPELESS).map(|score| score >> Self::ORIGIN_BITS)
     }
 
     /// The state before `state` on the best path to it.
-    #[inline(always)]
     pub fn origin(&self, state: u8) -> u8 {
         self.0.get(usize::from(state)).map_or(0, |&score| (score & Self::ORIGIN_MASK) as u8)
     }
 }
 
 impl<const N: usize> Scores<N> for Scores64<N> {
-    #[inline(always)]
     fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>, O: Observation<N, C::Reading>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         observations: &[O],
@@ -163,8 +156,16 @@ impl<const N: usize> Scores<N> for Scores64<N> {
     }
 
     fn best(&self, end: &[u32; N]) -> Option<(u8, i64)> {
-        let total = |(state, &end)| Some((state as u8, self.cost(state)? + cost_in(end)?));
-        end.iter().enumerate().filter_map(total).min_by_key(|&(_, cost)| cost)
+        let (mut best, mut least) = (0, Self::HOPELESS);
+        for (state, (&score, &end)) in
+            self.0.iter().zip(end).enumerate().filter(|(_, (_, end))| !is_forbidden(**end))
+        {
+            let total = (score & !Self::ORIGIN_MASK) + (i64::from(end) << (Self::ORIGIN_BITS - TAG_BITS));
+            if total < least {
+                (best, least) = (state as u8, total);
+            }
+        }
+        (least < Self::HOPELESS).then_some((best, least >> Self::ORIGIN_BITS))
     }
 
     fn trace_back<const WIDTH: usize, const K: usize>(

@@ -171,7 +171,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
 
     /// With 32 states every tag may name a state. This clears them, so that one can mark a capped reading.
     /// The path is then traced by a search.
-    #[inline(always)]
     pub fn free_the_cap_tag(&self, scores: &mut [u32; N]) {
         if N == CAPPED as usize + 1 && self.has_tags {
             scores.iter_mut().for_each(|score| *score &= !TAG_MASK);
@@ -179,20 +178,17 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
     }
 
     /// The matrix for [`kernel::relax`], in a dense model.
-    #[inline(always)]
     pub fn matrix(&self) -> Option<&[[u32; N]; N]> {
         self.arranged.as_flattened().as_chunks().0.first_chunk().filter(|_| WIDTH == 0)
     }
 
     /// The diagonals for [`kernel::relax_band`].
-    #[inline(always)]
     pub fn diagonals(&self) -> &[[u32; N]] {
         let all = self.matrix().map_or(&self.band[..], |diagonals| &diagonals[..]);
         &all[..usize::from(self.width).min(all.len())]
     }
 
     /// Calls `visit` with each state that may have a link to `to`, and its entry, which may be forbidden.
-    #[inline(always)]
     pub fn for_each_link(&self, to: usize, mut visit: impl FnMut(usize, u32)) {
         for source in self.layout.links_into(to) {
             visit(self.layout.ends_of(source).1.min(N - 1), self.links[self.layout.chain(to)][source]);
@@ -200,7 +196,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
     }
 
     /// The same for every move into `to`.
-    #[inline(always)]
     pub fn for_each_source(&self, to: usize, mut visit: impl FnMut(usize, u32)) {
         for (from, entries) in (0..N.min(to + 1)).rev().zip(&self.band) {
             visit(from, entries[from]);
@@ -209,7 +204,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
     }
 
     /// Calls `visit` with each state that can move to `to`.
-    #[inline(always)]
     pub fn for_each_predecessor(&self, to: usize, mut visit: impl FnMut(usize)) {
         self.for_each_source(to, |from, entry| {
             if !is_forbidden(entry) {
@@ -219,7 +213,6 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
     }
 
     /// Whether the transition is above zero.
-    #[inline(always)]
     pub fn may_move(&self, from: u8, to: u8) -> bool {
         let (from, to, layout) = (usize::from(from), usize::from(to), &self.layout);
         let (source, target) = (layout.chain(from), layout.chain(to));

@@ -28,7 +28,8 @@ pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<
     match transitions.matrix() {
         Some(matrix) if transitions.kernel == Kernel::Dense => {
             steps::<N, WIDTH, K, C, DENSE_BEAM>(decoder, observations, previous, kept, |row| {
-                kernel::relax(row, matrix, &[0; N]);
+                // The compiler would copy a matrix that outgrows the registers to the stack, before the loop.
+                kernel::relax(row, if N > 4 { core::hint::black_box(matrix) } else { matrix }, &[0; N]);
                 transitions.free_the_cap_tag(row);
                 Some(())
             })

@@ -7,7 +7,6 @@ use crate::{
 
 /// Calls `relax_band`, which steps from `row` to `next` and adds `entries`. Then lets the first state of each
 /// chain take a link where that is cheaper than staying.
-#[inline(always)]
 pub fn with_links<const N: usize, const WIDTH: usize, const K: usize>(
     transitions: &TransitionCosts<N, WIDTH, K>,
     row: &ScoreCells<N>,
@@ -26,7 +25,6 @@ pub fn with_links<const N: usize, const WIDTH: usize, const K: usize>(
 }
 
 /// The score of the best way into each chain by a link, or `u32::MAX` if there is none.
-#[inline(never)]
 fn best_links<const N: usize, const WIDTH: usize, const K: usize>(
     transitions: &TransitionCosts<N, WIDTH, K>,
     row: &ScoreCells<N>,

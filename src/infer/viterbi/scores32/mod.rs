@@ -31,7 +31,6 @@ const CAP_BIT: u32 = 1 << (TAG_BITS - 1);
 pub struct Scores32<const N: usize>([u32; N]);
 
 impl<const N: usize> Scores<N> for Scores32<N> {
-    #[inline(always)]
     fn run<const WIDTH: usize, const K: usize, C: EmissionCosts<N>, O: Observation<N, C::Reading>>(
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         observations: &[O],
@@ -60,7 +59,6 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         (least < u32::MAX).then_some((best, least.into()))
     }
 
-    #[inline(never)]
     fn trace_back<const WIDTH: usize, const K: usize>(
         transitions: &TransitionCosts<N, WIDTH, K>,
         largest: Option<u32>,
@@ -107,7 +105,6 @@ impl<const N: usize> Scores32<N> {
 
     /// Writes the path that ends in state `last`. Returns the tag of the way into it, with the bit `WATCHED`
     /// of every later tag. After a cap any state will do, so the loop needs no branch.
-    #[inline(always)]
     fn follow_tags<const WATCHED: u32>(rows: &[Self], path: &mut [u8], last: u8) -> u8 {
         let mut tag = u32::from(last);
         for (row, out) in rows.iter().zip(path).rev() {
@@ -139,7 +136,6 @@ fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
     if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
 }
 
-#[inline(always)]
 fn row_cells<const N: usize>(row: &mut [u32; N]) -> Option<&ScoreCells<N>> {
     Cell::from_mut(&mut row[..]).as_slice_of_cells().first_chunk()
 }

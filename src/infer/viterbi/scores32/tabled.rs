@@ -22,7 +22,6 @@ use crate::{
 const BAND_CAP: u32 = 255 * BIT;
 
 /// As [`Scores::run`](super::Scores::run), but `None` for any failure.
-#[inline(always)]
 pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
     decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
     observations: &[impl Observation<N, C::Reading>],
@@ -179,14 +178,9 @@ where
         for observation in self.observations {
             let entries = self.emissions.entries(observation.evidence())?;
             let next = slots.next().unwrap_or(row);
-            with_links(
-                self.transitions,
-                row,
-                next,
-                entries,
-                #[inline(always)]
-                || kernel::relax_narrow_band(row, next, band, entries),
-            );
+            with_links(self.transitions, row, next, entries, || {
+                kernel::relax_narrow_band(row, next, band, entries)
+            });
             row = next;
         }
         Some(row)
@@ -215,14 +209,12 @@ fn lower<const N: usize>(row: &ScoreCells<N>, taken_out: &mut i64) {
     *taken_out = taken_out.saturating_add((least >> TAG_BITS).into());
 }
 
-#[inline(always)]
 fn cells<const N: usize>(rows: &mut [Scores32<N>]) -> &[ScoreCells<N>] {
     Cell::from_mut(Scores32::peel_slice_mut(rows).as_flattened_mut()).as_slice_of_cells().as_chunks().0
 }
 
 /// Adds the entries of an observation to `row`, each capped. `None` if the observation is invalid, or has a
 /// label that its symbol rules out.
-#[inline(always)]
 fn add_capped<C: EmissionCosts<N>, const N: usize>(
     row: &ScoreCells<N>,
     emissions: &C,

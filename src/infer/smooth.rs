@@ -30,12 +30,7 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(gamma, observations.len())?;
-        ForwardBackward::complete(
-            self,
-            observations,
-            workspace.claim(N, observations.len())?,
-            &mut EachState { out, convert: |gamma| gamma },
-        )
+        self.map_posteriors(observations, out, workspace.claim(N, observations.len())?, |gamma| gamma)
     }
 
     /// Writes the most likely state of each step on its own, the lowest if several tie, and returns
@@ -53,12 +48,18 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
         workspace: &mut Workspace<BYTES>,
     ) -> Result<Probability, Error> {
         let out = fitted(states, observations.len())?;
-        ForwardBackward::complete(
-            self,
-            observations,
-            workspace.claim(N, observations.len())?,
-            &mut EachState { out, convert: most_likely },
-        )
+        self.map_posteriors(observations, out, workspace.claim(N, observations.len())?, most_likely)
+    }
+
+    /// Writes what `convert` makes of each γ.
+    pub(crate) fn map_posteriors<V>(
+        &self,
+        observations: &[impl Observation<N, E::Reading>],
+        out: &mut [V],
+        memory: &mut [u32],
+        convert: impl Fn([f32; N]) -> V,
+    ) -> Result<Probability, Error> {
+        ForwardBackward::complete(self, observations, memory, &mut EachState { out, convert })
     }
 
     /// Writes ξₜ(i, j) = P(state i at t, state j at t + 1 | all observations) to `xi[t][i][j]`, and

@@ -35,13 +35,18 @@ impl<const BYTES: usize> Workspace<BYTES> {
         Self([0; BYTES])
     }
 
+    /// The fewest bytes that serve a sequence of `length` on `states` states.
+    pub(crate) fn least(states: usize, length: usize) -> usize {
+        // The widest row sets the limit, so that whether a call fits never depends on a model's values.
+        (length.min(LEAST_SLOTS) * (2 * states + 2) + 1) * size_of::<u32>()
+    }
+
     /// The memory for a sequence of `length` on `states` states.
     pub(crate) fn claim(&mut self, states: usize, length: usize) -> Result<&mut [u32], Error> {
         if u32::try_from(length).is_err() {
             return Err(Error::TooLong { length });
         }
-        // The widest row sets the limit, so that whether a call fits never depends on a model's values.
-        let needed = (length.min(LEAST_SLOTS) * (2 * states + 2) + 1) * size_of::<u32>();
+        let needed = Self::least(states, length);
         match self.stamped() {
             Some((stamp, memory)) if BYTES >= needed => {
                 *stamp = 0;

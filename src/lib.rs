@@ -60,7 +60,7 @@ pub use names::{
     gaussian, generic,
 };
 pub use number::Probability;
-pub use recognise::{Classifier, Verdict};
+pub use recognise::{Classifier, Verdict, activity};
 pub use signal::{Codebook, Latch, Measurement, Quantiser, ScaledCodebook};
 pub use trellis::{ScaledRow, Workspace};
 

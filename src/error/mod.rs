@@ -110,6 +110,13 @@ pub enum Error {
         /// Where it stands.
         at: Location,
     },
+    /// A row's label is not one of an [`Activity`](crate::activity::Activity)'s that have 1 to 127 states.
+    NoSuchLabel {
+        /// The label.
+        value: usize,
+        /// K, the number of labels that the activity has.
+        labels: usize,
+    },
     /// A likelihood is negative, NaN or infinite; or its logarithm is NaN or +∞.
     Likelihood {
         /// The likelihood.
@@ -350,6 +357,9 @@ impl fmt::Display for Error {
             }
             Self::Label { value, states, at } => {
                 write!(f, "state label {value} at {at} is outside 0..{states}")
+            }
+            Self::NoSuchLabel { value, labels } => {
+                write!(f, "label {value} must be in 0..{labels}, and have 1 to 127 states")
             }
             Self::Likelihood { value, state, at } => {
                 write!(

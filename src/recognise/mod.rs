@@ -1,5 +1,6 @@
 //! Telling which of several models a sequence came from.
 
+pub mod activity;
 mod bank;
 mod classifier;
 mod fit;

@@ -145,7 +145,7 @@ impl fmt::Display for Held {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [kind, emissions] = self.0.to_le_bytes();
         f.write_str(kind_name(kind))?;
-        if matches!(kind, 1..=3 | 6..=8) && (self.1 || emissions != 0) {
+        if matches!(kind, 1..=3 | 6..=8 | 28) && (self.1 || emissions != 0) {
             write!(f, " with {}", emission_names(emissions.into()).0)?;
         }
         Ok(())
@@ -191,6 +191,7 @@ fn kind_name(code: u8) -> &'static str {
         7 => "counts of chains",
         8 => "an adaptation of chains",
         9 => "a scaled codebook",
+        28 => "an activity",
         _ => "an unknown kind of thing",
     }
 }

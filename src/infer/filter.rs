@@ -196,7 +196,7 @@ impl<const N: usize> Filter<N> {
     /// ```
     /// use microhmm::{Filter, hmm};
     ///
-    /// let hmm = hmm! { initial: [1, 0], transition: [[0.75, 0.25], [0, 0.5]], end: [0, 0.5], emission: [[1], [1]] };
+    /// let hmm = hmm! { initial: [1, 0], transition: [[0.75, 0.25], [0, 0.5]], emission: [[1], [1]], end: [0, 0.5] };
     /// let mut filter = Filter::new();
     /// assert_eq!((filter.time_to_change(&hmm), filter.time_to_end(&hmm)), (4.0, 6.0));
     /// filter.update(&hmm, 0)?;

@@ -46,6 +46,15 @@ impl FrozenStates {
         }
     }
 
+    /// The emissions that these states share, given the `ties` of every state. From 32 on, any between them too.
+    pub fn tied_by(&self, ties: &[u8]) -> Self {
+        let shared = ties.iter().enumerate().filter(|&(state, _)| self.contains(state));
+        shared.fold(Self::NONE, |set, (_, &tie)| {
+            let (tie, first) = (usize::from(tie), usize::from(set.first));
+            set.with(tie..tie + 1).or_else(|_| set.with(tie.min(first)..tie.max(first) + 1)).unwrap_or(set)
+        })
+    }
+
     /// The set, for hashing.
     pub fn to_words(self) -> [u32; 2] {
         [u32::from_le_bytes(self.bits), u16::from_le_bytes([self.first, self.count]).into()]

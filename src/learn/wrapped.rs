@@ -17,7 +17,7 @@ macro_rules! forward_to_inner {
         }
 
         fn m_step(&mut self, settings: &MStep, counts: [&E::Statistics; 2], prior: Option<&Self>) {
-            self.inner.m_step(settings, counts, prior.map(Self::inner));
+            self.inner.m_step(&self.inner_settings(settings), counts, prior.map(Self::inner));
         }
 
         fn is_sum(cell: usize) -> bool {
@@ -41,16 +41,23 @@ macro_rules! forward_to_inner {
         }
 
         fn stretch(&mut self, settings: &MStep, update: &Self, times: f32) {
-            self.inner.stretch(settings, &update.inner, times);
+            self.inner.stretch(&self.inner_settings(settings), &update.inner, times);
         }
 
         fn redraw(&mut self, settings: &MStep, counts: [&E::Statistics; 2], dice: &mut Dice) {
-            self.inner.redraw(settings, counts, dice);
+            self.inner.redraw(&self.inner_settings(settings), counts, dice);
         }
     };
 }
 
 impl<const N: usize, const G: usize, E: Emissions<G>> Tied<N, G, E> {
+    /// The `settings` for the shared emissions. Each is frozen if any of its states is.
+    fn inner_settings(&self, settings: &MStep) -> MStep {
+        let mut shared = *settings;
+        shared.frozen_states = settings.frozen_states.tied_by(&self.ties);
+        shared
+    }
+
     /// The sum of some amounts over the states of each shared emission.
     fn pooled(&self, amounts: &[f32; N]) -> [f32; G] {
         let mut sums = [0.0; G];
@@ -88,6 +95,12 @@ impl<const N: usize, const G: usize, E: Learnable<G>> Learnable<N> for Tied<N, G
         if sharing.max_by_key(|(_, usage)| usage.to_bits()).is_some_and(|(busiest, _)| busiest == state) {
             self.inner.decay(statistics, self.tie(state), share, &self.pooled(usage));
         }
+    }
+}
+
+impl<E> Weighted<E> {
+    fn inner_settings(&self, settings: &MStep) -> MStep {
+        *settings
     }
 }
 

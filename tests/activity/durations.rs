@@ -31,13 +31,16 @@ fn the_decoded_path_is_the_best_of_all_that_are_allowed() {
         let length = 1 + case % 8;
         let (symbols, mut beliefs) = (sampled(activity.model(), length, &mut *rng), [[0.0; 3]; 8]);
         activity.smooth(&symbols, &mut beliefs, &mut Room::new()).unwrap();
-        let score = |path: &[u8]| path.iter().zip(beliefs).map(|(&label, row)| row[usize::from(label)]).sum::<f32>();
+        let score =
+            |path: &[u8]| path.iter().zip(beliefs).map(|(&label, row)| row[usize::from(label)]).sum::<f32>();
         let every = (0..3u32.pow(length as u32))
             .map(|code| (0..length as u32).map(|t| (code / 3u32.pow(t) % 3) as u8).collect::<Vec<_>>());
         let best = every.filter(|path| is_allowed(&activity, path)).map(|path| score(&path)).reduce(f32::max);
         let path = decoded(&activity, &symbols);
         match best {
-            Some(best) => assert!(is_allowed(&activity, &path) && score(&path) > best - 1e-4, "{case} {path:?}"),
+            Some(best) => {
+                assert!(is_allowed(&activity, &path) && score(&path) > best - 1e-4, "{case} {path:?}")
+            }
             None => assert_eq!(stays(&path).len(), 1),
         }
     }
@@ -52,7 +55,8 @@ fn no_decoder_gives_a_short_stay() {
         activity.set_least_durations([(); 3].map(|()| 1 + below(longest, rng) as u16));
         let symbols = sampled(activity.model(), 500, &mut *rng);
         assert!(is_allowed(&activity, &decoded(&activity, &symbols)));
-        let (now, later) = (stays(&tracked(&activity, &symbols)), stays(&delayed::<5, _, _, _, _>(&activity, &symbols)));
+        let (now, later) =
+            (stays(&tracked(&activity, &symbols)), stays(&delayed::<5, _, _, _, _>(&activity, &symbols)));
         // Only the end of the stream may cut a stay short, and not if the delay is long enough to see it coming.
         assert!(keeps_durations(&activity, &now[..now.len() - 1]));
         assert!(keeps_durations(&activity, &later[..later.len() - usize::from(longest > 6)]));
@@ -82,6 +86,9 @@ fn decoding_names_the_memory_that_it_needs() {
     assert_eq!(refused, Err(Error::Workspace { needed: 772, given: 771 }));
     activity.decode(&symbols, &mut labels, &mut Workspace::<772>::new()).unwrap();
     assert_eq!(labels[..], decoded(&activity, &symbols));
-    assert_eq!(activity.decode(&symbols, &mut [0; 49], &mut Room::new()), Err(Error::Buffer { needed: 50, given: 49 }));
+    assert_eq!(
+        activity.decode(&symbols, &mut [0; 49], &mut Room::new()),
+        Err(Error::Buffer { needed: 50, given: 49 })
+    );
     assert_eq!(decoded(&activity, &symbols[..0]), [0; 0]);
 }

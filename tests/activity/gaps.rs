@@ -37,7 +37,10 @@ fn a_gap_of_any_length_keeps_the_accuracy_contract() {
             // A model that soon forgets has to be right however long the gap is.
             let memory = if case % 4 < 2 { length.min(1e3) } else { length };
             for (belief, alpha) in filter.belief().into_iter().zip(alpha) {
-                assert!((f64::from(belief) - (alpha - total).exp()).abs() <= 1e-4 + 1e-7 * memory, "{case} {gap}");
+                assert!(
+                    (f64::from(belief) - (alpha - total).exp()).abs() <= 1e-4 + 1e-7 * memory,
+                    "{case} {gap}"
+                );
             }
             filter.update(&hmm, 1).unwrap();
         }
@@ -56,9 +59,13 @@ fn a_state_left_far_behind_can_still_be_the_answer() {
 
 #[test]
 fn a_refused_gap_changes_nothing() {
-    let hmm = hmm! { initial: [1, 0], transition: [[0, 1], [0, 0]], end: [0, 1], emission: [[0.5, 0.5], [1, 0]] };
+    let hmm =
+        hmm! { initial: [1, 0], transition: [[0, 1], [0, 0]], emission: [[0.5, 0.5], [1, 0]], end: [0, 1] };
     let mut filter = Filter::new();
-    assert_eq!(filter.skip(&hmm, 1, &mut Workspace::<67>::new()), Err(Error::Workspace { needed: 68, given: 67 }));
+    assert_eq!(
+        filter.skip(&hmm, 1, &mut Workspace::<67>::new()),
+        Err(Error::Workspace { needed: 68, given: 67 })
+    );
     for gap in [3, 1_000] {
         let error = filter.skip(&hmm, gap, &mut Workspace::<68>::new());
         assert!(matches!(error, Err(Error::Impossible { at }) if at.position == u64::from(gap) - 1));

@@ -34,7 +34,9 @@ fn a_label_is_the_same_as_zero_likelihood_outside_its_chain() -> Result<(), Erro
             let label = rng.next_u32().is_multiple_of(2).then_some(LABEL_OF[usize::from(state)]);
             let allows = |state: usize| label.is_none_or(|label| label == LABEL_OF[state]);
             rows.push(activity.row(symbol, label)?);
-            masked.push(from_fn(|state| if allows(state) { hmm.emission()[state][usize::from(symbol)] } else { 0.0 }));
+            masked.push(from_fn(|state| {
+                if allows(state) { hmm.emission()[state][usize::from(symbol)] } else { 0.0 }
+            }));
         }
         let (decoder, mut path) = (chains::Viterbi::new(&hmm), [0; 70]);
         let best = decoder.decode(&rows, &mut path, workspace)?;

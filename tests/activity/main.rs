@@ -31,14 +31,16 @@ fn random_model(leaving: f32, has_end: bool, rng: &mut impl Rng) -> Hmm {
     let end = [(); 6].map(|()| if has_end { 0.1 * chance() } else { 0.0 });
     let moves = std::array::from_fn(|state| {
         let is_last = [2, 4, 5].contains(&state);
-        let (next, linked) = if is_last { (0.0, links[LABEL_OF[state]].iter().sum()) } else { (chance(), 0.0) };
+        let (next, linked) =
+            if is_last { (0.0, links[LABEL_OF[state]].iter().sum()) } else { (chance(), 0.0) };
         [1.0 - (next + linked + end[state]), next]
     });
     let emission = [(); 6].map(|()| {
         let row = [(); 4].map(|()| 0.01 + uniform(rng).powi(3));
         row.map(|entry| entry / row.iter().sum::<f32>())
     });
-    let chains = Chains::joined([0.5, 0.0, 0.1, 0.3, 0.1, 0.0], LENGTHS, moves, links, has_end.then_some(end));
+    let chains =
+        Chains::joined([0.5, 0.0, 0.1, 0.3, 0.1, 0.0], LENGTHS, moves, links, has_end.then_some(end));
     Model::from_parts(chains.unwrap(), Categorical::new(emission).unwrap())
 }
 
@@ -57,7 +59,13 @@ fn tracked<const N: usize, const K: usize, E: microhmm::Emissions<N>, const WIDT
 }
 
 /// Those that come after `LAG` readings.
-fn delayed<const LAG: usize, const N: usize, const K: usize, E: microhmm::Emissions<N>, const WIDTH: usize>(
+fn delayed<
+    const LAG: usize,
+    const N: usize,
+    const K: usize,
+    E: microhmm::Emissions<N>,
+    const WIDTH: usize,
+>(
     activity: &Activity<N, K, E, WIDTH>,
     readings: &[impl microhmm::Observation<N, E::Reading> + Copy],
 ) -> Vec<u8> {

@@ -33,7 +33,10 @@ struct Trial {
 fn trials() -> Vec<Trial> {
     let trial = |rows: &[csv::StringRecord]| Trial {
         person: rows[0][0].parse().unwrap(),
-        labels: rows.iter().map(|row| LABELS.iter().position(|&name| name == &row[2]).unwrap() as u8).collect(),
+        labels: rows
+            .iter()
+            .map(|row| LABELS.iter().position(|&name| name == &row[2]).unwrap() as u8)
+            .collect(),
         readings: rows.iter().map(|row| from_fn(|axis| row[3 + axis].parse().unwrap())).collect(),
     };
     records("activities.csv").chunk_by(|a, b| (&a[0], &a[1]) == (&b[0], &b[1])).map(trial).collect()
@@ -56,12 +59,18 @@ fn trained((weight, iterations): (f32, u32), trials: &[&Trial]) -> Watch {
 }
 
 fn right(trials: &[&Trial], decode: impl Fn(&[[f32; AXES]]) -> Vec<u8>) -> usize {
-    let in_trial = |trial: &&Trial| decode(&trial.readings).iter().zip(&trial.labels).filter(|(a, b)| a == b).count();
+    let in_trial =
+        |trial: &&Trial| decode(&trial.readings).iter().zip(&trial.labels).filter(|(a, b)| a == b).count();
     trials.iter().map(in_trial).sum()
 }
 
 /// The sum of a `score` over each person's trials but the first two, with the model that has learnt from those.
-fn personalised(watch: &Watch, strength: f32, trials: &[&Trial], score: impl Fn(&Watch, &[&Trial]) -> usize) -> usize {
+fn personalised(
+    watch: &Watch,
+    strength: f32,
+    trials: &[&Trial],
+    score: impl Fn(&Watch, &[&Trial]) -> usize,
+) -> usize {
     let of_person = |own: &[&Trial]| {
         let mut personal = watch.clone();
         personal.personalise(&trainer(1), strength, &rows(watch, &own[..2]), &mut Room::new()).unwrap();
@@ -71,7 +80,10 @@ fn personalised(watch: &Watch, strength: f32, trials: &[&Trial], score: impl Fn(
 }
 
 fn grid(weights: &[f32], iterations: &[u32]) -> Vec<(f32, u32)> {
-    weights.iter().flat_map(|&weight| iterations.iter().map(move |&iterations| (weight, iterations))).collect()
+    weights
+        .iter()
+        .flat_map(|&weight| iterations.iter().map(move |&iterations| (weight, iterations)))
+        .collect()
 }
 
 #[test]
@@ -89,7 +101,9 @@ fn activities_of_people_not_trained_on() {
             .map(|settings| (settings, trained(settings, a), trained(settings, b)))
             .max_by_key(|(_, of_a, of_b)| whole(of_a, b) + whole(of_b, a))
             .unwrap();
-        let gain = |&strength: &f32| personalised(&of_a, strength, b, whole) + personalised(&of_b, strength, a, whole);
+        let gain = |&strength: &f32| {
+            personalised(&of_a, strength, b, whole) + personalised(&of_b, strength, a, whole)
+        };
         let strength = [1.0, 3.0, 10.0, 30.0].into_iter().max_by_key(gain).unwrap();
         println!("fold {fold}: weight and iterations {settings:?}, strength {strength}");
 
@@ -101,13 +115,17 @@ fn activities_of_people_not_trained_on() {
             test.iter().map(|trial| trial.labels.len()).sum(),
             personalised(&watch, strength, test, |_, later| whole(&watch, later)),
             personalised(&watch, strength, test, whole),
-            personalised(&watch, strength, test, |_, later| later.iter().map(|trial| trial.labels.len()).sum()),
+            personalised(&watch, strength, test, |_, later| {
+                later.iter().map(|trial| trial.labels.len()).sum()
+            }),
         ];
         sums = from_fn(|index| sums[index] + counts[index]);
     }
     let [whole, later, now, rows, before, after, other_rows] = sums.map(|sum| sum as f64);
-    let ([whole, later, now], [before, after]) =
-        ([whole, later, now].map(|right| 100.0 * right / rows), [before, after].map(|right| 100.0 * right / other_rows));
+    let ([whole, later, now], [before, after]) = (
+        [whole, later, now].map(|right| 100.0 * right / rows),
+        [before, after].map(|right| 100.0 * right / other_rows),
+    );
     println!("{} bytes, and {} as an image", size_of::<Watch>(), Watch::IMAGE_LEN);
     println!("whole trials {whole:.2}%, after 2 s {later:.2}%, at once {now:.2}%");
     println!("each wearer's later trials: {before:.2}%, and {after:.2}% after learning from the first two");
@@ -123,8 +141,11 @@ type Countdown = Activity<22, 1, Weighted<Categorical<22, 6>>>;
 
 fn cycles() -> Vec<Cycle> {
     let quantiser = Quantiser::new([20.0f32, 60.0, 150.0, 300.0, 1_000.0]).unwrap();
-    let symbol = |row: &csv::StringRecord| quantiser.symbol(row[1].parse().ok()?).map(|symbol| symbol as u8);
-    records("washer.csv").chunk_by(|a, b| a[0] == b[0]).map(|rows| rows.iter().map(symbol).collect()).collect()
+    let symbol = |row: &csv::StringRecord| quantiser.symbol(row[1].parse().ok()?);
+    records("washer.csv")
+        .chunk_by(|a, b| a[0] == b[0])
+        .map(|rows| rows.iter().map(symbol).collect())
+        .collect()
 }
 
 #[test]
@@ -146,7 +167,8 @@ fn a_washer_stays_in_each_state_for_a_minute() {
         for (name, decode) in decoders {
             let all: Vec<_> = test.iter().map(|cycle| stays(&decode(cycle))).collect();
             let is_short = |stay: &&(usize, usize)| stay.1 < MINUTE;
-            let (count, short) = (all.iter().flatten().count(), all.iter().flatten().filter(is_short).count());
+            let (count, short) =
+                (all.iter().flatten().count(), all.iter().flatten().filter(is_short).count());
             let cut_off = all.iter().filter_map(|stays| stays.last()).filter(is_short).count();
             println!("least {least}, {name}: {count} stays, {short} under a minute, {cut_off} of them last");
             assert!(count > 4 * test.len());
@@ -179,9 +201,13 @@ fn the_time_left_in_a_wash() {
     let cycles = cycles();
     let (train, test) = cycles.split_at(12);
     let (a, b) = train.split_at(6);
-    let held_out = |&settings: &_| (countdown_error(settings, a, b) + countdown_error(settings, b, a)).to_bits();
+    let held_out =
+        |&settings: &_| (countdown_error(settings, a, b) + countdown_error(settings, b, a)).to_bits();
     let settings = grid(&[0.06, 0.125, 0.25, 0.5, 1.0], &[0, 10]).into_iter().min_by_key(held_out).unwrap();
     let error = countdown_error(settings, train, test);
-    println!("{} bytes, weight and iterations {settings:?}: off by {error:.2} minutes", size_of::<Countdown>());
+    println!(
+        "{} bytes, weight and iterations {settings:?}: off by {error:.2} minutes",
+        size_of::<Countdown>()
+    );
     assert!(size_of::<Countdown>().max(Countdown::IMAGE_LEN) <= 1024 && error <= 3.0);
 }

@@ -20,7 +20,9 @@ fn recording(seed: u64) -> Vec<(u8, usize)> {
 }
 
 fn labelled(activity: &Symbols, log: &[(u8, usize)], every: usize) -> Vec<Row<u8>> {
-    let row = |(t, &(symbol, label)): (usize, _)| activity.row(symbol, t.is_multiple_of(every).then_some(label)).unwrap();
+    let row = |(t, &(symbol, label)): (usize, _)| {
+        activity.row(symbol, t.is_multiple_of(every).then_some(label)).unwrap()
+    };
     log.iter().enumerate().map(row).collect()
 }
 
@@ -33,7 +35,8 @@ fn trainer() -> Trainer {
 }
 
 fn share_right(labels: &[u8], log: &[(u8, usize)]) -> f32 {
-    labels.iter().zip(log).filter(|&(&found, &(_, label))| label == found.into()).count() as f32 / log.len() as f32
+    labels.iter().zip(log).filter(|&(&found, &(_, label))| label == found.into()).count() as f32
+        / log.len() as f32
 }
 
 fn accuracy(activity: &Symbols, log: &[(u8, usize)]) -> f32 {
@@ -74,8 +77,9 @@ fn a_label_without_rows_or_states_is_never_given() {
 
 #[test]
 fn with_no_labels_the_chains_become_phases() {
-    let phases = [(0, 0), (1, 1), (2, 2)].into_iter().zip([50, 15, 30]);
-    let (mut activity, log) = (blank(), phases.flat_map(|(step, length)| vec![step; length]).collect::<Vec<_>>());
+    let phases = [(0, 0), (1, 1), (2, 2)].into_iter().zip([51, 30, 14]);
+    let (mut activity, log) =
+        (blank(), phases.flat_map(|(step, length)| vec![step; length]).collect::<Vec<_>>());
     let rows: Vec<_> = log.iter().map(|step| activity.row(step.0, None).unwrap()).collect();
     activity.fit(&trainer(), &vec![rows; 10], &mut Room::new()).unwrap();
     assert_eq!(accuracy(&activity, &log), 1.0);
@@ -89,7 +93,9 @@ fn gaussians_need_no_scaling_and_follow_a_new_wearer() {
         let mut sensed = |seed: u64, shift: f32, has_labels: bool| {
             let row = |(level, label)| {
                 let value = offset + unit * (f32::from(level) + shift + 0.5 * (uniform(rng) + uniform(rng)));
-                shape.row([if below(20, rng) == 0 { f32::NAN } else { value }], has_labels.then_some(label)).unwrap()
+                shape
+                    .row([if below(20, rng) == 0 { f32::NAN } else { value }], has_labels.then_some(label))
+                    .unwrap()
             };
             recording(seed).into_iter().map(row).collect::<Vec<_>>()
         };
@@ -106,11 +112,17 @@ fn gaussians_need_no_scaling_and_follow_a_new_wearer() {
 #[test]
 fn bad_input_is_named_and_changes_nothing() {
     let (mut activity, workspace) = (blank(), &mut Room::new());
-    assert_eq!(Symbols::new([3, 2, 2], *activity.model().emissions()), Err(Error::Lengths { sum: 7, states: 6 }));
+    assert_eq!(
+        Symbols::new([3, 2, 2], *activity.model().emissions()),
+        Err(Error::Lengths { sum: 7, states: 6 })
+    );
     assert_eq!(activity.row(0u8, Some(3)), Err(Error::NoSuchLabel { value: 3, labels: 3 }));
     let (good, bad) = (labelled(&activity, &recording(1), 1), labelled(&activity, &[(0, 0), (9, 0)], 1));
     let at = Location { sequence: Some(1), position: 1 };
-    assert_eq!(activity.fit(&trainer(), &[good.clone(), bad], workspace), Err(Error::Symbol { value: 9, symbols: 4, at }));
+    assert_eq!(
+        activity.fit(&trainer(), &[good.clone(), bad], workspace),
+        Err(Error::Symbol { value: 9, symbols: 4, at })
+    );
     assert_eq!(activity.fit(&trainer(), &[good[..0].to_vec()], workspace), Err(Error::NoData));
     assert!(matches!(activity.personalise(&trainer(), -1.0, &[good], workspace), Err(Error::Setting { .. })));
     assert_eq!(activity, blank());
@@ -133,7 +145,10 @@ fn an_image_holds_the_chains_and_the_least_durations() {
         assert!(loaded.load(&damaged).is_err() && loaded.load(&image[..byte]).is_err());
     }
     let mut other = [0; Symbols::IMAGE_LEN];
-    assert!(matches!(loaded.load(saved.model().save(&mut other).unwrap()), Err(Error::Image(ImageFault::Kind { .. }))));
+    assert!(matches!(
+        loaded.load(saved.model().save(&mut other).unwrap()),
+        Err(Error::Image(ImageFault::Kind { .. }))
+    ));
     assert_eq!(loaded, start);
     loaded.load(&image).unwrap();
     assert_eq!(loaded, saved);

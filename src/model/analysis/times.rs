@@ -15,7 +15,7 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// ```
     /// use microhmm::hmm;
     ///
-    /// let hmm = hmm! { initial: [1, 0], transition: [[0.75, 0.25], [0, 0.5]], end: [0, 0.5], emission: [[1], [1]] };
+    /// let hmm = hmm! { initial: [1, 0], transition: [[0.75, 0.25], [0, 0.5]], emission: [[1], [1]], end: [0, 0.5] };
     /// assert_eq!(hmm.times_to_end(), [5.0, 1.0]);
     /// ```
     pub fn times_to_end(&self) -> [f32; N] {

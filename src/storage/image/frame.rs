@@ -23,6 +23,7 @@ pub enum Kind {
     Quantiser = 4,
     ScaledCodebook = 9,
     Codebook = 5,
+    Activity = 28,
 }
 
 /// What the code of a model, counts or an adaptation gains if the transitions are chains.
@@ -71,9 +72,11 @@ impl Frame {
         Description { parts, count }: Description,
         body_words: usize,
     ) -> Self {
-        let code = kind as u16 + if width > 0 { OF_CHAINS } else { 0 } + (parts[0][0] << 8);
+        // An activity has one code, and gives its width even if that is 0.
+        let is_activity = matches!(kind, Kind::Activity);
+        let code = kind as u16 + if width > 0 && !is_activity { OF_CHAINS } else { 0 } + (parts[0][0] << 8);
         let mut frame = Self::start(code, [half(states), parts[0][1]], body_words);
-        if width > 0 {
+        if width > 0 || is_activity {
             frame.push(joined([half(width), half(chains)]));
         }
         let mut part = 1;

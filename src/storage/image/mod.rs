@@ -3,6 +3,7 @@
 //! A load reads the bytes twice: first to check them, and only then to overwrite. So it needs no
 //! copy of what it loads, and changes nothing if it fails.
 
+mod activity;
 mod adapter;
 mod counts;
 mod emissions;

@@ -25,7 +25,7 @@ use microhmm::{
 use trials::{AXES, LABELS, Trial};
 
 const STATES: usize = 20;
-const WEIGHT: f32 = 0.025;
+const WEIGHT: f32 = 0.05;
 /// Two seconds.
 const DELAY: usize = 20;
 const COLUMNS: usize = 100;

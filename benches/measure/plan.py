@@ -26,6 +26,7 @@ FILTER = Run("FILTER_UPDATE", piece=1)
 ACCUMULATOR = Run("ACCUMULATE", piece=1, finish="ACCUMULATOR_FINISH")
 ADAPTER = Run("ADAPT", piece=1, finish="LEARN")
 CLASSIFIER = Run("CLASSIFIER_UPDATE", piece=1)
+TRACKER = Run("TRACKER_UPDATE", piece=1)
 ONLINE_VITERBI = Run("ONLINE_VITERBI", piece=1)
 FIXED_LAG = Run("FIXED_LAG", piece=1)
 POSTERIORS = Run("POSTERIORS")
@@ -49,6 +50,7 @@ SEQUENCES = {
     "the same, `accelerated`": Run("ACCELERATED_FIT"),
     "the same with one restart": Run("RESTARTED_FIT"),
     "`Hmm::equal_split`": Run("EQUAL_SPLIT"),
+    "`Activity::decode`, 2 labels": Run("ACTIVITY_DECODE"),
     "`Bank::classify`, 4 classes": Run("CLASSIFY"),
     "`Quantiser::from_readings`": Run("CHOOSE_CUTS"),
     "`Codebook::from_readings`": Run("K_MEANS"),
@@ -69,6 +71,8 @@ STREAMS = {
     "`Adapter::push`, window 64": ADAPTER,
     "`Adapter::record` alone": Run("ADAPTER_RECORD", piece=1, between="LEARN_IF_FULL"),
     "`Classifier::update`, 4 classes": CLASSIFIER,
+    "`Tracker::update`, 2 labels": TRACKER,
+    "`DelayedTracker::push`, lag 8": Run("DELAYED_TRACKER", piece=1),
     "`Quantiser::symbol`": Run("QUANTISE", piece=1),
     "`Latch::update`": Run("LATCH", piece=1),
     "`Codebook::symbol`": Run("NEAREST_CENTRE", piece=1),
@@ -78,6 +82,10 @@ SINGLE_CALLS = {
     "`Trainer::reestimate`, the M step": Run("M_STEP", after=(E_STEP,)),
     "`Viterbi::new`": Run("VITERBI_NEW"),
     "`Classifier::verdict`": Run("VERDICT", after=(CLASSIFIER,)),
+    "`Filter::skip`, 1,000 readings": Run("SHORT_GAP"),
+    "`Filter::skip`, 1,000,000 readings": Run("LONG_GAP"),
+    "`Tracker::time_to_change`": Run("TIME_TO_CHANGE", after=(TRACKER,)),
+    "`Tracker::time_to_end`": Run("TIME_TO_END", after=(TRACKER,)),
     "`Hmm::stationary`": Run("STATIONARY"),
     "`Hmm::bic`": Run("BIC", after=(FILTER,)),
     "`Hmm::save`": Run("SAVE_MODEL"),

@@ -2,7 +2,10 @@
 
 use core::{array, hint::black_box, ops::Range};
 
-use microhmm::*;
+use microhmm::{
+    activity::{Activity, DelayedTracker, Tracker},
+    *,
+};
 use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
 
 use crate::{
@@ -22,6 +25,7 @@ const FIVE_ITERATIONS: Trainer = ONE_ITERATION.max_iterations(5);
 
 pub struct MoreInputs {
     classes: [Hmm<N, M>; CLASSES],
+    activity: Activity<N, 2, Categorical<N, M>>,
     quantiser: Quantiser<i16, { M - 1 }>,
     codebook: Codebook<i16, M, AXES>,
     likelihoods: Series<[f32; N]>,
@@ -37,6 +41,7 @@ impl MoreInputs {
         let cuts = array::from_fn(|cut| cut as i16 * BIN + BIN / 2);
         Self {
             classes: array::from_fn(|class| Hmm::fully_connected(rng(class as u64))),
+            activity: Activity::new([N / 2, N - N / 2], *hmm.emissions()).unwrap(),
             quantiser: Quantiser::new(cuts).unwrap().with_hysteresis(BIN / 10).unwrap(),
             codebook: Codebook::new(array::from_fn(point)).unwrap(),
             likelihoods: Series::new(|t| emission.map(|row| row[usize::from(samples[t].1)])),
@@ -67,6 +72,8 @@ pub struct More {
     fixed_lag: FixedLag<N, LAG>,
     online: OnlineViterbi<N, BLOCK>,
     classifier: Classifier<N, CLASSES>,
+    tracker: Tracker<N>,
+    delayed: DelayedTracker<N, LAG>,
     latch: Latch,
     small: Workspace<1024>,
     image: [u8; Adapter::<N, M, BLOCK>::IMAGE_LEN],
@@ -118,6 +125,10 @@ jobs! { |inputs, state|
         let (symbols, gamma) = paired(&inputs.readings, &mut state.more.gamma);
         keep(inputs.hmm.posteriors(symbols, gamma, &mut state.workspace)?)
     },
+    ACTIVITY_DECODE => {
+        let (symbols, path) = paired(&inputs.readings, &mut state.path);
+        keep(inputs.more.activity.decode(symbols, path, &mut state.workspace)?)
+    },
     CLASSIFY => keep(inputs.more.bank().classify(inputs.readings.selected())?),
     PLAIN_FIT => keep(FIVE_ITERATIONS.fit(&mut inputs.hmm, &[inputs.readings.selected()], &mut state.workspace)?),
     ACCELERATED_FIT =>
@@ -152,6 +163,8 @@ jobs! { |inputs, state|
         state.more.adapter.learn(&mut inputs.hmm, black_box(&ADAPTATION))?
     },
     CLASSIFIER_UPDATE => state.more.classifier.update(&inputs.more.bank(), inputs.readings.current)?,
+    TRACKER_UPDATE => keep(state.more.tracker.update(&inputs.more.activity, inputs.readings.current)?),
+    DELAYED_TRACKER => keep(state.more.delayed.push(&inputs.more.activity, inputs.readings.current)?),
     QUANTISE => keep(inputs.more.quantiser.symbol(inputs.more.points.current[0])),
     LATCH => keep(state.more.latch.update(&inputs.more.quantiser, inputs.more.points.current[0])),
     NEAREST_CENTRE => keep(inputs.more.codebook.symbol(&inputs.more.points.current)),
@@ -163,6 +176,10 @@ jobs! { |inputs, state|
     M_STEP => Trainer::new().reestimate(&mut inputs.hmm, &state.more.counts),
     VITERBI_NEW => keep(Viterbi::new(&inputs.hmm)),
     VERDICT => keep(state.more.classifier.verdict(&inputs.more.bank())),
+    SHORT_GAP => state.filter.skip(&inputs.hmm, black_box(1_000), &mut state.workspace)?,
+    LONG_GAP => state.filter.skip(&inputs.hmm, black_box(1_000_000), &mut state.workspace)?,
+    TIME_TO_CHANGE => state.more.tracker.time_to_change(&inputs.more.activity),
+    TIME_TO_END => state.more.tracker.time_to_end(&inputs.more.activity),
     STATIONARY => keep(inputs.hmm.stationary()),
     BIC => inputs.hmm.bic(state.filter.likelihood(), inputs.readings.selected().len()),
     SAVE_MODEL => keep(inputs.hmm.save(&mut state.more.image)?),

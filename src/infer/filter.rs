@@ -64,8 +64,8 @@ impl<const N: usize> Filter<N> {
 
     /// Passes over a gap, as after a sleep: the same as `readings` missing ones, to within rounding.
     ///
-    /// A gap of up to 4N readings is taken step by step. A longer one takes at most (N³ + N²) log₂ `readings`
-    /// multiplications. The workspace needs 16N² + 4 bytes, whatever the gap.
+    /// A gap of up to 64N readings is taken step by step, which is about as quick. A longer one takes at most
+    /// (N³ + N²) log₂ `readings` multiplications. The workspace needs 16N² + 4 bytes, whatever the gap.
     ///
     /// ```
     /// use microhmm::{Filter, Workspace, hmm};
@@ -91,7 +91,7 @@ impl<const N: usize> Filter<N> {
             .and_then(|memory| bytemuck::try_cast_slice_mut(memory.get_mut(..4 * N * N)?).ok()?.first_mut());
         let powers = powers.ok_or(Error::Workspace { needed: 16 * N * N + 4, given: BYTES })?;
         let (mut after, position) = (self.clone(), self.position.wrapping_add(readings.into()));
-        let outcome = if readings as usize <= 4 * N {
+        let outcome = if readings as usize <= 64 * N {
             (0..readings).try_for_each(|_| after.miss(hmm).ok())
         } else {
             // The first step may be the start, and the last leaves α in the form that is quickest to go on from.

@@ -21,7 +21,7 @@ fn a_gap_of_any_length_keeps_the_accuracy_contract() {
     for case in 0..120 {
         let hmm = random_model([0.3, 1e-2, 1e-5, 1e-30][case % 4], case % 3 == 0, rng);
         let ln = |row: [f32; 6]| row.map(|entry| f64::from(entry).ln());
-        for gap in [0, 1, 24, 25, 26, 27, 1_000, 65_537, 3_000_001, 100_000_000, u32::MAX] {
+        for gap in [0, 1, 384, 385, 386, 1_026, 65_537, 3_000_001, 100_000_000, u32::MAX] {
             let mut filter = Filter::new();
             filter.update(&hmm, 2).unwrap();
             filter.skip(&hmm, gap, workspace).unwrap();

@@ -216,7 +216,7 @@ fn scale_to_one<const N: usize>(
     out: &mut [f32; N],
 ) -> Option<(i32, bool)> {
     let bits_of =
-        |state: usize| if allowed.contains(&state) { likelihoods[state].to_bits() << 1 >> 1 } else { 0 };
+        |state: usize| if allowed.contains(&state) { likelihoods[state % N].to_bits() << 1 >> 1 } else { 0 };
     let top = exponent_of(f32::from_bits((0..N).map(bits_of).fold(0, u32::max))) + 1;
     let mut has_dropped = false;
     for (state, out) in out.iter_mut().enumerate() {
@@ -239,7 +239,7 @@ fn exponentiate<const N: usize>(
     allowed: Range<usize>,
     out: &mut [f32; N],
 ) -> (i32, bool) {
-    let log_of = |state: usize| if allowed.contains(&state) { logarithms[state] } else { Log2::OF_ZERO };
+    let log_of = |state: usize| if allowed.contains(&state) { logarithms[state % N] } else { Log2::OF_ZERO };
     // If every state is ruled out, each is then far below the top.
     let top = (0..N).map(|state| log_of(state).whole()).fold(Log2::OF_ZERO.whole() / 2, i32::max) + 1;
     let mut has_dropped = false;

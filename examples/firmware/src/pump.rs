@@ -51,12 +51,16 @@ pub fn levels(seed: u64) -> impl Iterator<Item = u16> {
 /// Checks, on readings that it has not seen, that `adapted` has come most of the way from the
 /// factory model to the true one.
 pub fn check_adaptation(adapted: &Model) -> Result<(), Error> {
-    let (factory, adapted, best) = (score(&FACTORY)?, score(adapted)?, score(&INSTALLED)?);
+    check_gap(score(&FACTORY)?, score(adapted)?, score(&INSTALLED)?);
+    Ok(())
+}
+
+/// The same, given each model's score.
+pub fn check_gap(factory: f32, adapted: f32, best: f32) {
     defmt::info!("nats a reading on new data: factory {}, adapted {}, true model {}", factory, adapted, best);
     let closed = (100.0 * (adapted - factory) / (best - factory)) as i32;
     defmt::info!("adaptation closed {}% of the gap", closed);
     defmt::assert!(closed >= 90);
-    Ok(())
 }
 
 fn score(hmm: &Model) -> Result<f32, Error> {

@@ -15,7 +15,7 @@ use crate::support::{
 
 /// Long enough for every periodic chore of the backward pass.
 const LONGEST: usize = 270;
-const CASES: usize = setting(option_env!("MICROHMM_ROUNDS"), 2) * Family::ALL.len();
+pub const CASES: usize = setting(option_env!("MICROHMM_ROUNDS"), 2) * Family::ALL.len();
 /// Holds the rows of short sequences, and makes long ones take checkpoints.
 type Room = Workspace<2048>;
 

@@ -10,17 +10,19 @@ mod support {
     pub mod contract;
     pub mod data;
     pub mod families;
+    pub mod gaussian;
     pub mod oracle;
     pub mod trial;
 }
 
 mod checks;
+mod emissions;
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
 use microhmm::{
     Accumulator, Adapter, Counts, Filter, FixedLag, OnlineViterbi, ScaledRow, Training, Viterbi, Workspace,
-    chains,
+    chains, gaussian,
 };
 #[cfg(target_arch = "riscv32")]
 use riscv_rt::entry;
@@ -45,6 +47,7 @@ static mut NEW_STATES: (
         chains::Accumulator<3, 2, 8, 2>,
         chains::Adapter<3, 2, 8, 2>,
     ),
+    (gaussian::Training<3, 2>, gaussian::Accumulator<3, 2, 8>, gaussian::Adapter<3, 2, 8>),
 ) = (
     (
         Workspace::new(),
@@ -56,6 +59,7 @@ static mut NEW_STATES: (
     ),
     (Counts::new(), Training::new(), Accumulator::new(), Adapter::new()),
     (chains::Viterbi::BLANK, chains::Training::new(), chains::Accumulator::new(), chains::Adapter::new()),
+    (gaussian::Training::new(), gaussian::Accumulator::new(), gaussian::Adapter::new()),
 );
 
 #[entry]
@@ -90,11 +94,21 @@ fn main() -> ! {
         )*};
     }
     chains!((4, 2, 2), (8, 3, 1), (13, 7, 3), (25, 5, 2));
+    if const { STATES & 1 << 4 != 0 } {
+        emissions::gaussians::<4, 3>();
+    }
+    if const { STATES & 1 << 7 != 0 } {
+        emissions::combined::<7>();
+    }
+    if const { STATES & 1 << 13 != 0 } {
+        emissions::gaussian_chain::<13, 5>();
+    }
     // The Cortex-M4F's assembly lays out its registers anew for each N.
     macro_rules! kernels {
         ($($n:literal)*) => {$(
             if const { cfg!(target_abi = "eabihf") && STATES & 1 << $n != 0 } {
                 checks::kernel::<$n>();
+                emissions::densities::<$n>();
             }
         )*};
     }

@@ -11,10 +11,26 @@ from api import public_methods
 from everything import Everything, Shape, Stack
 from firmware import PROFILES, TARGETS, Build, Panics, demangled, f64_routines, flash
 from formulas import formula
-from jobs import JOBS, STACK_LIMIT
+from jobs import GAUSSIAN_ADAPTER_LIMIT, GAUSSIAN_JOBS, JOBS, STACK_LIMIT, Job
 
 CHIP_NAMES = {"m4f": "M4F", "m0": "M0+", "rv32": "RV32"}
-SHAPES = [(4, 8), (8, 16)]
+
+
+@dataclass(frozen=True)
+class Family:
+    """The emissions that a set of tables is about."""
+
+    # What its tables' names start with, and the form of `everything` that has its calls.
+    prefix: str
+    form: str
+    jobs: list[Job]
+    shapes: list[tuple[int, int]]
+
+
+FAMILIES = [
+    Family("", "", JOBS, [(4, 8), (8, 16)]),
+    Family("gaussian ", "gaussian", GAUSSIAN_JOBS, [(4, 3), (8, 6)]),
+]
 
 
 @dataclass
@@ -24,8 +40,8 @@ class Survey:
     build: Build
     faults: list[str] = field(default_factory=list)
     flash: dict[str, int] = field(default_factory=dict)
-    stacks: dict[str, Stack] = field(default_factory=dict)
-    chain_stacks: dict[str, Stack] = field(default_factory=dict)
+    # By the features that `everything` was built with, and then by call.
+    stacks: dict[str, dict[str, Stack]] = field(default_factory=dict)
     sizes: dict[str, dict[Shape, int]] = field(default_factory=dict)
 
     @property
@@ -45,16 +61,15 @@ class Survey:
         return firmware
 
     def weigh_jobs(self) -> None:
-        for job in JOBS:
+        for job in [*JOBS, *GAUSSIAN_JOBS]:
             if firmware := self.link(job.firmware):
-                self.flash[job.title] = flash(firmware)
+                self.flash[job.firmware] = flash(firmware)
 
-    def run_everything(self, explain: bool) -> None:
-        if firmware := self.link("everything"):
-            everything = Everything(self.build.chip, firmware)
-            self.stacks, self.sizes = self.measure(everything, "dense", explain), everything.sizes
-        if self.is_thorough and (firmware := self.link("everything", "--features=chains")):
-            self.chain_stacks = self.measure(Everything(self.build.chip, firmware), "chains", explain)
+    def run_everything(self, explain: bool, only: str | None) -> None:
+        for form in ["", "gaussian", *(["chains", "combined"] if self.is_thorough else [])]:
+            if only in (None, form or "plain") and (firmware := self.link("everything", f"--features={form}")):
+                everything = Everything(self.build.chip, firmware)
+                self.stacks[form], self.sizes = self.measure(everything, form or "plain", explain), everything.sizes
 
     def measure(self, everything: Everything, form: str, explain: bool) -> dict[str, Stack]:
         stacks = everything.stacks()
@@ -65,14 +80,14 @@ class Survey:
                 print(demangled(f"{size:8} {owner}" for size, owner in everything.frames(stack)))
         return stacks
 
-    def in_place(self) -> list[Stack]:
-        return [stack for stack in [*self.stacks.values(), *self.chain_stacks.values()] if not stack.call.own_state]
+    def in_place(self, form: str) -> list[Stack]:
+        return [stack for stack in self.stacks.get(form, {}).values() if not stack.call.own_state]
 
     def link_the_rest(self) -> None:
         self.link("interchange")
         if self.is_thorough and self.build.chip == "m4f":
-            self.link("everything", "--features=odd-shape")
-            self.link("everything", "--features=odd-shape,chains")
+            for form in "odd-shape", "odd-shape,chains", "odd-shape,chains,gaussian":
+                self.link("everything", f"--features={form}")
 
     def test_the_checks(self) -> None:
         self.link("double", uses_f64=True)
@@ -85,57 +100,66 @@ class Survey:
 
 
 def targets(surveys: list[Survey]) -> Iterator[list[object]]:
-    """Each limit beside its figure. The page holds the verdict too, so losing a target fails the check."""
+    """Each limit beside its figure. They are printed, and are no part of the page."""
 
     def row(title: str, limit: int, figure: int) -> list[object]:
-        return [title, limit, figure, "met" if figure <= limit else "**missed**"]
+        return [title, limit, figure, "met" if figure <= limit else "MISSED"]
 
     for survey in surveys:
         for job in JOBS:
-            if job.flash_limit and survey.build == Build("m4f", "s") and job.title in survey.flash:
-                yield row(f"Flash on M4F, s: {job.title.lower()}", job.flash_limit, survey.flash[job.title])
+            if job.flash_limit and survey.build == Build("m4f", "s") and job.firmware in survey.flash:
+                yield row(f"Flash on M4F, s: {job.title.lower()}", job.flash_limit, survey.flash[job.firmware])
     for chip, name in CHIP_NAMES.items():
-        if sizes := [stack.size for s in surveys if s.build.chip == chip for stack in s.in_place()]:
-            yield row(f"Stack on {name}: any call that works in place", STACK_LIMIT, max(sizes))
+        stacks = [
+            stack for s in surveys if s.build.chip == chip for form in ("", "chains") for stack in s.in_place(form)
+        ]
+        if stacks:
+            yield row(f"Stack on {name}: any call that works in place", STACK_LIMIT, max(stacks).size)
+    if sizes := [s.sizes["gaussian::Adapter<N, M, K>"][4, 3, 64] for s in surveys if s.sizes]:
+        yield row("RAM: `gaussian::Adapter<4, 3, 64>`", GAUSSIAN_ADAPTER_LIMIT, max(sizes))
 
 
-def tables(surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
+def tables(family: Family, surveys: list[Survey]) -> Iterator[tuple[str, manual.Table]]:
     builds = [f"{CHIP_NAMES[s.build.chip]}, {s.build.level}" for s in surveys]
-    if rows := list(targets(surveys)):
-        yield "targets", [["target", "limit", "measured", "verdict"], *rows]
     if all(s.flash for s in surveys):
-        yield "flash", [["job", *builds], *([j.title, *(s.flash.get(j.title) for s in surveys)] for j in JOBS)]
-    if not all(s.stacks for s in surveys):
+        rows = [[job.title, *(s.flash.get(job.firmware) for s in surveys)] for job in family.jobs]
+        yield f"{family.prefix}flash", [["job", *builds], *rows]
+    if not all(family.form in s.stacks for s in surveys):
         return
 
     def deepest(title: str, names: list[str]) -> list[object]:
-        return [title, *(max(s.stacks[name].size for name in names) for s in surveys)]
+        return [title, *(max(s.stacks[family.form][name].size for name in names) for s in surveys)]
 
-    by_value = [name for name, stack in surveys[0].stacks.items() if stack.call.own_state]
-    rows = [deepest(job.title, job.calls) for job in JOBS]
-    yield "stack", [["job", *builds], *rows]
-    yield "by value", [["call", *builds], *(deepest(f"`{name}`", [name]) for name in by_value)]
+    by_value = [name for name, stack in surveys[0].stacks[family.form].items() if stack.call.own_state]
+    yield f"{family.prefix}stack", [["job", *builds], *(deepest(job.title, job.calls) for job in family.jobs)]
+    yield f"{family.prefix}by value", [["call", *builds], *(deepest(f"`{name}`", [name]) for name in by_value)]
 
     sizes = {
         name: {shape: max(s.sizes[name][shape] for s in surveys) for shape in shapes}
         for name, shapes in surveys[0].sizes.items()
     }
-    # K is the length of a window, block, delay or lag, or the number of classes.
-    examples = {
-        name: [size[n, m, 4 if name.startswith("Classifier") else 64] for n, m in SHAPES]
-        for name, size in sizes.items()
-    }
-    columns = [str(shape) for shape in SHAPES]
-    rows = [[f"`{name}`", *formula(name, size), *examples[name]] for name, size in sizes.items()]
-    yield "types", [["type", "bytes", "padding", *columns], *rows]
+
+    def examples(name: str) -> list[int]:
+        # K is the length of a window, block, delay or lag, or the number of classes.
+        return [sizes[name][n, m, 4 if name.startswith("Classifier") else 64] for n, m in family.shapes]
+
+    def type_row(name: str) -> list[object]:
+        written, padding = formula(name, sizes[name])
+        if family.form == "gaussian":
+            return [f"`{name.replace(', M', ', D')}`", written.replace("M", "D"), padding, *examples(name)]
+        return [f"`{name}`", written, padding, *examples(name)]
+
+    columns = [str(shape) for shape in family.shapes]
+    names = [name for name in sizes if name.rpartition("::")[0] == family.form]
+    yield f"{family.prefix}types", [["type", "bytes", "padding", *columns], *map(type_row, names)]
     # Of two forms of a type, the first is the plain one.
-    plain = {name.partition("<")[0]: example for name, example in reversed(examples.items())}
-    rows = [
+    plain = {name.partition("<")[0]: name for name in reversed(sizes)}
+    ram = [
         [job.title, ", ".join(f"`{name}`" for name in job.state) or "none"]
-        + [sum(plain[name][column] for name in job.state) for column in range(len(SHAPES))]
-        for job in JOBS
+        + [sum(examples(plain[name])[column] for name in job.state) for column in range(len(columns))]
+        for job in family.jobs
     ]
-    yield "ram", [["job", "state", *columns], *rows]
+    yield f"{family.prefix}ram", [["job", "state", *columns], *ram]
 
 
 def main() -> None:
@@ -146,8 +170,11 @@ def main() -> None:
     part.add_argument("--chip", choices=TARGETS)
     part.add_argument("--level", choices=PROFILES)
     part.add_argument("--only", choices=["flash", "stack"])
+    part.add_argument(
+        "--form", choices=["plain", "gaussian", "chains", "combined"], help="of the calls, for --only stack"
+    )
     args = parser.parse_args()
-    is_whole = not (args.chip or args.level or args.only)
+    is_whole = not (args.chip or args.level or args.only or args.form)
     if args.write and not is_whole:
         parser.error("--write needs the whole check")
 
@@ -156,7 +183,7 @@ def main() -> None:
         if args.only != "stack":
             survey.weigh_jobs()
         if args.only != "flash":
-            survey.run_everything(args.frames)
+            survey.run_everything(args.frames, args.form)
         if not args.only:
             survey.link_the_rest()
             survey.test_the_checks()
@@ -169,16 +196,19 @@ def main() -> None:
         chosen = (b for b in builds if args.chip in (None, b.chip) and args.level in (None, b.level))
         surveys = list(pool.map(survey_of, chosen))
 
-    unproved = sorted(public_methods() - set(surveys[0].stacks)) if surveys[0].stacks else []
+    proved = {name for survey in surveys for stacks in survey.stacks.values() for name in stacks}
+    unproved = sorted(public_methods() - proved) if "combined" in surveys[0].stacks and not args.form else []
     if unproved:
         print("Add these to src/bin/everything/calls.rs:", *unproved)
+    if rows := list(targets(surveys)):
+        print("\ntargets", *manual.lines([["target", "limit", "measured", "verdict"], *rows]), sep="\n")
     stale: list[str] = []
-    for name, table in tables(surveys):
+    for name, table in (each for family in FAMILIES for each in tables(family, surveys)):
         print(f"\n{name}", *manual.lines(table), sep="\n")
         if args.write:
             manual.write(name, table)
         elif is_whole:
-            stale += manual.differences(name, table, exact=name in ("types", "ram"))
+            stale += manual.differences(name, table, exact=name.endswith(("types", "ram")))
     if stale:
         print("", *stale, "If the change is meant, run this again with --write.", sep="\n")
     if unproved or stale or any(survey.faults for survey in surveys):

@@ -9,7 +9,7 @@ from pathlib import Path
 from mcu_cost import STACK, STACK_SIZE, Machine
 from unicorn import UC_HOOK_BLOCK, UC_HOOK_MEM_WRITE
 
-STATE, INPUTS, REGION = 0x2000_0000, 0x2004_0000, 0x4_0000
+STATE, INPUTS, REGION = 0x2000_0000, 0x2008_0000, 0x8_0000
 SCENARIOS = ["dense", "left-right", "tiny entries", "invalid"]
 LENGTHS = [5, 200]
 

@@ -32,9 +32,15 @@ class Build:
         return f"{self.chip}, opt-level {self.level}"
 
     def link(self, name: str, *options: str) -> Path:
-        """Returns the linked file."""
+        """Returns the linked file. Only a link that fails is made again with the line numbers, which take time."""
+        try:
+            return self.link_with(name, options, "-Cdebuginfo=0")
+        except Panics:
+            return self.link_with(name, options, "--emit=obj")
+
+    def link_with(self, name: str, options: Iterable[str], flag: str) -> Path:
         command = ["cargo", "rustc", "--bin", name, "--message-format=json", *options]
-        command += ["--target", TARGETS[self.chip], "--profile", PROFILES[self.level], "--", "--emit=obj"]
+        command += ["--target", TARGETS[self.chip], "--profile", PROFILES[self.level], "--", flag]
         cargo = subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True, check=False)
         messages = [json.loads(line) for line in cargo.stdout.splitlines()]
         if cargo.returncode == 0:
@@ -43,7 +49,8 @@ class Build:
         code = re.search(r'"-o" "([^"]+)"', errors)
         if PANIC_SYMBOL not in errors or not code:
             raise SystemExit(errors + cargo.stderr)
-        raise Panics(demangled(sorted(set(self.panic_sites(Path(f"{code[1]}.o"))))))
+        sites = self.panic_sites(Path(f"{code[1]}.o")) if flag == "--emit=obj" else []
+        raise Panics(demangled(sorted(set(sites))))
 
     def panic_sites(self, code: Path) -> Iterator[str]:
         """Each call of one of `core`'s panicking functions, with the inlined functions around it."""

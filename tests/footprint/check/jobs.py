@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 # At (8, 16), for every call that works in place.
 STACK_LIMIT = 1024
+# With 4 states, 3 axes and a window of 64.
+GAUSSIAN_ADAPTER_LIMIT = 4096
 
 
 @dataclass(frozen=True)
@@ -37,5 +39,17 @@ JOBS = [
         ["Hmm", "Adapter"],
         ["Adapter::push", "Adapter::save", "Adapter::load"],
         10240,
+    ),
+]
+
+GAUSSIAN_JOBS = [
+    Job("Filtering", "gaussian_filtering", ["Filter"], ["Filter::update", "Filter::belief"]),
+    Job("Viterbi", "gaussian_decoding", ["gaussian::Viterbi"], ["Viterbi::set", "Viterbi::decode"]),
+    Job("Batch training", "gaussian_training", ["gaussian::Hmm", "gaussian::Training"], ["Training::step"]),
+    Job(
+        "Adaptation, with save and load",
+        "gaussian_adaptation",
+        ["gaussian::Hmm", "gaussian::Adapter"],
+        ["Adapter::push", "Adapter::save", "Adapter::load"],
     ),
 ]

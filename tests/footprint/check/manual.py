@@ -23,6 +23,8 @@ def lines(table: Table) -> list[str]:
 
 
 def write(name: str, table: Table) -> None:
+    if not place_of(name).search(PAGE.read_text()):
+        raise SystemExit(f"{PAGE.name} needs a line <!-- {name} -->")
     PAGE.write_text(place_of(name).sub("\n".join(lines(table)) + "\n", PAGE.read_text()))
 
 

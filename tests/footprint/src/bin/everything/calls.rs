@@ -5,9 +5,9 @@ use core::{hint::black_box, ops::ControlFlow};
 use microhmm::*;
 
 use crate::{
-    List, M, N,
-    emissions::{Own, Read},
-    state::{AXES, Annotated, Form, Inputs, Kind, Sensed, State, Subject},
+    D, List, M, N,
+    emissions::{Combined, Own, Read},
+    state::{AXES, Annotated, Form, Inputs, Kind, Mixed, Sensed, State, Subject},
 };
 
 #[repr(C)]
@@ -20,7 +20,15 @@ pub struct Call {
     run: extern "C" fn(&mut State, &Inputs) -> bool,
 }
 
-pub const ALL: &[List<Call>] = &[
+pub const ALL: &[List<Call>] = if cfg!(feature = "gaussian") {
+    &[own_emissions::<[f32; D]>(), gaussians::<[f32; D]>()]
+} else if cfg!(feature = "combined") {
+    &[own_emissions::<Mixed>(), own_emissions::<u8>(), combined::<Mixed>()]
+} else {
+    MOST
+};
+
+const MOST: &[List<Call>] = &[
     models::<u8>(),
     observations::<u8>(),
     observations::<Annotated>(),
@@ -228,6 +236,8 @@ calls!(own_emissions<O: Read>(s, input) {
     "Hmm::forward" => O::own(&mut s.own).model.forward(input, any(&mut s.rows[..]))?,
     "Hmm::backward" => O::own(&mut s.own).model.backward(input, any(&mut s.rows[..]))?,
     "Hmm::posteriors" => O::own(&mut s.own).model.posteriors(input, any(&mut s.gamma[..]), &mut s.workspace)?,
+    "Filter::update" => for &o in input { s.filter.update(&O::own(&mut s.own).model, o)? },
+    "Filter::belief finish" => (s.filter.belief(), s.filter.finish(&O::own(&mut s.own).model)?),
     "Hmm::free_parameters" => O::own(&mut s.own).model.free_parameters(),
     "Viterbi::new" + Own<O::Emissions> => generic::Viterbi::new(&O::own(&mut s.own).model),
     "Viterbi::set" => {
@@ -261,6 +271,69 @@ calls!(own_emissions<O: Read>(s, input) {
     },
 });
 
+calls!(gaussians<O: Read>(s, input) {
+    "Hmm::new" + (Gaussian<N, D>, Hmm<N, D>) =>
+        gaussian::Hmm::<N, D>::new(s.initial, s.transition, any([[0.0; D]; N]), any([[1.0; D]; N]))?,
+    "Gaussian::new means deviations" + Gaussian<N, D> => {
+        let emissions = reals(s).model.emissions();
+        Gaussian::new(emissions.means(), emissions.deviations())?
+    },
+    "Hmm::means deviations" => {
+        let model = &reals(s).model;
+        (model.means(), model.deviations())
+    },
+    "Hmm::sample" => <[f32; D]>::own(&mut s.own).model.sample(&mut s.rng).take(input.len()).for_each(keep),
+    "Hmm::k_means" + Hmm<N, D> => gaussian::Hmm::<N, D>::k_means(any(&[[[0.5; D], [2.0; D], [7.0; D]]][..]), &mut s.rng)?,
+    "Hmm::equal_split" + Hmm<N, D> =>
+        Model::<N, Form, Gaussian<N, D>>::equal_split(any(1), any(true), any(&[[[0.5; D]; N]][..]))?,
+    "Adapter::save" => {
+        let Own { learner, adapter, .. } = <[f32; D]>::own(&mut s.own);
+        adapter.save(learner, any(&mut s.image[..]))?
+    },
+    "Adapter::load" => {
+        let Own { learner, adapter, .. } = <[f32; D]>::own(&mut s.own);
+        adapter.load(learner, any(&s.image[..]))?
+    },
+    "Hmm::save load" => {
+        let learner = &mut <[f32; D]>::own(&mut s.own).learner;
+        learner.load(learner.save(any(&mut s.image[..]))?)?
+    },
+    "Counts::save load decay" => {
+        let counts = &mut <[f32; D]>::own(&mut s.own).counts;
+        (counts.load(counts.save(any(&mut s.image[..]))?)?, counts.decay(any(0.5))?)
+    },
+});
+
+fn reals(state: &mut State) -> &mut Own<Gaussian<N, D>> {
+    <[f32; D]>::own(&mut state.own)
+}
+
+calls!(combined<O: Read>(s, input) {
+    "Weighted::new weight inner" + Combined => {
+        let weighted = Mixed::own(&mut s.own).model.emissions();
+        Weighted::new(weighted.weight(), *weighted.inner())?
+    },
+    "Tied::new ties inner" + Combined => {
+        let tied = &Mixed::own(&mut s.own).model.emissions().inner().0;
+        Tied::<N, 2, _>::new(*tied.ties(), *tied.inner())?
+    },
+    "Compact::new codes from_codes" + Compact<N, M> => Compact::from_codes(any(Compact::new(s.model.emissions()).codes()))?,
+    "Hmm::compact" + Subject => s.model.compact(),
+    "Hmm::sample" => {
+        Mixed::own(&mut s.own).model.sample(&mut s.rng).take(input.len()).for_each(keep);
+        u8::own(&mut s.own).model.sample(&mut s.rng).take(input.len()).for_each(keep)
+    },
+    "Adapter::save load" => {
+        let Own { learner, adapter, .. } = Mixed::own(&mut s.own);
+        adapter.save(learner, any(&mut s.image[..]))?;
+        adapter.load(learner, any(&s.image[..]))?
+    },
+    "Hmm::save load" => {
+        let learner = &mut u8::own(&mut s.own).learner;
+        learner.load(learner.save(any(&mut s.image[..]))?)?
+    },
+});
+
 calls!(signals<R: Sensed>(s, input) {
     "Quantiser::new with_hysteresis cuts hysteresis" => {
         let quantiser = &R::signals(&mut s.signals).quantiser;
@@ -274,8 +347,17 @@ calls!(signals<R: Sensed>(s, input) {
     "Codebook::symbol" => for &r in input { keep(R::signals(&mut s.signals).codebook.symbol(&any([r; AXES]))) },
     "Codebook::save" => R::signals(&mut s.signals).codebook.save(any(&mut s.image[..]))?,
     "Codebook::load" => R::signals(&mut s.signals).codebook.load(any(&s.image[..]))?,
-    "Codebook::from_readings" =>
+    "Codebook::from_readings" + Codebook<R, M, AXES> =>
         Codebook::<R, M, AXES>::from_readings(any(&R::signals(&mut s.signals).points[..]), &mut s.rng)?,
+    "Codebook::with_scales" => R::signals(&mut s.signals).codebook.clone().with_scales(any([2.0; AXES]))?,
+    "ScaledCodebook::symbol centres scales" => {
+        let scaled = &R::signals(&mut s.signals).scaled;
+        (input.iter().for_each(|&r| keep(scaled.symbol(&any([r; AXES])))), scaled.centres(), scaled.scales())
+    },
+    "ScaledCodebook::save" => R::signals(&mut s.signals).scaled.save(any(&mut s.image[..]))?,
+    "ScaledCodebook::load" => R::signals(&mut s.signals).scaled.load(any(&s.image[..]))?,
+    "ScaledCodebook::from_readings" + ScaledCodebook<R, M, AXES> =>
+        ScaledCodebook::<R, M, AXES>::from_readings(any(&R::signals(&mut s.signals).points[..]), &mut s.rng)?,
     "Quantiser::from_readings" =>
         Quantiser::<R, { M - 1 }>::from_readings(any(R::signals(&mut s.signals).points.as_flattened_mut()))?,
 });

@@ -1,10 +1,14 @@
-//! Models whose emissions are no table: the caller's own numbers, and a kind that a user wrote.
+//! Models whose emissions are no table: the caller's own numbers, a kind that a user wrote, and the
+//! library's other kinds.
 
 use core::array;
 
 use microhmm::*;
 
-use crate::{N, state::Form};
+use crate::{
+    D, M, N,
+    state::{Form, Mixed, Subject},
+};
 
 /// A mean for each state. Its statistics are the number of readings and their sum.
 #[derive(Clone, Copy, Debug)]
@@ -71,17 +75,36 @@ impl<E: Learnable<N>> Own<E> {
     }
 }
 
-pub struct AllOwn(Own<Likelihoods>, Own<LogLikelihoods>, Own<Levels>);
+/// Every kind that wraps another.
+pub type Combined = Weighted<Channels<Tied<N, 2, Gaussian<2, D>>, Categorical<N, M>>>;
+
+pub struct AllOwn(
+    Own<Likelihoods>,
+    Own<LogLikelihoods>,
+    Own<Levels>,
+    Own<Gaussian<N, D>>,
+    Own<Combined>,
+    Own<Compact<N, M>>,
+);
 
 impl AllOwn {
-    pub fn new(transitions: &Form) -> Self {
+    pub fn new(model: &Subject) -> Result<Self, Error> {
+        let (transitions, table) = (model.transitions(), model.emissions());
+        let tied = Tied::new(array::from_fn(|state| state as u8 % 2), gaussian()?)?;
         let levels = Levels([array::from_fn(|state| 2.0 * state as f32)]);
-        Self(
+        Ok(Self(
             Own::new(transitions, Likelihoods),
             Own::new(transitions, LogLikelihoods),
             Own::new(transitions, levels),
-        )
+            Own::new(transitions, gaussian()?),
+            Own::new(transitions, Weighted::new(0.5, Channels(tied, *table))?),
+            Own::new(transitions, Compact::new(table)),
+        ))
     }
+}
+
+fn gaussian<const STATES: usize>() -> Result<Gaussian<STATES, D>, Error> {
+    Gaussian::new(array::from_fn(|state| [2.0 * state as f32; D]), [[3.0; D]; STATES])
 }
 
 /// A kind of observation, with the emissions that read it here.
@@ -103,3 +126,4 @@ macro_rules! read {
     )*};
 }
 read!(0: [f32; N] => Likelihoods, 1: Option<[f32; N]> => LogLikelihoods, 2: Labelled<f32> => Levels);
+read!(3: [f32; D] => Gaussian<N, D>, 4: Mixed => Combined, 5: u8 => Compact<N, M>);

@@ -1,4 +1,4 @@
-//! Every public entry point at (8, 16). Linking it proves that none can panic; `check.py` then
+//! Every public entry point at (8, 16). Linking it proves that none can panic; `check/` then
 //! reads its tables and runs each call in an emulator, to measure the stack.
 
 #![no_std]
@@ -16,6 +16,7 @@ use state::{Inputs, State};
 
 const N: usize = if cfg!(feature = "odd-shape") { 3 } else { 8 };
 const M: usize = if cfg!(feature = "odd-shape") { 5 } else { 16 };
+const D: usize = if cfg!(feature = "odd-shape") { 1 } else { 6 };
 /// The width of the chains, and their number. A dense model has no width, and a chain for each state.
 const WIDTH: usize = if cfg!(feature = "chains") { 3 } else { 0 };
 const K: usize = if cfg!(feature = "chains") { 2 } else { N };

@@ -1,4 +1,4 @@
-//! The size of each type at many shapes, from which `check.py` derives and checks the formulas.
+//! The size of each type at many shapes, from which `check/` derives and checks the formulas.
 
 use microhmm::*;
 
@@ -36,6 +36,12 @@ sizes! {
     Classifier<N, K>,
     Accumulator<N, M, K>,
     Adapter<N, M, K>,
+    gaussian::Hmm<N, M>,
+    gaussian::Viterbi<N, M>,
+    gaussian::Counts<N, M>,
+    gaussian::Training<N, M>,
+    gaussian::Accumulator<N, M, K>,
+    gaussian::Adapter<N, M, K>,
 }
 
 pub const ALL: &[List<Size>] = &[
@@ -57,6 +63,8 @@ pub const ALL: &[List<Size>] = &[
     at::<4, 8, 64>(),
     at::<4, 8, 4>(),
     at::<8, 16, 4>(),
+    at::<4, 3, 64>(),
+    at::<8, 6, 64>(),
     at::<1, 1, 8>(),
     at::<2, 3, 9>(),
     at::<3, 5, 50>(),

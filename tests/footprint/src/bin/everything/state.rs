@@ -8,7 +8,7 @@ use rand_xoshiro::{
     rand_core::{Rng, SeedableRng},
 };
 
-use crate::{K, M, N, WIDTH, emissions::AllOwn};
+use crate::{D, K, M, N, WIDTH, emissions::AllOwn};
 
 /// Several blocks and windows, and enough for the workspace to need checkpoints.
 pub const LONGEST: usize = 200;
@@ -35,7 +35,7 @@ pub struct State {
     pub gamma: [[f32; N]; LONGEST],
     pub xi: [[[f32; N]; N]; LONGEST],
     pub path: [u8; LONGEST],
-    pub image: [u8; 4096],
+    pub image: [u8; 16_384],
     pub filter: Filter<N>,
     pub fixed_lag: FixedLag<N, 8>,
     pub viterbi: chains::Viterbi<N, M, WIDTH, K>,
@@ -55,6 +55,8 @@ pub struct State {
 /// Covers symbols that are missing, negative or labelled.
 pub type Annotated = Labelled<Option<i32>>;
 
+pub type Mixed = Labelled<([f32; D], Option<i32>)>;
+
 pub struct Inputs {
     length: usize,
     symbols: [u8; LONGEST],
@@ -62,6 +64,8 @@ pub struct Inputs {
     likelihoods: [[f32; N]; LONGEST],
     logarithms: [Option<[f32; N]>; LONGEST],
     levels: [Labelled<f32>; LONGEST],
+    axes: [[f32; D]; LONGEST],
+    mixed: [Mixed; LONGEST],
     short: [i16; LONGEST],
     long: [i32; LONGEST],
     float: [f32; LONGEST],
@@ -86,20 +90,23 @@ macro_rules! kinds {
     )*};
 }
 kinds!(symbols: u8, annotated: Annotated, likelihoods: [f32; N], short: i16, long: i32, float: f32);
-kinds!(logarithms: Option<[f32; N]>, levels: Labelled<f32>);
+kinds!(logarithms: Option<[f32; N]>, levels: Labelled<f32>, axes: [f32; D], mixed: Mixed);
 
 /// The state for readings of type `R`.
 pub struct Signals<R> {
     pub quantiser: Quantiser<R, { M - 1 }>,
     pub codebook: Codebook<R, M, AXES>,
+    pub scaled: ScaledCodebook<R, M, AXES>,
     pub points: [[R; AXES]; 2 * M],
 }
 
 impl<R: Measurement + From<u8>> Signals<R> {
     fn new(rng: &mut impl Rng) -> Option<Self> {
+        let codebook = Codebook::new(array::from_fn(|centre| [R::from(centre as u8); AXES])).ok()?;
         Some(Self {
             quantiser: Quantiser::new(array::from_fn(|cut| R::from(cut as u8))).ok()?,
-            codebook: Codebook::new(array::from_fn(|centre| [R::from(centre as u8); AXES])).ok()?,
+            scaled: codebook.clone().with_scales([0.5; AXES]).ok()?,
+            codebook,
             points: array::from_fn(|_| array::from_fn(|_| R::from(rng.next_u32() as u8))),
         })
     }
@@ -151,7 +158,29 @@ pub extern "C" fn prepare(
     let logarithms =
         array::from_fn(|t| annotated[t].symbol.map(|_| likelihoods[t].map(|value| -10.0 * value)));
     let levels = array::from_fn(|t| Labelled { symbol: likelihoods[t][1], state: annotated[t].state });
-    inputs.write(Inputs { length, symbols, annotated, likelihoods, logarithms, levels, short, long, float });
+    let axes: [[f32; D]; LONGEST] = array::from_fn(|t| {
+        array::from_fn(|axis| match symbols[t] {
+            u8::MAX => f32::INFINITY,
+            _ if (t + axis) % 11 == 1 => f32::NAN,
+            _ if scenario == 2 && t % 5 == 3 => 1e20,
+            _ => (rng.next_u32() >> 24) as f32 / 16.0,
+        })
+    });
+    let mixed =
+        array::from_fn(|t| Labelled { symbol: (axes[t], annotated[t].symbol), state: annotated[t].state });
+    inputs.write(Inputs {
+        length,
+        symbols,
+        annotated,
+        likelihoods,
+        logarithms,
+        levels,
+        axes,
+        mixed,
+        short,
+        long,
+        float,
+    });
     let Some(signals) = all_signals(&mut rng) else { return };
 
     let model = match scenario {
@@ -161,6 +190,7 @@ pub extern "C" fn prepare(
         _ => Ok(Subject::left_right(1, true, &mut rng)),
     };
     let Ok(model) = model else { return };
+    let Ok(own) = AllOwn::new(&model) else { return };
     state.write(State {
         hmm: model.clone(),
         rng,
@@ -190,7 +220,7 @@ pub extern "C" fn prepare(
         signals,
         accumulator: generic::Accumulator::new(),
         adapter: generic::Adapter::new(),
-        own: AllOwn::new(model.transitions()),
+        own,
         model,
     });
 }

@@ -109,9 +109,13 @@ macro_rules! check {
 }
 
 fn main() {
-    // An accumulator has counts for each state, which for 256 dense ones is hundreds of megabytes.
-    check!(most_states, 256, 1024, 0, 256);
-    check!(most_symbols, 4, 65_535, 0, 4, accumulator);
-    check!(left_right, 256, 4, 0, 256);
+    // Clippy would take a minute over the large literals, to see the same macro again.
+    #[cfg(not(clippy))]
+    {
+        // An accumulator has counts for each state, which for 256 dense ones is hundreds of megabytes.
+        check!(most_states, 256, 1024, 0, 256);
+        check!(most_symbols, 4, 65_535, 0, 4, accumulator);
+        check!(left_right, 256, 4, 0, 256);
+    }
     check!(chains, 256, 4, 3, 8, accumulator);
 }

@@ -56,10 +56,11 @@ pub use model::{
 };
 pub use names::{
     chains,
-    dense::{Accumulator, Adapter, Bank, Counts, Pace, Prior, Starts, Training, Viterbi},
+    dense::{Accumulator, Adapter, Bank, Counts, Monitor, Pace, Prior, Starts, Training, Viterbi},
     gaussian, generic,
 };
 pub use number::Probability;
+pub use recognise::monitor::{Alarm, Feature, Reason};
 pub use recognise::{Classifier, Verdict, activity};
 pub use signal::{Codebook, Latch, Measurement, Quantiser, ScaledCodebook};
 pub use trellis::{ScaledRow, Workspace};

@@ -191,6 +191,8 @@ fn kind_name(code: u8) -> &'static str {
         7 => "counts of chains",
         8 => "an adaptation of chains",
         9 => "a scaled codebook",
+        20 => "a monitor of symbols",
+        21 => "a monitor of real numbers",
         28 => "an activity",
         _ => "an unknown kind of thing",
     }

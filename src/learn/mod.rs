@@ -40,3 +40,4 @@ pub use restarts::{Restarts, Starts};
 pub use trainer::{Prior, Trainer};
 pub use training::Training;
 pub(crate) use {counts::MOST_IN_A_ROW, online::Ageing, snapshot::Snapshot};
+pub(crate) use {gaussian::Estimate, m_step::MStep};

@@ -38,6 +38,21 @@ pub type Adapter<const N: usize, const M: usize, const WINDOW: usize> =
 pub type Bank<'a, const N: usize, const M: usize, const K: usize> =
     generic::Bank<'a, N, Dense<N>, Categorical<N, M>, K>;
 
+/// Learns what is normal for a stream of `M` symbols, up to 32, and raises alarms. [`generic::Monitor`] has its methods.
+///
+/// ```
+/// use microhmm::{Monitor, Reason};
+///
+/// let mut monitor = Monitor::<3>::new();
+/// for step in 0..300 {
+///     assert_eq!(monitor.update(step / 5 % 3)?, None); // fill, heat, drain
+/// }
+/// let alarm = monitor.update(1)?.expect("heat has never followed drain");
+/// assert_eq!(alarm.reason, Reason::Order { from: 2, to: 1 });
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+pub type Monitor<const M: usize> = generic::Monitor<M, generic::Symbols>;
+
 macro_rules! bounds {
     ($($(#[$doc:meta])* $name:ident = $generic:ident;)*) => {$(
         $(#[$doc])*

@@ -3,6 +3,7 @@
 //! The crate's root and [`chains`](crate::chains) have short names for them, for models over symbols.
 //! Use these with any other [`Emissions`](crate::Emissions).
 
+pub use crate::recognise::monitor::{Levels, Monitor, States, Symbols};
 pub use crate::{
     infer::{ComputedCosts, Decoder, SymbolCosts},
     learn::{Acceleration, Accumulator, Adapter, Counts, Prior, Starts, Training},

@@ -4,6 +4,7 @@ pub mod activity;
 mod bank;
 mod classifier;
 mod fit;
+pub mod monitor;
 
 pub use bank::{Bank, Verdict};
 pub use classifier::Classifier;

@@ -37,6 +37,10 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    pub const fn new(count: f32, mean: f32, deviation: f32) -> Self {
+        Self { count, mean, deviation, resolution: 0.0, is_broad: true }
+    }
+
     /// From the two halves of the `moments` of each state, unless it has no readings.
     pub fn of_each<const N: usize, const D: usize>(
         gaussian: &Gaussian<N, D>,
@@ -77,7 +81,7 @@ impl Estimate {
         count: f32,
     ) -> Option<Self> {
         let (mean, deviation) = (gaussian.mean(state, axis), gaussian.deviation(state, axis));
-        (count >= LEAST_IN_A_ROW).then_some(Self { count, mean, deviation, resolution: 0.0, is_broad: true })
+        (count >= LEAST_IN_A_ROW).then_some(Self::new(count, mean, deviation))
     }
 
     /// What the readings of all `estimates` show together.
@@ -85,7 +89,7 @@ impl Estimate {
         estimates.iter().flatten().copied().reduce(Self::with)
     }
 
-    fn with(self, other: Self) -> Self {
+    pub fn with(self, other: Self) -> Self {
         let (major, minor) = if self.count >= other.count { (self, other) } else { (other, self) };
         let count = major.count + minor.count;
         let (share, gap) = (minor.count / count, in_range(minor.mean - major.mean));

@@ -6,7 +6,8 @@ mod start;
 
 use core::array::from_fn;
 
-use estimate::{Estimate, adopt};
+pub use estimate::Estimate;
+use estimate::adopt;
 use origin::{MOST_Z, Origin, held};
 
 use super::{Dice, Learnable, acceleration::extrapolated, counts::faded, m_step::MStep};

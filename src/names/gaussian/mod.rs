@@ -21,6 +21,7 @@
 
 pub mod chains;
 
+pub use crate::recognise::monitor::Level;
 use crate::{Dense, Gaussian, Model, generic};
 
 /// A [`Model`] of `N` states that can each follow any other, with a [`Gaussian`] on `D` axes in each.
@@ -64,3 +65,21 @@ pub type Adapter<const N: usize, const D: usize, const WINDOW: usize> =
 /// A [`Bank`](generic::Bank) with one [`gaussian::Hmm`](Hmm) for each of `K` classes.
 pub type Bank<'a, const N: usize, const D: usize, const K: usize> =
     generic::Bank<'a, N, Dense<N>, Gaussian<N, D>, K>;
+
+/// Learns up to `N` states from raw readings on `D` axes, and raises alarms. Eight states suit most signals.
+/// [`generic::Monitor`] has its methods.
+///
+/// ```
+/// use microhmm::{Reason, gaussian::Monitor};
+///
+/// let mut monitor = Monitor::<8, 1>::new();
+/// for step in 0..1000 {
+///     let watts = if step % 100 < 60 { 3.0 } else { 500.0 } + (step % 7) as f32;
+///     assert_eq!(monitor.update([watts])?, None);
+/// }
+/// assert!(monitor.is_ready() && monitor.levels().count() == 2);
+/// let alarm = monitor.update([250.0])?.expect("it has never run at half power");
+/// assert!(matches!(alarm.reason, Reason::Level { axis: 0, .. }) && alarm.severity > 2.0);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+pub type Monitor<const N: usize, const D: usize> = generic::Monitor<N, generic::Levels<N, D>>;

@@ -23,6 +23,8 @@ pub enum Kind {
     Quantiser = 4,
     ScaledCodebook = 9,
     Codebook = 5,
+    SymbolMonitor = 20,
+    GaussianMonitor = 21,
     Activity = 28,
 }
 

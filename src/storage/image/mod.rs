@@ -10,6 +10,7 @@ mod emissions;
 mod fields;
 mod frame;
 mod model;
+mod monitor;
 mod nested;
 mod probabilities;
 mod signal;

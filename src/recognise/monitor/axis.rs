@@ -1,0 +1,106 @@
+//! One axis by itself, whatever the state: its features, each in its envelope.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    Alarm, Feature, Reason, WARM_UP,
+    envelope::{Envelope, faded},
+};
+
+/// The readings that are passed over at first. A sensor that is starting up gives junk, and there is no scale yet to tell it by.
+const SETTLING: f32 = 16.0;
+/// The readings that the mean and the jitter are taken over.
+const SPAN: f32 = 32.0;
+/// A step counts as no more than this many times the jitter, so that a change of state is not taken for vibration.
+const MOST_STEP: f32 = 4.0;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
+pub struct Axis {
+    /// The readings so far, up to the warm-up.
+    age: f32,
+    /// The latest value of each [`Feature`].
+    features: [f32; 3],
+    envelopes: [Envelope; 3],
+}
+
+impl Axis {
+    pub const BLANK: Self = bytemuck::zeroed();
+
+    pub const CELLS: usize = size_of::<Self>() / size_of::<f32>();
+
+    /// Whether one of those may be negative.
+    pub fn is_signed(cell: usize) -> bool {
+        let in_envelopes = cell.checked_sub(1 + Feature::ALL.len());
+        in_envelopes.map_or(cell > 0, |cell| Envelope::SIGNED[cell % Envelope::SIGNED.len()])
+    }
+
+    /// The envelope of the readings themselves.
+    pub fn readings(&self) -> &Envelope {
+        &self.envelopes[0]
+    }
+
+    pub fn has_settled(&self) -> bool {
+        self.age > SETTLING
+    }
+
+    /// Whether the axis has had a warm-up of its own. It may have been missing during the monitor's.
+    pub fn is_warm(&self) -> bool {
+        self.age >= WARM_UP as f32
+    }
+
+    /// Takes a value of the axis whose number is `axis`, and judges its features.
+    pub fn update(&mut self, axis: usize, value: f32, is_learning: bool) -> Option<Alarm> {
+        let is_learning = is_learning || !self.is_warm();
+        self.age = (self.age + 1.0).min(WARM_UP as f32);
+        if !self.has_settled() {
+            self.features = [value, value, 0.0];
+            return None;
+        }
+        self.smooth(value);
+
+        let (is_warm, in_use) = (self.is_warm(), if self.age < SETTLING + SPAN { 1 } else { 3 });
+        let mut worst = None;
+        for ((envelope, &value), of) in
+            self.envelopes.iter_mut().zip(&self.features).zip(Feature::ALL).take(in_use)
+        {
+            let severity = envelope.judge(value, is_learning).filter(|_| is_warm);
+            worst = Alarm::worse(
+                worst,
+                severity.map(|severity| Alarm::new(Reason::Level { axis, of }, severity)),
+            );
+            if is_learning {
+                envelope.learn(value);
+            }
+            if !is_warm {
+                envelope.trust_records();
+            }
+        }
+        worst
+    }
+
+    fn smooth(&mut self, value: f32) {
+        let ([previous, mean, jitter], taken) = (self.features, self.age - SETTLING);
+        let (share, mut step) = (1.0 / taken.min(SPAN), (value - previous).abs());
+        if taken > SPAN {
+            step = step.min(MOST_STEP * jitter.max(self.envelopes[2].mean()));
+        }
+        let level = self.readings().without_spike(value, previous);
+        self.features = [value, mean + share * (level - mean), faded(jitter, share) + share * step];
+    }
+
+    pub fn clear_notes(&mut self) {
+        self.envelopes.iter_mut().for_each(Envelope::clear_notes);
+    }
+
+    pub fn note(&mut self) {
+        if self.is_warm() {
+            self.envelopes.iter_mut().zip(self.features).for_each(|(envelope, value)| envelope.note(value));
+        }
+    }
+
+    pub fn accept(&mut self) {
+        self.envelopes.iter_mut().for_each(Envelope::accept);
+    }
+}

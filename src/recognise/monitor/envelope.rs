@@ -1,0 +1,120 @@
+//! The range that one feature of one axis has kept to.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{HOLD, MEMORY};
+use crate::{learn::Estimate, number::Sum};
+
+/// An alarm takes this many deviations beyond the record. Gaussian noise breaks one by about a quarter.
+const MARGIN: f32 = 0.8;
+/// It also takes this many from the mean, since chance breaks a low record easily.
+const LEAST_REACH: f32 = 3.5;
+/// An envelope that is frozen cannot widen as chance breaks its records, and so allows more.
+const LEAST_FROZEN_REACH: f32 = 6.0;
+/// The deviation of a young envelope is often too small. Its margin is wider by this count over its own.
+const YOUTH: f32 = 100.0;
+/// The same for the reach of a frozen one, which has to last.
+const FROZEN_YOUTH: f32 = 1000.0;
+/// A value moves the mean and the deviation as if it were no more than this many deviations out.
+const MOST_PULL: f32 = 12.0;
+/// A value sets no record further out than this, so that a wild one does not hide every later fault.
+const MOST_RECORD: f32 = 256.0;
+
+/// The mean, the deviation and the records of a feature. Each pair is for the values, and then their negatives.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
+pub struct Envelope {
+    pub count: f32,
+    /// The two halves of a [`Sum`], since a step of the mean may be far below its last place.
+    mean: [f32; 2],
+    pub deviation: f32,
+    records: [f32; 2],
+    /// How much of each record is too recent to trust. Without this, a steady climb would never be far beyond one.
+    recent: [f32; 2],
+    /// How far the last event went beyond each record.
+    noted: [f32; 2],
+}
+
+impl Envelope {
+    /// Whether each field may be negative.
+    pub const SIGNED: [bool; 10] = [false, true, true, false, true, true, false, false, false, false];
+
+    pub fn mean(&self) -> f32 {
+        self.mean[0]
+    }
+
+    /// The severity of `value`, if it is far enough out to have one.
+    pub fn judge(&self, value: f32, is_learning: bool) -> Option<f32> {
+        let side = usize::from(value < self.mean());
+        let (value, mean) = if side == 0 { (value, self.mean()) } else { (-value, -self.mean()) };
+        let beyond = value - self.records[side];
+        if beyond <= 0.0 || self.count == 0.0 {
+            return None;
+        }
+        let margin = MARGIN * self.deviation * (1.0 + YOUTH / self.count);
+        let severity = (beyond + self.recent[side]) / margin;
+        let reach =
+            if is_learning { LEAST_REACH } else { LEAST_FROZEN_REACH * (1.0 + FROZEN_YOUTH / self.count) };
+        (severity > 1.0 && value - mean > reach * self.deviation).then_some(severity)
+    }
+
+    pub fn learn(&mut self, value: f32) {
+        if self.count == 0.0 {
+            *self = Self { count: 1.0, mean: [value, 0.0], records: [value, -value], ..Self::zeroed() };
+            return;
+        }
+        let [high, low] = self.mean;
+        let offset = self.within(MOST_PULL, value) - high - low;
+        let both = Estimate::new(self.count, 0.0, self.deviation).with(Estimate::new(1.0, offset, 0.0));
+        let mean = Sum::of(high, low + both.mean);
+        (self.count, self.mean, self.deviation) =
+            (both.count.min(MEMORY), [mean.high, mean.low], both.deviation);
+
+        let value = self.within(MOST_RECORD, value);
+        for (side, value) in [value, -value].into_iter().enumerate() {
+            let rise = (value - self.records[side % 2]).max(0.0);
+            self.records[side % 2] = self.records[side % 2].max(value);
+            self.recent[side % 2] = faded(self.recent[side % 2] + rise, 1.0 / HOLD as f32);
+            self.noted[side % 2] = (self.noted[side % 2] - rise).max(0.0);
+        }
+    }
+
+    /// `value`, but for a lone spike. One that goes no further than the `previous` value is not alone.
+    pub fn without_spike(&self, value: f32, previous: f32) -> f32 {
+        let (tame, previous) = (self.within(MOST_PULL, value), self.within(MOST_RECORD, previous));
+        value.max(tame.min(previous)).min(tame.max(previous))
+    }
+
+    /// `value`, held within some `deviations` of the mean. While all values have been equal, there is no scale to hold it to.
+    fn within(&self, deviations: f32, value: f32) -> f32 {
+        let reach = deviations * self.deviation;
+        if self.mean() + reach == self.mean() {
+            return value;
+        }
+        value.max(self.mean() - reach).min(self.mean() + reach)
+    }
+
+    pub fn trust_records(&mut self) {
+        self.recent = [0.0; 2];
+    }
+
+    pub fn clear_notes(&mut self) {
+        self.noted = [0.0; 2];
+    }
+
+    pub fn note(&mut self, value: f32) {
+        self.noted =
+            [self.noted[0].max(value - self.records[0]), self.noted[1].max(-value - self.records[1])];
+    }
+
+    pub fn accept(&mut self) {
+        self.records = [self.records[0] + self.noted[0], self.records[1] + self.noted[1]];
+        self.clear_notes();
+    }
+}
+
+/// Takes a `share` off a size, and stops short of subnormal numbers, which are slow on some processors.
+pub fn faded(size: f32, share: f32) -> f32 {
+    if size > f32::MIN_POSITIVE * MEMORY { size - size * share } else { 0.0 }
+}

@@ -1,0 +1,8 @@
+//! The monitor: what raises an alarm, what does not, and what it keeps through a restart.
+
+mod events;
+mod images;
+mod nab;
+mod quiet;
+mod signals;
+mod symbols;

@@ -21,11 +21,10 @@ pub fn pass<const N: usize>(
 ) -> Option<()> {
     let (mut power, mut square) = (power, square);
     power.as_flattened_mut().fill(ExtendedF32::ZERO);
-    for to in 0..N {
-        transitions.for_each_move_into(to, |into| {
-            power[into.from % N][to] = ExtendedF32::new(into.probability);
-        });
-    }
+    (0..N).for_each(|to| {
+        transitions
+            .for_each_move_into(to, |into| power[into.from % N][to % N] = ExtendedF32::new(into.probability));
+    });
     let mut row = core::array::from_fn(|state| alpha.row.numbers().get(state).times(1.0).normalised());
     // The levels that have been taken out of `power`, and out of `row`.
     let (mut of_power, mut of_row) = (0, lower(&mut row)?);

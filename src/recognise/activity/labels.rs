@@ -28,7 +28,7 @@ pub struct Activity<const N: usize, const K: usize, E, const WIDTH: usize = 2> {
 
 impl<const N: usize, const K: usize, E: Emissions<N>, const WIDTH: usize> Activity<N, K, E, WIDTH> {
     /// An activity to [`fit`](Self::fit) or [`load`](Self::load), with this many states for each label. A label
-    /// with none is never given.
+    /// with none is never given. This and `fit` need a `WIDTH` of at least 2, as it is by default.
     ///
     /// Any `emissions` of the right kind will do, since `fit` sets their values. It keeps a weight, ties and zeros.
     ///

@@ -45,6 +45,7 @@ JOBS = [
 GAUSSIAN_JOBS = [
     Job("Filtering", "gaussian_filtering", ["Filter"], ["Filter::update", "Filter::belief"]),
     Job("Viterbi", "gaussian_decoding", ["gaussian::Viterbi"], ["Viterbi::set", "Viterbi::decode"]),
+    Job("Knowing 4 activities, with load", "activity", ["Activity", "Tracker"], ["Activity::load", "Tracker::update"]),
     Job("Batch training", "gaussian_training", ["gaussian::Hmm", "gaussian::Training"], ["Training::step"]),
     Job(
         "Adaptation, with save and load",

@@ -21,7 +21,7 @@ pub struct Call {
 }
 
 pub const ALL: &[List<Call>] = if cfg!(feature = "gaussian") {
-    &[own_emissions::<[f32; D]>(), gaussians::<[f32; D]>()]
+    &[own_emissions::<[f32; D]>(), gaussians::<[f32; D]>(), activity::ALL]
 } else if cfg!(feature = "combined") {
     &[own_emissions::<Mixed>(), own_emissions::<u8>(), combined::<Mixed>()]
 } else {
@@ -69,6 +69,8 @@ macro_rules! calls {
     };
 }
 
+pub mod activity;
+
 #[inline(always)]
 fn keep<T>(value: T) {
     black_box(&value);
@@ -115,6 +117,9 @@ calls!(models<O: Symbol>(s, input) {
         s.model.bic(s.probability, input.len()),
         s.model.dwell_times(),
     ),
+    "Hmm::times_to_end" => s.model.times_to_end(),
+    "Trainer::freeze_states" => s.trainer.freeze_states(any(1..2))?,
+    "Adaptation::freeze_states" => s.adaptation.freeze_states(any(1..2))?,
     "Hmm::stationary" => s.model.stationary(),
     "Bank::new priors reject_below" => bank(&s.model).priors(any([1.0; 4]))?.reject_below(any(-2.0))?,
     "Viterbi::new" + Viterbi<N, M> => chains::Viterbi::new(&s.model),
@@ -145,6 +150,8 @@ calls!(observations<O: Observation<N>>(s, input) {
     "Filter::surprise" => for &o in input { keep(s.filter.surprise(&s.model, o)?) },
     "Filter::belief likelihood position" => (s.filter.belief(), s.filter.likelihood(), s.filter.position()),
     "Filter::predict_state" => s.filter.predict_state(&s.model, any(3))?,
+    "Filter::time_to_change time_to_end" => (s.filter.time_to_change(&s.model), s.filter.time_to_end(&s.model)),
+    "Filter::skip" => s.filter.skip(&s.model, any(600), &mut s.workspace)?,
     "Filter::predict_symbol" => s.filter.predict_symbol(&s.model, any(3))?,
     "Filter::finish" => s.filter.finish(&s.model)?,
     "FixedLag::push" => for &o in input { keep(s.fixed_lag.push(&s.model, o)?) },

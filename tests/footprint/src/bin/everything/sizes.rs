@@ -1,6 +1,9 @@
 //! The size of each type at many shapes, from which `check/` derives and checks the formulas.
 
-use microhmm::*;
+use microhmm::{
+    activity::{Activity, DelayedTracker, Tracker},
+    *,
+};
 
 use crate::List;
 
@@ -34,6 +37,8 @@ sizes! {
     Training<N, M, Accelerated, ()>,
     Training<N, M, (), Restarts>,
     Classifier<N, K>,
+    Tracker<N>,
+    DelayedTracker<N, K>,
     Accumulator<N, M, K>,
     Adapter<N, M, K>,
     gaussian::Hmm<N, M>,
@@ -42,6 +47,7 @@ sizes! {
     gaussian::Training<N, M>,
     gaussian::Accumulator<N, M, K>,
     gaussian::Adapter<N, M, K>,
+    Activity<N, 4, Gaussian<N, M>>,
 }
 
 pub const ALL: &[List<Size>] = &[

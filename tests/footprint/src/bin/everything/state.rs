@@ -8,7 +8,7 @@ use rand_xoshiro::{
     rand_core::{Rng, SeedableRng},
 };
 
-use crate::{D, K, M, N, WIDTH, emissions::AllOwn};
+use crate::{D, K, M, N, WIDTH, calls::activity::Tracking, emissions::AllOwn};
 
 /// Several blocks and windows, and enough for the workspace to need checkpoints.
 pub const LONGEST: usize = 200;
@@ -50,6 +50,7 @@ pub struct State {
     pub accumulator: chains::Accumulator<N, M, 64, WIDTH, K>,
     pub adapter: chains::Adapter<N, M, 64, WIDTH, K>,
     pub own: AllOwn,
+    pub tracking: Tracking,
 }
 
 /// Covers symbols that are missing, negative or labelled.
@@ -191,7 +192,9 @@ pub extern "C" fn prepare(
     };
     let Ok(model) = model else { return };
     let Ok(own) = AllOwn::new(&model) else { return };
+    let Ok(tracking) = Tracking::new() else { return };
     state.write(State {
+        tracking,
         hmm: model.clone(),
         rng,
         workspace: Workspace::new(),

@@ -40,7 +40,7 @@ fn false_alarms_by_kind_of_noise() {
         survey("Gaussian", correlation, Noise::normal as fn(&mut Noise) -> f32, 2.5);
     }
     survey("uniform", 0.0, Noise::uniform, 2.5);
-    survey("Laplace", 0.0, Noise::laplace, 6.0);
+    survey("Laplace", 0.0, Noise::laplace, 5.0);
     survey("Student's t, 5 degrees", 0.0, Noise::student, 10.0);
     survey("Student's t, 5 degrees", 0.9, Noise::student, 5.0);
 }

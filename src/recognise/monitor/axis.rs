@@ -58,6 +58,8 @@ impl Axis {
             self.features = [value, value, 0.0];
             return None;
         }
+        // The states judge a stray, since they have learnt the tails.
+        let is_stray = self.readings().is_stray(value, self.features[0]);
         self.smooth(value);
 
         let (is_warm, in_use) = (self.is_warm(), if self.age < SETTLING + SPAN { 1 } else { 3 });
@@ -65,7 +67,9 @@ impl Axis {
         for ((envelope, &value), of) in
             self.envelopes.iter_mut().zip(&self.features).zip(Feature::ALL).take(in_use)
         {
-            let severity = envelope.judge(value, is_learning).filter(|_| is_warm);
+            let severity = envelope
+                .judge(value, is_learning)
+                .filter(|_| is_warm && !(is_stray && of == Feature::Reading));
             worst = Alarm::worse(
                 worst,
                 severity.map(|severity| Alarm::new(Reason::Level { axis, of }, severity)),

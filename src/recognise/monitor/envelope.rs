@@ -15,6 +15,8 @@ const LEAST_FROZEN_REACH: f32 = 6.0;
 const YOUTH: f32 = 100.0;
 /// The same for the reach of a frozen one, which has to last.
 const FROZEN_YOUTH: f32 = 1000.0;
+/// A value is a lone spike if it is this many times as far out as the one before.
+const LONE: f32 = 3.0;
 /// A value moves the mean and the deviation as if it were no more than this many deviations out.
 const MOST_PULL: f32 = 12.0;
 /// A value sets no record further out than this, so that a wild one does not hide every later fault.
@@ -84,6 +86,12 @@ impl Envelope {
     pub fn without_spike(&self, value: f32, previous: f32) -> f32 {
         let (tame, previous) = (self.within(MOST_PULL, value), self.within(MOST_RECORD, previous));
         value.max(tame.min(previous)).min(tame.max(previous))
+    }
+
+    /// Whether `value` is a lone spike of a size that noise with heavy tails has too.
+    pub fn is_stray(&self, value: f32, previous: f32) -> bool {
+        let (size, before) = ((value - self.mean()).abs(), (previous - self.mean()).abs());
+        size < MOST_PULL * self.deviation && size > LONE * before
     }
 
     /// `value`, held within some `deviations` of the mean. While all values have been equal, there is no scale to hold it to.

@@ -14,7 +14,7 @@ const LEAST_STAYS: f32 = 5.0;
 /// lead over the mean. So a regular machine is held to a tight limit, and a random one to a loose one.
 const STAY_SHARE: f32 = 0.25;
 const STAY_READINGS: f32 = 8.0;
-const STAY_LEADS: f32 = 3.0;
+const STAY_LEADS: f32 = 5.0;
 /// A gap of this many readings may hide a whole visit to another state.
 pub const LONG_GAP: u32 = 8;
 

@@ -84,29 +84,40 @@ impl Log2 {
     /// 2 to the power of the fraction, which is in [1, 2), to 22 places.
     #[inline(always)]
     pub fn mantissa(self) -> f32 {
-        // The minimax polynomial of degree 5 for 2ˣ - 1, highest power first.
-        const FIRST: u32 = 8_071_246;
-        const REST: [u32; 4] = [38_616_817, 239_738_814, 1_031_476_376, 2_977_064_036];
-        let x = self.0 as u32;
-        let mut sum = FIRST;
-        super::each_lane::<4>(
-            #[inline(always)]
-            |power| sum = high_product(sum, x) + REST[power],
-        );
-        f32::from_bits(1f32.to_bits() + (high_product(sum, x) >> (Self::PLACES - FRACTION_BITS)))
+        f32::from_bits(1f32.to_bits() + self.fraction_by(&Self::POLYNOMIAL))
+    }
+
+    /// The minimax polynomial of degree 5 for 2ˣ - 1, in powers of x - ½ and with 29 places, highest power first.
+    /// Its constant term is the one that makes 2⁰ exact.
+    pub const POLYNOMIAL: [i32; 6] = {
+        let mut terms = [1_008_906, 7_349_366, 42_143_820, 182_387_360, 526_271_899, 0];
+        terms[5] = -horner(&terms, i32::MIN);
+        terms
+    };
+
+    /// The fraction bits of the [`mantissa`](Self::mantissa), for a caller that holds the
+    /// [`POLYNOMIAL`](Self::POLYNOMIAL) in registers.
+    #[inline(always)]
+    pub fn fraction_by(self, polynomial: &[i32; 6]) -> u32 {
+        horner(polynomial, self.0 as i32 ^ i32::MIN) as u32 >> (29 - FRACTION_BITS)
     }
 }
 
-/// a b / 2³², rounded down, or by up to 2 less.
+/// A polynomial at an `x` with 32 places. A Cortex-M4 takes each term in one instruction.
 #[inline(always)]
-pub fn high_product(a: u32, b: u32) -> u32 {
-    if super::IS_THUMB_1 {
-        // It keeps only the low word of a product, so the factors are multiplied in halves.
-        let [(a_high, a_low), (b_high, b_low)] = [(a >> 16, a & 0xffff), (b >> 16, b & 0xffff)];
-        a_high * b_high + ((a_high * b_low) >> 16) + ((a_low * b_high) >> 16)
-    } else {
-        ((u64::from(a) * u64::from(b)) >> 32) as u32
+const fn horner(&[a, b, c, d, e, f]: &[i32; 6], x: i32) -> i32 {
+    #[inline(always)]
+    const fn term(sum: i32, x: i32, next: i32) -> i32 {
+        next.wrapping_add(if super::IS_THUMB_1 {
+            // It keeps only the low word of a product, so the factors are multiplied in halves.
+            (sum >> 16) * (x >> 16)
+                + (((sum >> 16) * (x & 0xffff)) >> 16)
+                + (((sum & 0xffff) * (x >> 16)) >> 16)
+        } else {
+            ((sum as i64 * x as i64) >> 32) as i32
+        })
     }
+    term(term(term(term(term(a, x, b), x, c), x, d), x, e), x, f)
 }
 
 #[cfg(test)]
@@ -115,7 +126,7 @@ mod tests {
 
     #[test]
     fn powers_of_two_are_right_to_22_places() {
-        for fraction in (0..=u32::MAX).step_by(49_999).chain([u32::MAX]) {
+        for fraction in (0..=u32::MAX).step_by(49_999).chain(0..999).chain(u32::MAX - 999..=u32::MAX) {
             let (log, exact) = (Log2(fraction.into()), libm::exp2(f64::from(fraction) / 4_294_967_296.0));
             assert!((1.0..2.0).contains(&log.mantissa()));
             assert!((f64::from(log.mantissa()) / exact - 1.0).abs() < 2.4e-7, "{exact}");

@@ -35,7 +35,11 @@ pub enum Given<'a, const N: usize> {
 pub struct Scratch<const N: usize>(Option<[f32; N]>, Option<[Log2; N]>);
 
 impl<const N: usize> Scratch<N> {
-    pub const EMPTY: Self = Self(None, None);
+    /// As a constant, it would be written by a call to `memset`.
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(None, None)
+    }
 }
 
 /// One likelihood, in either form that it is [`Given`] in.
@@ -100,8 +104,14 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
             return Some(Weights { values, exponent: 0, has_dropped: false });
         }
         let values = scratch.insert([1.0; N]);
+        let unlabelled = self.reading::<E>().filter(|_| self.label().is_none());
+        if let Some((exponent, has_dropped)) =
+            unlabelled.and_then(|reading| emissions.quick_weights(&reading, values))
+        {
+            return Some(Weights { values, exponent, has_dropped });
+        }
         let allowed = Some(self.allowed()).filter(|allowed| allowed.end <= N)?;
-        let (exponent, has_dropped) = match self.given(emissions, &mut { Scratch::EMPTY })? {
+        let (exponent, has_dropped) = match self.given(emissions, &mut Scratch::new())? {
             Given::Plain(likelihoods) => scale_to_one(likelihoods, allowed, values)?,
             Given::Logarithms(logarithms) => exponentiate(logarithms, allowed, values),
         };

@@ -42,7 +42,7 @@ pub const fn shifted(x: f32, n: i32) -> f32 {
 
 /// `n as f32` to within two roundings, without the routine that 32-bit chips would link for it.
 #[inline]
-pub fn to_f32(n: i64) -> f32 {
+pub const fn to_f32(n: i64) -> f32 {
     let low = n as i32;
-    ((n - i64::from(low)) >> 32) as i32 as f32 * power_of_two(32) + low as f32
+    ((n - low as i64) >> 32) as i32 as f32 * power_of_two(32) + low as f32
 }

@@ -57,7 +57,7 @@ impl<const N: usize> Fit<N> {
         if evidence.is_missing::<E>() {
             return self.skip(model.transitions());
         }
-        let (mut costs, mut scratch) = ([None; N], Scratch::EMPTY);
+        let (mut costs, mut scratch) = ([None; N], Scratch::new());
         let Some(given) = evidence.given(model.emissions(), &mut scratch) else { return };
         for state in (0..N).filter(|state| evidence.allowed().contains(state)) {
             costs[state] = match given {

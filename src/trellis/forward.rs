@@ -8,7 +8,7 @@ use core::ops::Range;
 use super::{
     Accuracy, Row, RowRef, Segment, StoredRows,
     row::{Kind, LOWEST_LEVEL, Tag},
-    scaling::{folded, shared},
+    scaling::{banded, folded, shared},
 };
 use crate::{
     Probability,
@@ -96,6 +96,8 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
             shared::forward::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept);
         } else if FOLDS && !alpha.row.is_empty() && folded::can_fold(model) {
             folded::forward::<KEEPS, T, E, N>(model, &mut rest, alpha, kept);
+        } else if const { E::IN_LOGARITHMS } && banded::can_step_from(model, &alpha.row) {
+            banded::forward::<KEEPS, E, N>(model, &mut rest, alpha, kept);
         }
         let [observation, later @ ..] = rest else { return Ok(()) };
         extended_step(transitions, emissions, Forwards, alpha, observation, Accuracy::SameModel)
@@ -135,7 +137,7 @@ fn extended_step<E: Emissions<N>, const N: usize>(
     accuracy: Accuracy,
 ) -> Option<()> {
     let (evidence, allowed) = (observation.evidence(), observation.evidence().allowed());
-    match evidence.given(emissions, &mut { Scratch::EMPTY })? {
+    match evidence.given(emissions, &mut Scratch::new())? {
         Given::Plain(likelihoods) => recur(transitions, direction, alpha, likelihoods, allowed)?,
         Given::Logarithms(likelihoods) => recur(transitions, direction, alpha, likelihoods, allowed)?,
     }

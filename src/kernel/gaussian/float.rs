@@ -1,4 +1,41 @@
-//! Densities on a processor that has floating point.
+//! Densities and moments on a processor that has floating point.
+
+#[cfg(not(all(target_os = "none", target_arch = "arm")))]
+pub use super::portable::{add_tame, quick_densities, quick_weights};
+#[cfg(all(target_os = "none", target_arch = "arm"))]
+pub use crate::kernel::cortex_fpu::gaussian::{add_tame, quick_densities, quick_weights};
+use crate::{
+    kernel::Log2,
+    number::{power_of_two, to_f32},
+};
+
+/// log₂ of each state's density at its mean: `top` less its `depth`, which is small and so precise as an f32.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Peaks<const N: usize> {
+    pub depths: [f32; N],
+    pub top: i32,
+}
+
+impl<const N: usize> Peaks<N> {
+    pub const fn new(peaks: &[Log2; N]) -> Self {
+        let (mut new, mut state) = (Self { depths: [0.0; N], top: i32::MIN }, 0);
+        while state < N {
+            let above = (peaks[state].0 >> Log2::PLACES) as i32 + 1;
+            (new.top, state) = (if above > new.top { above } else { new.top }, state + 1);
+        }
+        while state > 0 {
+            state -= 1;
+            new.depths[state] =
+                to_f32(((new.top as i64) << Log2::PLACES) - peaks[state].0) * power_of_two(-32);
+        }
+        new
+    }
+
+    #[inline(always)]
+    pub fn get(&self, state: usize) -> Log2 {
+        Log2((i64::from(self.top) << Log2::PLACES) - super::fixed(self.depths[state % N]))
+    }
+}
 
 /// One axis of a reading.
 #[derive(Clone, Copy)]
@@ -17,48 +54,12 @@ impl Value {
     }
 }
 
-/// The densities, if the reading has every axis and is not wild.
-#[cfg(not(all(target_os = "none", target_arch = "arm")))]
 #[inline(always)]
-pub fn quick_densities<const N: usize, const D: usize>(
-    reading: &[f32; D],
-    axes: &[super::Axis<N>; D],
-    peaks: &[super::Log2; N],
-    out: &mut [super::Log2; N],
-) -> bool {
-    let mut sums = [0f32; N];
-    for (value, [means, factors]) in reading.iter().zip(axes) {
-        for state in 0..N {
-            let z = (value - means[state]) * factors[state];
-            sums[state] += z * z;
-        }
-    }
-    if !sums.iter().fold(true, |are_tame, &sum| are_tame & (sum < super::WILD)) {
-        return false;
-    }
-    for state in 0..N {
-        out[state].0 = peaks[state].0 - super::fixed(sums[state]);
-    }
-    true
+pub fn signed_mul(a: f32, b: f32) -> f32 {
+    a * b
 }
 
-/// Adds to the moments of one state, up to the first axis that is missing or beyond `limit`. Returns how many it added.
-#[cfg(not(all(target_os = "none", target_arch = "arm")))]
 #[inline(always)]
-pub fn add_tame<const N: usize, const D: usize>(
-    reading: &[f32; D],
-    axes: &[super::Axis<N>; D],
-    state: usize,
-    weight: f32,
-    limit: f32,
-    moments: &mut [super::Moments; D],
-) -> usize {
-    for (axis, ((value, [means, factors]), moments)) in reading.iter().zip(axes).zip(moments).enumerate() {
-        let z = (value - means[state % N]) * factors[state % N];
-        if z.abs().to_bits() > limit.to_bits() {
-            return axis;
-        }
-        super::moments::add_one(z, weight, moments);
-    }
-    D
+pub fn signed_add(a: f32, b: f32) -> f32 {
+    a + b
 }

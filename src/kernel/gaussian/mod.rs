@@ -8,19 +8,22 @@ mod moments;
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
         mod float;
-        use {super::cortex_fpu::gaussian::{add_tame, quick_densities}, float::Value};
+        use float as chip;
     } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
         mod soft;
-        use soft::{Value, add_tame, quick_densities};
+        use soft as chip;
     } else {
         mod float;
-        use float::{Value, add_tame, quick_densities};
+        mod portable;
+        use float as chip;
         #[cfg(test)]
-        #[allow(dead_code)]
+        #[allow(dead_code, unused_imports)]
         mod soft;
     }
 }
 
+pub use chip::{Peaks, quick_weights};
+use chip::{Value, add_tame, quick_densities, signed_add, signed_mul};
 pub use moments::{Moments, add_moments};
 
 use super::Log2;
@@ -31,6 +34,10 @@ pub type Axis<const N: usize> = [[f32; N]; 2];
 
 /// From this Σ z² on, a reading is wild.
 pub const WILD: f32 = power_of_two(28);
+
+/// [`quick_weights`] makes a weight zero from this many bits under one.
+#[allow(dead_code, reason = "chips without an FPU have no quick weights")]
+pub const DROPPED_BITS: i32 = 96;
 
 /// Whether an axis of a reading is NaN, without the call that a chip with no FPU would make for it.
 #[inline(always)]
@@ -53,7 +60,7 @@ pub const fn log2_peak(factor: f32) -> i64 {
 pub fn log2_densities<const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
-    peaks: &[Log2; N],
+    peaks: &Peaks<N>,
     out: &mut [Log2; N],
 ) -> Option<()> {
     if quick_densities(reading, axes, peaks, out) {
@@ -68,10 +75,10 @@ pub fn log2_densities<const N: usize, const D: usize>(
 fn any_densities<const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
-    peaks: &[Log2; N],
+    peaks: &Peaks<N>,
     out: &mut [Log2; N],
 ) -> Option<()> {
-    super::copy(out, peaks);
+    super::lanes!(state in N => out[state] = peaks.get(state));
     // The terms of Σ z² that are not taken off in fixed point.
     let mut rest = [0.0; N];
     for (&value, [means, factors]) in reading.iter().zip(axes) {

@@ -1,7 +1,10 @@
 //! The sums that a Gaussian is learnt from.
 
-use super::{Axis, add_tame, is_missing};
-use crate::{kernel::largest, number::FRACTION_BITS};
+use super::{Axis, add_tame, is_missing, signed_add, signed_mul};
+use crate::{
+    kernel::{add, largest},
+    number::FRACTION_BITS,
+};
 
 /// Σ γ, Σ γ z, Σ γ z² and Σ γ |z| of one axis in one state, and then a cell for what z is measured from.
 pub type Moments = [f32; 5];
@@ -13,7 +16,7 @@ const BELOW_LARGEST: u32 = 40;
 
 /// Adds the axes of `reading` that are not missing, with z held within ±`limit`. Most readings matter to
 /// only one or two states, so the others are passed over.
-#[inline(always)]
+#[inline(never)]
 pub fn add_moments<const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
@@ -21,17 +24,13 @@ pub fn add_moments<const N: usize, const D: usize>(
     limit: f32,
     moments: &mut [[Moments; D]; N],
 ) {
-    let mut least = None;
     for (state, (&weight, moments)) in gamma.iter().zip(moments).enumerate() {
         let count = moments[0][0].to_bits();
         if weight.to_bits() + (BELOW_COUNT << FRACTION_BITS) <= count || weight.to_bits() == 0 {
             continue;
         }
         // Beside a count of one or more, the first test is the stricter.
-        if count < 1f32.to_bits()
-            && weight.to_bits() + (BELOW_LARGEST << FRACTION_BITS)
-                < *least.get_or_insert_with(|| largest(gamma).to_bits())
-        {
+        if count < 1f32.to_bits() && is_no_evidence(weight, gamma) {
             continue;
         }
         let done = add_tame(reading, axes, state, weight, limit, moments);
@@ -39,6 +38,11 @@ pub fn add_moments<const N: usize, const D: usize>(
             add_any(reading.get(done..).unwrap_or_default(), axes, state, weight, limit, moments);
         }
     }
+}
+
+#[inline(never)]
+fn is_no_evidence<const N: usize>(weight: f32, gamma: &[f32; N]) -> bool {
+    weight.to_bits() + (BELOW_LARGEST << FRACTION_BITS) < largest(gamma).to_bits()
 }
 
 /// Adds the last axes of a reading, the `rest`, to the moments of one state.
@@ -55,7 +59,7 @@ fn add_any<const N: usize, const D: usize>(
         rest.iter().rev().zip(axes.iter().rev()).zip(moments.iter_mut().rev())
     {
         if !is_missing(value) {
-            let z = (value - means[state % N]) * factors[state % N];
+            let z = signed_mul(signed_add(value, -means[state % N]), factors[state % N]);
             add_one(f32::from_bits(z.abs().to_bits().min(limit.to_bits())).copysign(z), weight, moments);
         }
     }
@@ -63,7 +67,8 @@ fn add_any<const N: usize, const D: usize>(
 
 #[inline(always)]
 pub fn add_one(z: f32, weight: f32, [count, sum, squares, sizes, ..]: &mut Moments) {
-    let weighted = weight * z;
-    (*count, *sum, *squares, *sizes) =
-        (*count + weight, *sum + weighted, *squares + weighted * z, *sizes + weighted.abs());
+    let weighted = signed_mul(weight, z);
+    (*count, *sum) = (add(*count, weight), signed_add(*sum, weighted));
+    // A move to another origin can leave the second half of these a little under zero.
+    (*squares, *sizes) = (signed_add(*squares, signed_mul(weighted, z)), signed_add(*sizes, weighted.abs()));
 }

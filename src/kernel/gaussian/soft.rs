@@ -1,8 +1,9 @@
 //! Densities on a chip without an FPU: z is worked out in fixed point, from the bits.
 
 use super::{Axis, Moments};
+pub use crate::kernel::soft::signed::{signed_add, signed_mul};
 use crate::{
-    kernel::{IS_THUMB_1, Log2, log2::high_product},
+    kernel::{IS_THUMB_1, Log2},
     number::FRACTION_BITS,
 };
 
@@ -11,6 +12,21 @@ const PLACES: i32 = 22;
 /// The bits of a [`Value`] below those of an f32. A difference of two still fits an i32.
 const GUARD_BITS: u32 = 6;
 const BIAS: i32 = 127;
+
+/// log₂ of each state's density at its mean.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Peaks<const N: usize>([Log2; N]);
+
+impl<const N: usize> Peaks<N> {
+    pub const fn new(peaks: &[Log2; N]) -> Self {
+        Self(*peaks)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, state: usize) -> Log2 {
+        self.0[state % N]
+    }
+}
 
 /// A finite number, taken apart.
 #[derive(Clone, Copy)]
@@ -54,6 +70,18 @@ fn biased_exponent(number: f32) -> i32 {
     (number.to_bits() << 1 >> (FRACTION_BITS + 1)) as i32
 }
 
+/// a b / 2³², rounded down, or by up to 2 less.
+#[inline(always)]
+fn high_product(a: u32, b: u32) -> u32 {
+    if IS_THUMB_1 {
+        // It keeps only the low word of a product, so the factors are multiplied in halves.
+        let [(a_high, a_low), (b_high, b_low)] = [(a >> 16, a & 0xffff), (b >> 16, b & 0xffff)];
+        a_high * b_high + ((a_high * b_low) >> 16) + ((a_low * b_high) >> 16)
+    } else {
+        ((u64::from(a) * u64::from(b)) >> 32) as u32
+    }
+}
+
 #[inline(always)]
 fn squared(z: u32) -> i64 {
     const DROPPED: u32 = 2 * PLACES as u32 - Log2::PLACES;
@@ -72,13 +100,24 @@ fn squared(z: u32) -> i64 {
 pub fn quick_densities<const N: usize, const D: usize>(
     _: &[f32; D],
     _: &[Axis<N>; D],
-    _: &[Log2; N],
+    _: &Peaks<N>,
     _: &mut [Log2; N],
 ) -> bool {
     false
 }
 
-/// The same holds for moments.
+/// The same holds for weights.
+#[inline(always)]
+pub fn quick_weights<const N: usize, const D: usize>(
+    _: &[f32; D],
+    _: &[Axis<N>; D],
+    _: &Peaks<N>,
+    _: &mut [f32; N],
+) -> Option<(i32, bool)> {
+    None
+}
+
+/// And for moments.
 #[inline(always)]
 pub fn add_tame<const N: usize, const D: usize>(
     _: &[f32; D],

@@ -3,6 +3,7 @@
 pub mod band;
 mod dot;
 mod scalar;
+pub mod signed;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "arm")]

@@ -99,6 +99,8 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
         cell % 5 < 4
     }
 
+    // Inlined, it keeps its caller from being inlined at every reading.
+    #[inline(never)]
     fn align(&self, [total, recent]: [&mut Self::Statistics; 2]) {
         for (state, (total, recent)) in total.iter_mut().zip(recent).enumerate() {
             for ((total, recent), [means, factors]) in total.iter_mut().zip(recent).zip(&self.axes) {

@@ -9,7 +9,7 @@ use crate::{
     Error, Location,
     kernel::{
         Log2,
-        gaussian::{Axis, is_missing, log2_densities, log2_peak},
+        gaussian::{Axis, Peaks, is_missing, log2_densities, log2_peak, quick_weights},
     },
     model::{Sampleable, validate::check},
     number::{hashed, power_of_two},
@@ -36,7 +36,7 @@ use crate::{
 pub struct Gaussian<const N: usize, const D: usize> {
     pub(crate) axes: [Axis<N>; D],
     // These follow from the axes.
-    peaks: [Log2; N],
+    peaks: Peaks<N>,
     fingerprint: u32,
 }
 
@@ -68,7 +68,7 @@ impl<const N: usize, const D: usize> Gaussian<N, D> {
     /// All zeros, and so not valid until every axis is set.
     pub(crate) const BLANK: Self = {
         assert!(D >= 1 && D <= 256, "a Gaussian has 1 to 256 axes");
-        Self { axes: [[[0.0; N]; 2]; D], peaks: [Log2::OF_ONE; N], fingerprint: 0 }
+        Self { axes: [[[0.0; N]; 2]; D], peaks: Peaks::new(&[Log2::OF_ONE; N]), fingerprint: 0 }
     };
 
     /// Gaussians from `means[state][axis]` and `deviations[state][axis]`.
@@ -140,18 +140,19 @@ impl<const N: usize, const D: usize> Gaussian<N, D> {
 
     /// Works out all that follows from the axes.
     pub(crate) const fn refresh(&mut self) {
-        (self.peaks, self.fingerprint) = ([Log2::OF_ONE; N], 0);
-        let mut axes = self.axes.as_slice();
+        let (mut axes, mut peaks) = (self.axes.as_slice(), [Log2::OF_ONE; N]);
+        self.fingerprint = 0;
         while let [[means, factors], rest @ ..] = axes {
             let mut state = 0;
             while state < N {
-                self.peaks[state].0 += log2_peak(factors[state]);
+                peaks[state].0 += log2_peak(factors[state]);
                 self.fingerprint =
                     hashed(hashed(self.fingerprint, means[state].to_bits()), factors[state].to_bits());
                 state += 1;
             }
             axes = rest;
         }
+        self.peaks = Peaks::new(&peaks);
     }
 
     /// Refuses a reading with an infinite axis.
@@ -175,6 +176,11 @@ impl<const N: usize, const D: usize> Emissions<N> for Gaussian<N, D> {
     #[inline(always)]
     fn log2_likelihoods(&self, reading: &[f32; D], out: &mut [Log2; N]) -> Option<()> {
         log2_densities(reading, &self.axes, &self.peaks, out)
+    }
+
+    #[inline(always)]
+    fn quick_weights(&self, reading: &[f32; D], out: &mut [f32; N]) -> Option<(i32, bool)> {
+        quick_weights(reading, &self.axes, &self.peaks, out)
     }
 
     fn parameters(&self) -> &[[f32; N]] {

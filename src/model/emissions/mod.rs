@@ -125,6 +125,14 @@ pub trait Emissions<const N: usize>: Copy {
         Some(())
     }
 
+    /// Writes the likelihoods as plain numbers, none over one, if there is a quicker way than through their
+    /// logarithms. Returns their exponent, and whether any was dropped for being far below the largest.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn quick_weights(&self, _reading: &Self::Reading, _out: &mut [f32; N]) -> Option<(i32, bool)> {
+        None
+    }
+
     /// The row of the table for a reading that is valid.
     #[doc(hidden)]
     #[inline(always)]

@@ -280,7 +280,7 @@ calls!(own_emissions<O: Read>(s, input) {
 
 calls!(gaussians<O: Read>(s, input) {
     "Hmm::new" + (Gaussian<N, D>, Hmm<N, D>) =>
-        gaussian::Hmm::<N, D>::new(s.initial, any([[1.0 / N as f32; N]; N]), any([[0.0; D]; N]), any([[1.0; D]; N]))?,
+        gaussian::Hmm::<N, D>::new(s.initial, any([[1.0 / N as f32; N]; N]), any([[0.0; D]; N]), any([[1.0; D]; N])),
     "Gaussian::new means deviations" + Gaussian<N, D> => {
         let emissions = reals(s).model.emissions();
         Gaussian::new(emissions.means(), emissions.deviations())?

@@ -1,14 +1,17 @@
-//! The Rust half of test_convert.py, which writes the three files that this includes.
+//! The Rust half of test_convert.py, which writes the four files that this includes.
 
-use microhmm::{Hmm, Trainer, Workspace, hmm};
+use microhmm::{Dense, Model, Trainer, Workspace, hmm};
 
-static LITERAL: Hmm<3, 4> = include!("literal.rs");
+include!("types.rs");
+type Hmm = Model<3, Dense<3>, Emissions>;
+
+static LITERAL: Hmm = include!("literal.rs");
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let read: Hmm<3, 4> = serde_json::from_str(include_str!("model.json"))?;
+    let read: Hmm = serde_json::from_str(include_str!("model.json"))?;
     assert_eq!(read, LITERAL);
 
-    let sequences: Vec<Vec<u8>> = serde_json::from_str(include_str!("sequences.json"))?;
+    let sequences: Vec<Vec<Reading>> = serde_json::from_str(include_str!("sequences.json"))?;
     let mut trained = read.clone();
     Trainer::new().max_iterations(3).fit(&mut trained, &sequences, &mut Workspace::<4096>::new())?;
 

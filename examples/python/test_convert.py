@@ -12,7 +12,7 @@ from pathlib import Path
 
 import convert
 import numpy as np
-from hmmlearn.hmm import CategoricalHMM, GaussianHMM
+from hmmlearn.hmm import CategoricalHMM, GaussianHMM, PoissonHMM
 
 PROJECT = Path(sys.argv.pop(1))
 STICKY = {
@@ -20,9 +20,14 @@ STICKY = {
     "transition": [[0.9, 0.07, 0.03], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]],
     "emission": [[0.7, 0.2, 0.05, 0.05], [0.1, 0.6, 0.2, 0.1], [0.05, 0.05, 0.2, 0.7]],
 }
+# Pascals and amperes.
+LEVELS = {
+    "means": [[101325.0, -2e-6], [101340.0, 1e-6], [101300.0, 5e-6]],
+    "deviations": [[3.0, 1e-6], [4.0, 5e-7], [8.0, 2e-6]],
+}
 
 
-def sticky(**changes: object) -> CategoricalHMM:
+def sticky(**changes: object) -> convert.Model:
     return convert.from_json(json.dumps(STICKY | changes))
 
 
@@ -31,13 +36,20 @@ def command(*arguments: str | Path) -> str:
 
 
 class RoundTrip(unittest.TestCase):
-    def check(self, model: CategoricalHMM) -> None:
+    def check(self, model: convert.Model) -> None:
+        is_gaussian = isinstance(model, GaussianHMM)
         sequences = [model.sample(length, random_state=length)[0] for length in (1, 20, 500)]
+        if is_gaussian:
+            sequences = [readings.astype(np.float32).astype(np.float64) for readings in sequences]
         source, pickled = PROJECT / "src", PROJECT / "model.pkl"
         pickled.write_bytes(pickle.dumps(model))
+        emissions, reading = ("Gaussian<3, 2>", "[f32; 2]") if is_gaussian else ("Categorical<3, 4>", "u8")
+        (source / "types.rs").write_text(f"type Emissions = microhmm::{emissions};\ntype Reading = {reading};\n")
         (source / "literal.rs").write_text(command("literal", pickled))
         (source / "model.json").write_text(convert.to_json(model))
-        (source / "sequences.json").write_text(json.dumps([symbols.ravel().tolist() for symbols in sequences]))
+        (source / "sequences.json").write_text(
+            json.dumps([(s if is_gaussian else s.ravel()).tolist() for s in sequences])
+        )
 
         read, trained = json.loads(subprocess.check_output(["cargo", "run", "-q"], cwd=PROJECT))
         (PROJECT / "trained.json").write_text(json.dumps(trained["model"]))
@@ -46,13 +58,25 @@ class RoundTrip(unittest.TestCase):
 
         self.assertGreater(sum(trained["scores"]), sum(read["scores"]) + 1)
         np.testing.assert_array_equal(returned.transmat_ > 0, model.transmat_ > 0)
-        np.testing.assert_array_equal(returned.emissionprob_ > 0, model.emissionprob_ > 0)
+        if not is_gaussian:
+            np.testing.assert_array_equal(returned.emissionprob_ > 0, model.emissionprob_ > 0)
         for theirs, ours in (model, read), (returned, read), (pickle.loads(pickled.read_bytes()), trained):
-            for symbols, score in zip(sequences, ours["scores"], strict=True):
-                self.assertAlmostEqual(theirs.score(symbols), score, delta=1e-4 + 5e-7 * len(symbols))
+            for readings, score in zip(sequences, ours["scores"], strict=True):
+                slack = 1e-3 + 1e-5 * readings.size if is_gaussian else 1e-4 + 5e-7 * readings.size
+                self.assertAlmostEqual(theirs.score(readings), score, delta=slack)
 
     def test_a_model_that_hmmlearn_trained(self) -> None:
         self.check(CategoricalHMM(3, n_iter=30, random_state=1).fit(sticky().sample(1000, random_state=2)[0]))
+
+    def test_gaussians_that_hmmlearn_trained(self) -> None:
+        levels = {"means": [[-3, 0], [0, 2], [4, 1]], "deviations": [[1, 0.5], [0.3, 1], [2, 0.1]]}
+        readings = sticky(emission=levels).sample(1000, random_state=2)[0]
+        self.check(GaussianHMM(3, n_iter=30, random_state=1).fit(readings))
+
+    def test_gaussians_in_any_unit(self) -> None:
+        model = sticky(emission=LEVELS)
+        self.assertEqual(json.loads(convert.to_json(model))["emission"], LEVELS)
+        self.check(model)
 
     def test_zeros_and_entries_too_small_for_f32(self) -> None:
         transition = [[0.9, 0.1, 1e-200], [0, 0.9, 0.1], [0, 0, 1]]
@@ -77,6 +101,17 @@ class Refusals(unittest.TestCase):
             with self.subTest(cause), self.assertRaisesRegex((TypeError, ValueError), cause):
                 convert.from_json(good.replace(old, new))
 
+    def test_bad_gaussians_get_their_cause(self) -> None:
+        cases: list[tuple[dict[str, object], str]] = [
+            ({"deviations": [[3, 1], [4, 0], [8, 1]]}, "deviations row 1, column 1 is 0, not a deviation"),
+            ({"means": [[1e39, 0], [0, 0], [0, 0]]}, "means row 0, column 0 is 1e.39, not a finite f32"),
+            ({"deviations": [[3], [4], [8]]}, "deviations has the shape .3, 1., and 3 states need .3, 2."),
+            ({"weight": 0.5}, "hmmlearn has a table or"),
+        ]
+        for changes, cause in cases:
+            with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
+                sticky(emission=LEVELS | changes)
+
     def test_json_as_windows_saves_it_is_read(self) -> None:
         for encoding in "utf-8-sig", "utf-16":
             saved = json.dumps(STICKY, indent=2).replace("\n", "\r\n").encode(encoding)
@@ -87,7 +122,9 @@ class Refusals(unittest.TestCase):
         never_left.transmat_[2] = 0
         for model, cause in [
             (CategoricalHMM(2), "fit it first"),
-            (GaussianHMM(2), "is a GaussianHMM"),
+            (GaussianHMM(2), "fit it first"),
+            (GaussianHMM(1, "full").fit(np.random.default_rng(1).normal(size=(50, 2))), "only 'diag'"),
+            (PoissonHMM(2), "is a PoissonHMM"),
             (never_left, "transition row 2 sums to 0"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex((TypeError, ValueError), cause):

@@ -68,3 +68,7 @@ pub use trellis::{ScaledRow, Workspace};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 mod guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/emissions.md")]
+mod emissions {}

@@ -13,55 +13,7 @@ use crate::{
 /// The library keeps sums of their statistics, which it adds, scales and merges. So each statistic must be
 /// a sum over readings, weighted by γ, the probability of the state at that reading.
 ///
-/// ```
-/// use microhmm::{Dense, Emissions, Learnable, Model, Trainer, Workspace};
-///
-/// /// Events in each interval, with a rate for each state.
-/// #[derive(Clone, Copy, Debug)]
-/// struct Poisson<const N: usize>([[f32; N]; 1]);
-///
-/// impl<const N: usize> Emissions<N> for Poisson<N> {
-///     type Reading = u16;
-///     const IN_LOGARITHMS: bool = true;
-///
-///     fn likelihoods(&self, &events: &u16) -> [f32; N] {
-///         let events = f32::from(events);
-///         self.0[0].map(|rate| events * libm::logf(rate) - rate - libm::lgammaf(events + 1.0))
-///     }
-///
-///     fn parameters(&self) -> &[[f32; N]] {
-///         &self.0
-///     }
-/// }
-///
-/// impl<const N: usize> Learnable<N> for Poisson<N> {
-///     type Statistics = [[f32; N]; 2]; // intervals and events
-///
-///     fn count(&self, &reading: &u16, gamma: &[f32; N], [intervals, events]: &mut Self::Statistics) {
-///         for state in 0..N {
-///             intervals[state] += gamma[state];
-///             events[state] += gamma[state] * f32::from(reading);
-///         }
-///     }
-///
-///     fn expected(&self) -> Self::Statistics {
-///         [[1.0; N], self.0[0]]
-///     }
-///
-///     fn reestimate(&mut self, [intervals, events]: &Self::Statistics) {
-///         for state in (0..N).filter(|&state| intervals[state] > 0.0) {
-///             self.0[0][state] = (events[state] / intervals[state]).max(1e-6);
-///         }
-///     }
-/// }
-///
-/// let sticky = Dense::from_matrix([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], None)?;
-/// let mut model = Model::from_parts(sticky, Poisson([[1.0, 5.0]]));
-/// let events: [u16; 12] = [0, 1, 0, 1, 0, 1, 20, 22, 18, 19, 21, 20];
-/// Trainer::new().fit(&mut model, &[events], &mut Workspace::<512>::new())?;
-/// assert!((model.emissions().0[0][1] - 20.0).abs() < 0.01);
-/// # Ok::<(), microhmm::Error>(())
-/// ```
+/// The manual's page on emissions, `docs/emissions.md`, adds Poisson counts in this way.
 pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     /// `[[f32; N]; K]`, for K sums in each state. They may be negative.
     type Statistics: Floats;

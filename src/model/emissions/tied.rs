@@ -7,6 +7,9 @@ use crate::{Error, Location, Sampleable, kernel::Log2, number::hashed};
 
 /// `N` states that share `G` emissions of any kind. Each is stored, worked out and learnt once, from all its states.
 ///
+/// Freezing a state freezes its emission, and from emission 32 on, any between two that are frozen. Counts belong
+/// to the emissions, so merge only those of models that have the same ties.
+///
 /// ```
 /// use microhmm::{Categorical, Dense, Model, Tied, Trainer, Workspace};
 ///

@@ -113,10 +113,11 @@ impl Reader<'_> {
     #[inline(never)]
     pub fn counts(&mut self, length: usize, second: Option<usize>, is_signed: bool) {
         let mut sum = Sum::ZERO;
-        for ahead in [Some(0), second].into_iter().flatten() {
-            (0..length).for_each(|count| sum.add(self.size_at(self.at + ahead + count, is_signed)));
+        for _ in 0..length {
+            sum.add(self.size_at(self.at, is_signed));
+            sum.add(second.map_or(0.0, |second| self.size_at(self.at + second, is_signed)));
+            self.at += 1;
         }
-        self.at += length;
         // A sum that has overflowed is NaN, whose bits are past the limit too.
         if sum.value().to_bits() > MOST_IN_A_STORED_ROW.to_bits() {
             self.refuse(Error::CountsOverflow);

@@ -148,6 +148,7 @@ impl<'a> Reader<'a> {
 
     /// The size of the finite number at `index`. Unless it `is_signed`, its sign bit must be clear, as the
     /// kernels need.
+    #[inline(never)]
     pub fn size_at(&mut self, index: usize, is_signed: bool) -> f32 {
         let value = f32::from_bits(self.word_at(index));
         let size = if is_signed { value.abs() } else { value };

@@ -20,7 +20,7 @@ use crate::{Error, Group};
 /// ```
 ///
 /// With `chains`, `moves` and `links` in place of `transition`, it makes a [`chains::Hmm`](crate::chains::Hmm).
-/// [`Chains::joined`] says what they mean.
+/// [`Chains::joined`](crate::Chains::joined) says what they mean.
 ///
 /// ```
 /// use microhmm::{chains, hmm};

@@ -112,7 +112,7 @@ fn an_adapter_follows_every_channel_and_resumes_from_its_image() {
     let (mut model, mut adapter) = (moved(1.0, [[0.6, 0.4], [0.4, 0.6]]), Learner::new());
     let (settings, readings) =
         (Adaptation::new().half_life(2_000), mixed_readings(&MIXED, 20_000, &mut seeded(5)));
-    readings.iter().for_each(|&reading| _ = adapter.push(&mut model, &settings, reading).unwrap());
+    readings.iter().for_each(|&reading| adapter.push(&mut model, &settings, reading).unwrap());
     assert_like_the_source(&model);
 
     let (mut restored, mut resumed, page) = (MIXED, Learner::new(), &mut [0; Learner::IMAGE_LEN]);

@@ -14,7 +14,7 @@ use super::{
     Gamma, Moves, RowRef, Segment, Sink, StoredRows,
     forward::arrivals,
     posteriors::ANCHOR,
-    scaling::{folded, shared},
+    scaling::{banded::NarrowBand, folded, shared},
     stored_rows::Steps,
 };
 use crate::{
@@ -113,17 +113,18 @@ fn extended_steps<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Readi
     posterior: &mut Posterior<N>,
     sink: &mut impl Sink<E::Reading, N>,
 ) -> Option<usize> {
+    let transitions = segment.model.transitions();
     for index in (0..steps.len()).rev() {
-        let (t, alpha) = (steps.first + index, steps.numbers(index)?);
+        let (t, alpha, kind) = (steps.first + index, steps.numbers(index)?, steps.tags.get(index)?.kind);
         if posterior.is_empty() {
             posterior.set_last(alpha, segment.ending);
             sink.last(posterior.gamma());
         } else {
-            posterior
-                .step_back(segment.model.transitions(), alpha, |into, to, xi| sink.one_move(t, into, to, xi));
+            let narrow = NarrowBand::new(transitions, E::IN_LOGARITHMS, alpha, kind);
+            posterior.step_back(transitions, alpha, narrow, |into, to, xi| sink.one_move(t, into, to, xi));
         }
         sink.state(t, steps.observations.get(index)?.evidence(), posterior.gamma());
-        if steps.tags.get(index)?.kind.is_plain() {
+        if kind.is_plain() {
             return Some(index);
         }
     }
@@ -166,25 +167,29 @@ impl<const N: usize> Posterior<N> {
     }
 
     /// From γ of one step to that of the step before, whose row is `alpha`. `each_move` is given each
-    /// move, the state that it leads to, and its ξ × [`ANCHOR`].
-    pub fn step_back(
+    /// move, the state that it leads to, and its ξ × [`ANCHOR`]. A `narrow` band is a quicker way to the same.
+    pub fn step_back<T: Transitions<N>>(
         &mut self,
-        transitions: &impl Transitions<N>,
+        transitions: &T,
         alpha: RowRef<'_, N>,
+        narrow: Option<NarrowBand<'_, N>>,
         mut each_move: impl FnMut(Move, usize, f32),
     ) {
         let later = core::mem::replace(&mut self.values, [0.0; N]);
         for (to, &gamma) in
             later.iter().enumerate().filter(|(_, gamma)| gamma.to_bits() >= LEAST_GAMMA.to_bits())
         {
-            let share = Share::new(gamma, arrivals(transitions, alpha, to));
-            transitions.for_each_move_into(to, |into| {
-                let xi = share.of(alpha.get(into.from), into.probability);
-                if let Some(gamma) = self.values.get_mut(into.from) {
-                    *gamma = kernel::add(*gamma, xi);
-                }
+            let mut add = |into: Move, xi: f32| {
+                self.values.get_mut(into.from).into_iter().for_each(|gamma| *gamma = kernel::add(*gamma, xi));
                 each_move(into, to, xi);
-            });
+            };
+            if let Some(band) = narrow.filter(|_| !transitions.has_links_into(to)) {
+                band.share::<T>(to, gamma, add);
+                continue;
+            }
+            let share = Share::new(gamma, arrivals(transitions, alpha, to));
+            transitions
+                .for_each_move_into(to, |into| add(into, share.of(alpha.get(into.from), into.probability)));
         }
     }
 

@@ -8,7 +8,10 @@ use core::ops::Range;
 use super::{
     Accuracy, Row, RowRef, Segment, StoredRows,
     row::{Kind, LOWEST_LEVEL, Tag},
-    scaling::{banded, folded, shared},
+    scaling::{
+        banded::{self, NarrowBand},
+        folded, shared,
+    },
 };
 use crate::{
     Probability,
@@ -146,27 +149,37 @@ fn extended_step<E: Emissions<N>, const N: usize>(
 }
 
 /// α(j) = likelihoods(j) Σᵢ α(i) aᵢⱼ for the `allowed` states, and zero for the others.
-fn recur<D: Direction<N>, const N: usize>(
-    transitions: &impl Transitions<N>,
+fn recur<T: Transitions<N>, D: Direction<N>, L: Likelihood, const N: usize>(
+    transitions: &T,
     direction: D,
     alpha: &mut Alpha<N>,
-    likelihoods: &[impl Likelihood; N],
+    likelihoods: &[L; N],
     allowed: Range<usize>,
 ) -> Option<()> {
     let (mut next, mut top) = ([ExtendedF32::ZERO; N], ExtendedF32::ZERO.level);
-    let row = alpha.row.numbers();
-    for state in allowed.start..allowed.end.min(N) {
-        let sum = if alpha.row.is_empty() {
-            RowRef::plain(direction.start(transitions)).get(state)
-        } else if D::IS_REVERSED {
-            departures(transitions, row, state)
-        } else {
-            arrivals(transitions, row, state)
-        };
-        if !sum.is_zero() {
-            next[state] = likelihoods[state].weigh(sum);
-            top = top.max(next[state].level);
+    let (row, allowed) = (alpha.row.numbers(), allowed.start..allowed.end.min(N));
+    if let Some(band) =
+        NarrowBand::new(transitions, L::IS_LOGARITHM, row, alpha.row.tag.kind).filter(|_| !D::IS_REVERSED)
+    {
+        for (state, next) in next.iter_mut().enumerate().filter(|(state, _)| allowed.contains(state)) {
+            *next = if transitions.has_links_into(state) {
+                arrivals(transitions, row, state)
+            } else {
+                band.arrivals(state)
+            };
         }
+    } else {
+        for state in allowed {
+            next[state] = match D::IS_REVERSED {
+                _ if alpha.row.is_empty() => RowRef::plain(direction.start(transitions)).get(state),
+                false => arrivals(transitions, row, state),
+                true => departures(transitions, row, state),
+            };
+        }
+    }
+    for (next, likelihood) in next.iter_mut().zip(likelihoods) {
+        *next = if next.is_zero() { ExtendedF32::ZERO } else { likelihood.weigh(*next) };
+        top = top.max(next.level);
     }
     if top == ExtendedF32::ZERO.level {
         return None;

@@ -43,7 +43,7 @@ impl Kind {
 
     /// Before the first step.
     pub const EMPTY: Self = Self(0);
-    /// Made by a step on extended numbers.
+    /// Made by a step on extended numbers, and so normalised. Its highest level is zero, and a zero has the lowest.
     pub const EXTENDED: Self = Self(Self::HAS_LEVELS);
     /// The same, and then given a shared scale.
     pub const FIRST_SHARED: Self = Self(Self::IS_SHARED);

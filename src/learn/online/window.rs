@@ -163,9 +163,9 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         }
         self.pass.advance(&segment, self.memory.words(), usize::MAX, &mut sink).ok()?;
         if self.counted_before {
-            self.pass
-                .posterior
-                .step_back(hmm.transitions(), before, |into, to, xi| sink.e_step.one_move(0, into, to, xi));
+            self.pass.posterior.step_back(hmm.transitions(), before, None, |into, to, xi| {
+                sink.e_step.one_move(0, into, to, xi)
+            });
         }
         Some(true)
     }

@@ -123,6 +123,15 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         }
     }
 
+    fn padded_band(&self, diagonals: usize) -> Option<&[[f32; N]]> {
+        let all = if WIDTH == 0 { &square::<N, K>(&self.arranged)?[..] } else { &self.table.0.1 };
+        all.get(..diagonals).filter(|_| (1..=diagonals).contains(&self.shape.width.into()))
+    }
+
+    fn has_links_into(&self, state: usize) -> bool {
+        WIDTH > 0 && self.shape.has_links && !self.layout.links_into(state).is_empty()
+    }
+
     fn with_scratch<R>(&self, work: impl FnOnce(&mut VecView<[f32; N]>, &mut [f32]) -> R) -> R {
         /// A frame of its own, so that only the models that need this many diagonals take their stack.
         #[inline(never)]

@@ -111,6 +111,14 @@ pub trait Transitions<const N: usize>: Copy + Debug + PartialEq {
     #[doc(hidden)]
     fn band(&self) -> &[[f32; N]];
 
+    /// The band with this many `diagonals`, unless it has more or there is none. Those that it lacks are zeros.
+    #[doc(hidden)]
+    fn padded_band(&self, diagonals: usize) -> Option<&[[f32; N]]>;
+
+    /// Whether a move that is not in the [`band`](Self::band) may lead to `state`, in a model that has one.
+    #[doc(hidden)]
+    fn has_links_into(&self, state: usize) -> bool;
+
     /// Calls `work` with room on the stack for a copy of the band, and one of the links.
     #[doc(hidden)]
     fn with_scratch<R>(&self, work: impl FnOnce(&mut VecView<[f32; N]>, &mut [f32]) -> R) -> R;

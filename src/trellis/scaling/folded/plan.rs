@@ -161,5 +161,6 @@ fn choose_levels<const N: usize>(alpha: &mut Alpha<N>) {
         }
         *own = level.wrapping_sub(top).max(LOWEST_LEVEL);
     }
+    row.tag = Tag::of(Kind::FIRST_FOLDED);
     alpha.raise_by_levels(top);
 }

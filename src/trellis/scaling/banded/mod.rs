@@ -1,23 +1,18 @@
-//! Extended steps through a band, for emissions that come as logarithms.
-//!
-//! Their weights have no bound, so no stretch of steps can be folded. But a row of extended numbers is normalised,
-//! so where no move is tiny, the products need none of the tests that extended numbers make in general.
+//! Extended steps through a narrow band, where no stretch can be folded: for one reading at a time, and for
+//! emissions that come as logarithms, whose weights have no bound.
+
+mod terms;
 
 use core::ops::Range;
+
+pub use terms::NarrowBand;
 
 use crate::{
     kernel::{self, ExtendedF32, Log2},
     model::{Emissions, Given, Model, Observation, Scratch, Transitions},
-    number::{FRACTION_BITS, power_of_two},
-    trellis::{
-        Alpha, Row, StoredRows,
-        row::{Kind, LOWEST_LEVEL},
-    },
+    trellis::{Alpha, Row, RowRef, StoredRows, row::LOWEST_LEVEL},
 };
 
-/// With no move under this, a term that is [`FAR`] levels under another is under 2⁻²⁸ of it.
-const LEAST_MOVE: f32 = power_of_two(-36);
-const FAR: i32 = 3;
 /// Until the last step, the highest level is left to drift this far from zero.
 const MOST_DRIFT: u32 = 1 << 20;
 
@@ -26,10 +21,11 @@ pub fn can_step_from<E: Emissions<N>, const N: usize>(
     model: &Model<N, impl Transitions<N>, E>,
     row: &Row<N>,
 ) -> bool {
-    let (transitions, shape) = (model.transitions(), model.transitions().shape());
-    let is_band = shape.width > 0 && transitions.matrix().is_none() && transitions.band_links().is_empty();
-    let is_tame = shape.always_stays && shape.least_move.to_bits() >= LEAST_MOVE.to_bits();
-    E::IN_LOGARITHMS && is_band && is_tame && row.tag.kind == Kind::EXTENDED
+    let transitions = model.transitions();
+    let is_band = transitions.shape().width > 0
+        && transitions.matrix().is_none()
+        && transitions.band_links().is_empty();
+    E::IN_LOGARITHMS && is_band && terms::can_take(transitions, row.tag.kind)
 }
 
 /// Takes steps off the front of `rest`. If one is impossible, it leaves a row of zeros.
@@ -71,27 +67,10 @@ fn step<const N: usize>(
     weights: &[Log2; N],
     allowed: Range<usize>,
 ) -> i32 {
-    let (mut top, [stays, onward @ ..]) = (ExtendedF32::ZERO.level, band) else {
-        return ExtendedF32::ZERO.level;
-    };
-    let lowered = |value: f32, levels: i32| {
-        f32::from_bits(
-            value.to_bits().saturating_sub(((levels * ExtendedF32::LEVEL_BITS) << FRACTION_BITS) as u32),
-        )
-    };
+    let mut top = ExtendedF32::ZERO.level;
     for to in (0..N).rev() {
-        let (mut sum, mut level) = (kernel::mul(row.values[to], stays[to]), row.levels[to]);
-        for (from, moves) in (0..to).rev().zip(onward) {
-            let gap = row.levels[from] - level;
-            if gap > -FAR && moves[from].to_bits() != 0 {
-                let term = kernel::mul(row.values[from], moves[from]);
-                (sum, level) = match gap {
-                    ..=0 => (kernel::add(sum, lowered(term, -gap)), level),
-                    1..FAR => (kernel::add(term, lowered(sum, gap)), row.levels[from]),
-                    FAR.. => (term, row.levels[from]),
-                };
-            }
-        }
+        let numbers = RowRef { values: &row.values, levels: &row.levels };
+        let ExtendedF32 { value: sum, level } = NarrowBand { band, row: numbers }.arrivals(to);
         (row.values[to], row.levels[to]) =
             if sum.to_bits() == 0 || weights[to].is_of_zero() || !allowed.contains(&to) {
                 (0.0, LOWEST_LEVEL)

@@ -159,13 +159,14 @@ fn a_washer_stays_in_each_state_for_a_minute() {
     assert!(size_of_val(&washer) <= 1024);
     for least in [1, MINUTE] {
         washer.set_least_durations([least as u16; 4]);
-        let decoders: [(_, &dyn Fn(&Cycle) -> _); 3] = [
-            ("whole cycles", &|cycle| decoded(&washer, cycle)),
-            ("after a minute", &|cycle| delayed::<MINUTE, _, _, _, _>(&washer, cycle)),
-            ("at once", &|cycle| tracked(&washer, cycle)),
-        ];
-        for (name, decode) in decoders {
-            let all: Vec<_> = test.iter().map(|cycle| stays(&decode(cycle))).collect();
+        let each = |decode: &dyn Fn(&Cycle) -> Vec<u8>| {
+            test.iter().map(|cycle| stays(&decode(cycle))).collect::<Vec<_>>()
+        };
+        for (name, all) in [
+            ("whole cycles", each(&|cycle| decoded(&washer, cycle))),
+            ("after a minute", each(&|cycle| delayed::<MINUTE, _, _, _, _>(&washer, cycle))),
+            ("at once", each(&|cycle| tracked(&washer, cycle))),
+        ] {
             let is_short = |stay: &&(usize, usize)| stay.1 < MINUTE;
             let (count, short) =
                 (all.iter().flatten().count(), all.iter().flatten().filter(is_short).count());

@@ -127,3 +127,18 @@ fn it_fits_in_4_kib() {
     assert!(size_of::<microhmm::gaussian::Monitor<8, 6>>() <= 4096);
     assert!(size_of::<microhmm::Monitor<28>>() <= 4096);
 }
+
+#[test]
+fn a_monitor_frozen_after_5000_readings_of_noise_stays_quiet() {
+    for (seed, correlation) in [(1, 0.0), (2, 0.99)] {
+        let (mut noise, mut monitor, mut value) = (Noise::new(seed), Monitor::new(), 0.0);
+        monitor.learn_for(5000);
+        monitor.freeze();
+        let next = || {
+            value = correlation * value + noise.normal();
+            value
+        };
+        let alarms = watch(&mut monitor, &repeat_with(next).take(105_000).collect::<Vec<_>>());
+        assert!(alarms.len() <= 5, "{alarms:?}");
+    }
+}

@@ -68,7 +68,7 @@ impl Axis {
             self.envelopes.iter_mut().zip(&self.features).zip(Feature::ALL).take(in_use)
         {
             let severity = envelope
-                .judge(value, is_learning)
+                .judge(of, value, is_learning)
                 .filter(|_| is_warm && !(is_stray && of == Feature::Reading));
             worst = Alarm::worse(
                 worst,

@@ -2,13 +2,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{HOLD, MEMORY};
+use super::{Feature, HOLD, MEMORY};
 use crate::{learn::Estimate, number::Sum};
 
 /// An alarm takes this many deviations beyond the record. Gaussian noise breaks one by about a quarter.
 const MARGIN: f32 = 0.8;
 /// It also takes this many from the mean, since chance breaks a low record easily.
 const LEAST_REACH: f32 = 3.5;
+/// Jitter is skewed, and only a gross change in it is a fault.
+const LEAST_JITTER_REACH: f32 = 5.0;
 /// An envelope that is frozen cannot widen as chance breaks its records, and so allows more.
 const LEAST_FROZEN_REACH: f32 = 6.0;
 /// The deviation of a young envelope is often too small. Its margin is wider by this count over its own.
@@ -47,7 +49,7 @@ impl Envelope {
     }
 
     /// The severity of `value`, if it is far enough out to have one.
-    pub fn judge(&self, value: f32, is_learning: bool) -> Option<f32> {
+    pub fn judge(&self, feature: Feature, value: f32, is_learning: bool) -> Option<f32> {
         let side = usize::from(value < self.mean());
         let (value, mean) = if side == 0 { (value, self.mean()) } else { (-value, -self.mean()) };
         let beyond = value - self.records[side];
@@ -56,8 +58,11 @@ impl Envelope {
         }
         let margin = MARGIN * self.deviation * (1.0 + YOUTH / self.count);
         let severity = (beyond + self.recent[side]) / margin;
-        let reach =
-            if is_learning { LEAST_REACH } else { LEAST_FROZEN_REACH * (1.0 + FROZEN_YOUTH / self.count) };
+        let reach = match feature {
+            _ if !is_learning => LEAST_FROZEN_REACH * (1.0 + FROZEN_YOUTH / self.count),
+            Feature::Jitter => LEAST_JITTER_REACH,
+            _ => LEAST_REACH,
+        };
         (severity > 1.0 && value - mean > reach * self.deviation).then_some(severity)
     }
 

@@ -159,9 +159,11 @@ impl<const N: usize> Routine<N> {
         let (kept, gone) = (kept % N, gone % N);
         // Stays that the two shared were counted in pieces, and so say nothing of the whole.
         let were_joined = self.moves[kept][gone] + self.moves[gone][kept] > 0.0;
-        for other in (0..N).filter(|&other| other != kept && other != gone) {
-            self.moves[kept][other] += self.moves[gone][other];
-            self.moves[other][kept] += self.moves[other][gone];
+        for other in 0..N {
+            if other != kept && other != gone {
+                self.moves[kept][other] += self.moves[gone][other];
+                self.moves[other][kept] += self.moves[other][gone];
+            }
         }
         self.moves[kept][kept] += self.moves[gone][gone];
         let mean = if were_joined { self.moves[kept][kept] / self.departures(kept).max(1.0) } else { 0.0 };

@@ -72,3 +72,7 @@ mod guide {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/emissions.md")]
 mod emissions {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/monitor.md")]
+mod monitor {}

@@ -73,6 +73,8 @@ STREAMS = {
     "`Classifier::update`, 4 classes": CLASSIFIER,
     "`Tracker::update`, 2 labels": TRACKER,
     "`DelayedTracker::push`, lag 8": Run("DELAYED_TRACKER", piece=1),
+    "`gaussian::Monitor::update`, 3 axes": Run("MONITOR", piece=1),
+    "`Monitor::update`, symbols": Run("SYMBOL_MONITOR", piece=1),
     "`Quantiser::symbol`": Run("QUANTISE", piece=1),
     "`Latch::update`": Run("LATCH", piece=1),
     "`Codebook::symbol`": Run("NEAREST_CENTRE", piece=1),

@@ -6,7 +6,8 @@
 //!
 //! The adapting model follows the drift, so it goes on telling the states apart. For the same reason it
 //! is never surprised: it has learnt the fault. A device that needs both tracks the state with the
-//! adapting model, and takes its alarms from the frozen one, which stays in flash.
+//! adapting model, and takes its alarms from the frozen one, which stays in flash. With no model
+//! to start from, see the example `monitor`.
 
 #[path = "../common/draw.rs"]
 mod draw;

@@ -1,4 +1,4 @@
-//! The guide's alarm: cuts and a model from healthy readings, and a threshold on surprise.
+//! An alarm made by hand: cuts and a model from healthy readings, and a threshold on surprise.
 
 use microhmm::{Filter, Group, Hmm, Quantiser, Trainer, Workspace};
 

@@ -53,4 +53,10 @@ GAUSSIAN_JOBS = [
         ["gaussian::Hmm", "gaussian::Adapter"],
         ["Adapter::push", "Adapter::save", "Adapter::load"],
     ),
+    Job(
+        "Raising alarms, with save and load",
+        "monitoring",
+        ["gaussian::Monitor"],
+        ["Monitor::update", "Monitor::save", "Monitor::load"],
+    ),
 ]

@@ -21,7 +21,7 @@ pub struct Call {
 }
 
 pub const ALL: &[List<Call>] = if cfg!(feature = "gaussian") {
-    &[own_emissions::<[f32; D]>(), gaussians::<[f32; D]>(), activity::ALL]
+    &[own_emissions::<[f32; D]>(), gaussians::<[f32; D]>(), monitors::<u8>(), activity::ALL]
 } else if cfg!(feature = "combined") {
     &[own_emissions::<Mixed>(), own_emissions::<u8>(), combined::<Mixed>()]
 } else {
@@ -367,4 +367,23 @@ calls!(signals<R: Sensed>(s, input) {
         ScaledCodebook::<R, M, AXES>::from_readings(any(&R::signals(&mut s.signals).points[..]), &mut s.rng)?,
     "Quantiser::from_readings" =>
         Quantiser::<R, { M - 1 }>::from_readings(any(R::signals(&mut s.signals).points.as_flattened_mut()))?,
+});
+
+calls!(monitors<O: Symbol>(s, input) {
+    "Monitor::update" => for &o in input { keep(s.monitors.0.update(o)?) },
+    // More levels than states, so that some merge.
+    "Monitor::update" => for t in 0..400 { keep(s.monitors.1.update(any([(t / 9 % 23 * (t / 9 % 23)) as f32; D]))?) },
+    "Monitor::freeze is_frozen is_ready event state levels" => {
+        s.monitors.1.freeze();
+        let monitor = any(&s.monitors.1);
+        keep((monitor.is_frozen(), monitor.is_ready(), monitor.event(), monitor.state()));
+        monitor.levels().for_each(keep)
+    },
+    "Monitor::accept" => (s.monitors.0.accept(), s.monitors.1.accept()),
+    "Monitor::thaw learn_for" => (s.monitors.1.thaw(), s.monitors.1.learn_for(any(10))),
+    "Monitor::save" => s.monitors.0.save(any(&mut s.image[..]))?,
+    "Monitor::load" => s.monitors.0.load(any(&s.image[..]))?,
+    "Monitor::save" => s.monitors.1.save(any(&mut s.image[..]))?,
+    "Monitor::load" => s.monitors.1.load(any(&s.image[..]))?,
+    "Monitor::reset" => (s.monitors.0.reset(), s.monitors.1.reset()),
 });

@@ -41,12 +41,14 @@ sizes! {
     DelayedTracker<N, K>,
     Accumulator<N, M, K>,
     Adapter<N, M, K>,
+    Monitor<N>,
     gaussian::Hmm<N, M>,
     gaussian::Viterbi<N, M>,
     gaussian::Counts<N, M>,
     gaussian::Training<N, M>,
     gaussian::Accumulator<N, M, K>,
     gaussian::Adapter<N, M, K>,
+    gaussian::Monitor<N, M>,
     Activity<N, 4, Gaussian<N, M>>,
 }
 

@@ -50,6 +50,7 @@ pub struct State {
     pub accumulator: chains::Accumulator<N, M, 64, WIDTH, K>,
     pub adapter: chains::Adapter<N, M, 64, WIDTH, K>,
     pub own: AllOwn,
+    pub monitors: (Monitor<M>, gaussian::Monitor<N, D>),
     pub tracking: Tracking,
 }
 
@@ -224,6 +225,7 @@ pub extern "C" fn prepare(
         accumulator: generic::Accumulator::new(),
         adapter: generic::Adapter::new(),
         own,
+        monitors: Default::default(),
         model,
     });
 }

@@ -61,7 +61,7 @@ pub use names::{
 };
 pub use number::Probability;
 pub use recognise::monitor::{Alarm, Feature, Reason};
-pub use recognise::{Classifier, Verdict, activity};
+pub use recognise::{Classifier, Gesture, Spotter, Spotting, Verdict, activity};
 pub use signal::{Codebook, Latch, Measurement, Quantiser, ScaledCodebook};
 pub use trellis::{ScaledRow, Workspace};
 
@@ -76,3 +76,7 @@ mod emissions {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/monitor.md")]
 mod monitor {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/spotting.md")]
+mod spotting {}

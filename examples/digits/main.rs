@@ -34,11 +34,11 @@ mod table;
 use std::{error::Error, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use samples::{Sample, Samples};
+use samples::{DIGITS, Samples};
 use scores::Scores;
 
-const DIGITS: [&str; 10] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
-const FOLDS: u32 = 3;
+/// Enough for one simulated gesture to look like another, until the models adapt.
+const MOST_SLANT: f32 = 1.0;
 
 /// Recognises handwritten digits, and then adapts to each writer.
 #[derive(Parser)]
@@ -58,7 +58,7 @@ fn main() -> ExitCode {
         }
         None => {
             println!("No file was given, so these gestures are simulated.");
-            run(gestures::NAMES, &gestures::simulate(), hold_out)
+            run(gestures::NAMES, &gestures::simulate(MOST_SLANT), hold_out)
         }
     };
     if let Err(error) = &outcome {
@@ -69,14 +69,7 @@ fn main() -> ExitCode {
 
 fn run<const K: usize>(names: [&str; K], samples: &Samples, hold_out: bool) -> Result<(), Box<dyn Error>> {
     let (mut unseen, mut adapted) = (Scores::new(names), Scores::new(names));
-    let rounds: Vec<(Vec<&Sample>, Vec<&Sample>)> = if hold_out {
-        (0..FOLDS)
-            .map(|fold| samples.train.iter().partition(|sample| sample.writer % FOLDS != fold))
-            .collect()
-    } else {
-        vec![(samples.train.iter().collect(), samples.test.iter().collect())]
-    };
-    for (train, test) in &rounds {
+    for (train, test) in &samples.rounds(hold_out) {
         println!("Training on {} samples, and testing on {} by other writers.", train.len(), test.len());
         let generic = recogniser::train(names, train)?;
         unseen.add(&generic, test)?;

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use crate::table::{Cell, Table};
 
+pub const DIGITS: [&str; 10] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
+const FOLDS: u32 = 3;
 const COLUMNS: [&str; 5] = ["split", "writer", "sample", "digit", "symbols"];
 
 pub struct Sample {
@@ -44,6 +46,17 @@ impl Samples {
             list.sort_by_key(|sample| (sample.writer, sample.number));
         }
         Ok(samples)
+    }
+
+    /// What to train and test on: the two splits, or else each third of the training writers against the rest.
+    pub fn rounds(&self, hold_out: bool) -> Vec<(Vec<&Sample>, Vec<&Sample>)> {
+        if hold_out {
+            (0..FOLDS)
+                .map(|fold| self.train.iter().partition(|sample| sample.writer % FOLDS != fold))
+                .collect()
+        } else {
+            vec![(self.train.iter().collect(), self.test.iter().collect())]
+        }
     }
 }
 

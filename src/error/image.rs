@@ -38,6 +38,13 @@ pub enum ImageFault {
         /// `WIDTH` and `K` of the type that was to be loaded.
         expected: [u16; 2],
     },
+    /// The image was saved from a bank with another number of classes.
+    Classes {
+        /// The classes in the image.
+        found: u16,
+        /// Those of the type that was to be loaded.
+        expected: u16,
+    },
     /// Within channels, tied states or a weight, the image has emissions of another kind or size.
     Emissions {
         /// The code and the size of the first that differs, which `Display` puts into words.
@@ -118,6 +125,7 @@ impl fmt::Display for ImageFault {
                     "the image has {count} chains of width {width}, not {own_count} of width {own_width}"
                 )
             }
+            Self::Classes { found, expected } => write!(f, "the image has {found} classes, not {expected}"),
             Self::Emissions { found, expected } => {
                 write!(f, "the emissions in the image include {}, not {}", Part(found), Part(expected))
             }
@@ -145,7 +153,7 @@ impl fmt::Display for Held {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [kind, emissions] = self.0.to_le_bytes();
         f.write_str(kind_name(kind))?;
-        if matches!(kind, 1..=3 | 6..=8 | 28) && (self.1 || emissions != 0) {
+        if matches!(kind, 1..=3 | 6..=8 | 24 | 28) && (self.1 || emissions != 0) {
             write!(f, " with {}", emission_names(emissions.into()).0)?;
         }
         Ok(())
@@ -193,6 +201,7 @@ fn kind_name(code: u8) -> &'static str {
         9 => "a scaled codebook",
         20 => "a monitor of symbols",
         21 => "a monitor of real numbers",
+        24 => "a bank for spotting",
         28 => "an activity",
         _ => "an unknown kind of thing",
     }

@@ -117,6 +117,15 @@ pub enum Error {
         /// K, the number of labels that the activity has.
         labels: usize,
     },
+    /// A sample names a class outside `0..K`.
+    Class {
+        /// The class.
+        value: usize,
+        /// K, the number of classes that the bank has.
+        classes: usize,
+        /// The index of the sample.
+        sequence: usize,
+    },
     /// A likelihood is negative, NaN or infinite; or its logarithm is NaN or +∞.
     Likelihood {
         /// The likelihood.
@@ -233,6 +242,10 @@ pub enum Setting {
     Budget,
     /// The score below which a sequence is rejected: not NaN.
     Threshold,
+    /// The confidence below which a gesture is not reported: 0 to 1.
+    Confidence,
+    /// A figure of a [`Spotting`](crate::Spotting): within the range that [`new`](crate::Spotting::new) gives.
+    Spotting,
     /// The states to freeze: under 256, and one range from state 32 on.
     FrozenStates,
     /// The power that the likelihood of a reading is raised to: over 0, and at most 1,000.
@@ -261,6 +274,8 @@ impl Setting {
             Self::Threshold => "the threshold must be a number",
             Self::FrozenStates => "a frozen state must be under 256, and from 32 on, next to the others",
             Self::ReadingWeight => "the weight of a reading must be over 0, and at most 1,000",
+            Self::Confidence => "the least confidence must be from 0 to 1",
+            Self::Spotting => "a figure for spotting must be within its range",
             Self::Budget => "the budget must be 1 step or more",
         }
     }
@@ -360,6 +375,9 @@ impl fmt::Display for Error {
             }
             Self::NoSuchLabel { value, labels } => {
                 write!(f, "label {value} must be in 0..{labels}, and have 1 to 127 states")
+            }
+            Self::Class { value, classes, sequence } => {
+                write!(f, "class {value} of sequence {sequence} is outside 0..{classes}")
             }
             Self::Likelihood { value, state, at } => {
                 write!(

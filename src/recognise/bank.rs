@@ -59,9 +59,9 @@ use crate::{Emissions, Error, Model, Observation, Probability, Setting, Transiti
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use]
 pub struct Bank<'a, const N: usize, T, E, const K: usize> {
-    pub(super) models: [&'a Model<N, T, E>; K],
-    pub(super) priors: [f32; K],
-    threshold: f32,
+    pub(crate) models: [&'a Model<N, T, E>; K],
+    pub(crate) priors: [f32; K],
+    pub(crate) threshold: f32,
 }
 
 impl<const N: usize, T, E, const K: usize> Clone for Bank<'_, N, T, E, K> {
@@ -146,7 +146,10 @@ impl<'a, const N: usize, T: Transitions<N>, E: Emissions<N>, const K: usize> Ban
         Ok(self.judge(&likelihoods, readings, |_, model| {
             let mut fit = Fit::BLANK;
             fit.start(model.transitions());
-            observations.iter().for_each(|observation| fit.step(model, observation.evidence()));
+            observations.iter().map(Observation::evidence).fold(true, |is_first, evidence| {
+                fit.step(model, evidence, is_first);
+                is_first && evidence.is_missing::<E>()
+            });
             Some(fit.score(model.transitions(), readings, true))
         }))
     }

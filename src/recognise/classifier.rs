@@ -8,7 +8,7 @@ use crate::{Emissions, Error, Filter, Location, Observation, Probability, Transi
 /// Each call follows the bank that it is given. New models apply from that reading on, and new priors
 /// or a new threshold to the whole sequence.
 ///
-/// The guide, docs/guide.md in the repository, shows how to cut gestures out of a continuous stream.
+/// It is for sequences whose ends are known. A [`Spotter`](crate::Spotter) finds gestures in a stream that has none.
 ///
 /// ```
 /// use microhmm::{Bank, Classifier, hmm};
@@ -82,7 +82,7 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
                 if self.position == 0 {
                     fit.start(model.transitions());
                 }
-                fit.step(model, observation.evidence());
+                fit.step(model, observation.evidence(), self.readings == 0);
                 possible = true;
             }
         }

@@ -25,6 +25,7 @@ pub enum Kind {
     Codebook = 5,
     SymbolMonitor = 20,
     GaussianMonitor = 21,
+    Spotter = 24,
     Activity = 28,
 }
 
@@ -81,6 +82,25 @@ impl Frame {
         if width > 0 || is_activity {
             frame.push(joined([half(width), half(chains)]));
         }
+        let mut part = 1;
+        while part < count {
+            frame.push(joined(parts[part]));
+            part += 1;
+        }
+        frame
+    }
+
+    /// The same for several models. Dense ones have a width of 0, and the number of classes follows the chains.
+    pub const fn of_bank(
+        kind: Kind,
+        [states, width, chains, classes]: [usize; 4],
+        Description { parts, count }: Description,
+        body_words: usize,
+    ) -> Self {
+        let mut frame =
+            Self::start(kind as u16 + (parts[0][0] << 8), [half(states), parts[0][1]], body_words);
+        frame.push(joined([half(width), half(chains)]));
+        frame.push(joined([half(classes), 0]));
         let mut part = 1;
         while part < count {
             frame.push(joined(parts[part]));
@@ -172,6 +192,9 @@ impl Frame {
             1 => ImageFault::Kind { found: found[1], expected: expected[1] },
             2 => ImageFault::Shape { found, expected },
             3 if u16::from(format[2]) > OF_CHAINS => ImageFault::Chains { found, expected },
+            4 if format[2] == Kind::Spotter as u8 => {
+                ImageFault::Classes { found: found[0], expected: expected[0] }
+            }
             _ => ImageFault::Emissions { found, expected },
         })
     }

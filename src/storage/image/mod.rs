@@ -14,6 +14,7 @@ mod monitor;
 mod nested;
 mod probabilities;
 mod signal;
+mod spotter;
 mod transitions;
 
 pub use emissions::Storable;

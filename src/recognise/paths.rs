@@ -1,0 +1,155 @@
+//! One step of the paths through a class, for the jobs that carry a few sums along each path in place
+//! of back-pointers.
+//!
+//! A *cost* is -log₂ of a probability, in fixed point, so that a step needs no floating point.
+
+use crate::{
+    Emissions, Transitions,
+    kernel::Log2,
+    model::{Evidence, Given, Move, Scratch},
+    number::{FRACTION_BITS, split},
+};
+
+/// The binary places of a cost.
+pub const PLACES: u32 = 12;
+/// The cost of a probability of one half.
+pub const BIT: i32 = 1 << PLACES;
+/// The cost of probability zero, and of a state that no path reaches.
+pub const UNREACHED: i32 = 1 << 30;
+/// Paths are held within this cost of zero, so that sums of costs cannot overflow.
+pub const MOST_APART: i32 = UNREACHED / 4;
+/// A likelihood counts as no more than this many bits from one, for the same reason.
+const MOST_BITS: i64 = 1 << 15;
+
+/// The cheapest move into a state.
+pub struct WayIn {
+    pub from: usize,
+    pub probability: f32,
+}
+
+/// The cheapest move into `state` from paths that have these `costs`, or the first of equals, by rough costs.
+/// `each` is given the cost of every way in, with the state that it comes from.
+#[inline(always)]
+pub fn way_in<const N: usize>(
+    transitions: &impl Transitions<N>,
+    state: usize,
+    costs: &[i32; N],
+    mut each: impl FnMut(usize, i32),
+) -> Option<WayIn> {
+    let (mut best, mut least) = (WayIn { from: N, probability: 0.0 }, UNREACHED - 1);
+    // The sources come last first.
+    transitions.for_each_move_into(state, |Move { from, probability, .. }| {
+        let cost = costs.get(from).map_or(UNREACHED, |cost| cost + rough_cost_of_positive(probability));
+        each(from, cost);
+        if cost <= least {
+            (best, least) = (WayIn { from, probability }, cost);
+        }
+    });
+    (best.from < N).then_some(best)
+}
+
+/// The cost of a valid observation in each state, with `cost_of` for its plain likelihoods.
+#[inline(always)]
+pub fn reading_costs<const N: usize, E: Emissions<N>>(
+    emissions: &E,
+    evidence: Evidence<'_, E::Reading, N>,
+    cost_of: impl Fn(f32) -> i32,
+) -> [i32; N] {
+    let (mut costs, mut scratch) = ([UNREACHED; N], Scratch::new());
+    let Some(given) = evidence.given(emissions, &mut scratch) else { return costs };
+    for state in (0..N).filter(|state| evidence.allowed().contains(state)) {
+        costs[state] = match given {
+            Given::Plain(likelihoods) => cost_of(likelihoods[state].abs()),
+            Given::Logarithms(logarithms) => cost_of_logarithm(logarithms[state]),
+        };
+    }
+    costs
+}
+
+/// The cost of the sum of two probabilities. It is up to 0.11 bits too high, and never too low.
+#[inline(always)]
+pub fn cost_of_sum(a: i32, b: i32) -> i32 {
+    // log₂(1 + 2⁻ᵈ) ≈ (1 - d / 4)², up to a difference of 4 bits.
+    let nearness = (4 * BIT as u32).saturating_sub(a.abs_diff(b));
+    a.min(b) - ((nearness * nearness) >> (PLACES + 4)) as i32
+}
+
+/// The same for up to 65,535 probabilities, to within 0.1 bits.
+pub fn cost_of_total(costs: impl Iterator<Item = i32> + Clone) -> i32 {
+    const SUM_PLACES: u32 = 16;
+    let least = costs.clone().fold(UNREACHED, i32::min);
+    if least == UNREACHED {
+        return least;
+    }
+    // Between whole bits, 2⁻ˣ ≈ 1 - x / 2.
+    let term = |behind: u32| {
+        let fraction = (2 * BIT as u32 - behind % BIT as u32) << (SUM_PLACES - PLACES - 1);
+        fraction.checked_shr(behind >> PLACES).unwrap_or(0)
+    };
+    let sum = costs.fold(0u32, |sum, cost| sum.saturating_add(term(cost.abs_diff(least))));
+    least + rough_cost_of_positive(sum as f32) + SUM_PLACES as i32 * BIT
+}
+
+/// As [`cost_of`], but up to 0.09 bits too high, and no more than 127 bits.
+#[inline(always)]
+pub fn rough_cost_of(value: f32) -> i32 {
+    if value.to_bits() == 0 { UNREACHED } else { rough_cost_of_positive(value) }
+}
+
+/// Read as an integer, a normal f32 is nearly its own logarithm.
+#[inline(always)]
+fn rough_cost_of_positive(value: f32) -> i32 {
+    (1f32.to_bits().wrapping_sub(value.to_bits()) as i32) >> (FRACTION_BITS - PLACES)
+}
+
+/// -log₂ of a finite number that is not negative, to within 0.0003.
+#[inline]
+pub fn cost_of(value: f32) -> i32 {
+    const BITS: u32 = 16;
+    if value.to_bits() == 0 {
+        return UNREACHED;
+    }
+    let (mantissa, exponent) = split(value);
+    let x = (mantissa.to_bits() % (1 << FRACTION_BITS)) >> (FRACTION_BITS - BITS);
+    // log₂(1 + x) ≈ x + x (1 - x) (0.4381 - 0.2367 x + 0.0803 x²), which is exact at 0 and at 1.
+    let quadratic = 28_709 - ((x * (15_512 - ((x * 5_263) >> BITS))) >> BITS);
+    let log = x + ((((x * ((1 << BITS) - x)) >> BITS) * quadratic) >> BITS);
+    let rounded = (log + (1 << (BITS - PLACES - 1))) >> (BITS - PLACES);
+    -(exponent << PLACES) - rounded as i32
+}
+
+fn cost_of_logarithm(log: Log2) -> i32 {
+    let rounded = ((log.0 >> (Log2::PLACES - PLACES - 1)) + 1) >> 1;
+    if log.is_of_zero() {
+        UNREACHED
+    } else {
+        -rounded.clamp(-MOST_BITS << PLACES, MOST_BITS << PLACES) as i32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn in_bits(cost: i32) -> f64 {
+        f64::from(cost) / f64::from(BIT)
+    }
+
+    #[test]
+    fn costs_are_right_from_the_least_subnormal_to_the_largest_number() {
+        for value in (1..f32::MAX.to_bits()).step_by(9973).map(f32::from_bits) {
+            let exact = -libm::log2(value.into());
+            assert!((in_bits(cost_of(value)) - exact).abs() < 3e-4, "{value}");
+            assert!(value.is_subnormal() || (-3e-4..0.09).contains(&(in_bits(rough_cost_of(value)) - exact)));
+        }
+        assert_eq!([0.0, 0.5, 1.0].map(cost_of), [UNREACHED, BIT, 0]);
+    }
+
+    #[test]
+    fn a_sum_never_gains_probability() {
+        for cost in (0..20 * BIT).step_by(7) {
+            let exact = -libm::log2(1.0 + libm::exp2(-in_bits(cost)));
+            assert!((0.0..0.11).contains(&(in_bits(cost_of_sum(0, cost)) - exact)), "{cost}");
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The model of everything that is no gesture: all the states of the bank, in any order.
+//!
+//! It stays in a state for nothing, and pays a fixed cost to switch to any other. So it explains a held pose at
+//! least as well as any gesture can, and a gesture gains on it only by passing through its states in their order.
+//! One more state, the mean of all the others, explains movement that has no order.
+
+use crate::recognise::paths::{BIT, PLACES, UNREACHED, cost_of_total, rough_cost_of};
+
+/// A cost is kept with this many fewer places, so that the dearest switch fits 16 bits.
+const DROPPED_PLACES: u32 = 2;
+pub const MOST_SWITCH_BITS: f32 = (u16::MAX >> (PLACES - DROPPED_PLACES)) as f32;
+
+/// The mean of fewer states than this would explain their own gestures nearly as well as their order does.
+const LEAST_STATES: u32 = 8;
+
+/// The best background path into each state of one class.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Background<const N: usize> {
+    /// How far each is behind the best of them.
+    behind: [u16; N],
+    /// What the last reading brought the best of them to.
+    least: i32,
+}
+
+impl<const N: usize> Background<N> {
+    pub const NEW: Self = Self { behind: [0; N], least: 0 };
+
+    /// Takes a reading that has these `costs` in the `states` that are in use. `last_cost` is what the one before
+    /// cost the whole background.
+    pub fn step(&mut self, mut costs: [i32; N], states: u32, last_cost: i32, switch_bits: f32) -> Share {
+        let total = cost_of_total(costs.iter().copied());
+        let (switch, mut least) = ((switch_bits * BIT as f32) as i32, UNREACHED);
+        let class_behind = (self.least - last_cost).clamp(0, switch);
+        for (cost, &behind) in costs.iter_mut().zip(&self.behind) {
+            *cost += (class_behind + (i32::from(behind) << DROPPED_PLACES)).min(switch);
+            least = least.min(*cost);
+        }
+        for (behind, cost) in self.behind.iter_mut().zip(costs) {
+            *behind = ((cost - least).min(switch) >> DROPPED_PLACES) as u16;
+        }
+        self.least = least;
+        Share { least, total, states }
+    }
+}
+
+/// What the states of one class make of a reading.
+#[derive(Clone, Copy)]
+pub struct Share {
+    /// The cost of the best background path through them.
+    least: i32,
+    /// The cost of the sum of their likelihoods.
+    total: i32,
+    states: u32,
+}
+
+impl Share {
+    /// That of a class that is left out.
+    pub const NONE: Self = Self { least: UNREACHED, total: UNREACHED, states: 0 };
+}
+
+/// The best background path into the state that is the mean of all others.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Mixture {
+    behind: i32,
+}
+
+impl Mixture {
+    pub const NEW: Self = Self { behind: 0 };
+
+    /// Takes a reading from the `shares` of every class, and returns what it costs the whole background. One that
+    /// no state can produce has ended every gesture in progress, and costs nothing.
+    pub fn step<const K: usize>(&mut self, shares: &[Share; K], switch_bits: f32) -> i32 {
+        let total = cost_of_total(shares.iter().map(|share| share.total));
+        if total == UNREACHED {
+            self.behind = 0;
+            return 0;
+        }
+        let states: u32 = shares.iter().map(|share| share.states).sum();
+        let cost = self.behind + total - rough_cost_of(states.max(LEAST_STATES) as f32);
+        let least = shares.iter().fold(cost, |least, share| least.min(share.least));
+        self.behind = (cost - least).min((switch_bits * BIT as f32) as i32);
+        least
+    }
+}

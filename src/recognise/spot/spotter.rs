@@ -1,0 +1,181 @@
+//! The state of one stream.
+
+use super::{
+    Spotting,
+    background::{Mixture, Share},
+    endings::{Ending, Endings},
+    track::{Costs, Path, Track},
+};
+use crate::{
+    Emissions, Error, Observation, StreamObservation, Transitions,
+    recognise::{
+        Bank,
+        paths::{BIT, UNREACHED, cost_of_sum, rough_cost_of},
+    },
+};
+
+/// What any gesture pays to begin, beyond the rarity of its class. With it, readings that every state explains
+/// alike, such as missing ones, are left to the background.
+const LEAST_ENTRY: i32 = 2 * BIT;
+/// What the background pays to resume after a gesture. With it, gestures that run together leave it no scraps.
+const RETURN: i32 = 4 * BIT;
+
+/// A gesture that a [`Spotter`] found, in the readings `start..end`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Gesture {
+    /// Its model in the bank.
+    pub class: usize,
+    /// The position of its first reading, from 0.
+    pub start: u64,
+    /// The position after its last reading.
+    pub end: u64,
+    /// About the share of the class's samples that stood out less from the background. A typical gesture has 0.5,
+    /// and false ones are mostly near 0.
+    pub confidence: f32,
+}
+
+/// Finds the gestures of a [`Bank`] of `K` left-right models in an endless stream, with or without pauses.
+///
+/// Each is reported once, in order, with no overlap, and fewer than `DELAY` readings after its last. The spotter
+/// waits for three quarters of that to see what follows, so give it about the length of one gesture. It takes
+/// about 10`NK` + 8`DELAY` bytes, and borrows nothing. docs/spotting.md in the repository has more.
+///
+/// ```
+/// use microhmm::{Bank, Hmm, Spotter, Spotting, hmm};
+///
+/// static UP_DOWN: Hmm<2, 3> = hmm! {
+///     initial: [1, 0], transition: [[0.7, 0.3], [0, 0.7]],
+///     emission: [[0.02, 0.96, 0.02], [0.02, 0.02, 0.96]], end: [0, 0.3],
+/// };
+/// let bank = Bank::new([&UP_DOWN]);
+/// let spotting = Spotting::learn(&bank, [(0, &[1, 1, 1, 2, 2, 2][..]), (0, &[1, 1, 1, 1, 2, 2, 2, 2])])?;
+///
+/// let (mut spotter, mut found) = (Spotter::<2, 1, 4>::new(), Vec::new());
+/// for symbol in [0, 0, 1, 1, 1, 2, 2, 2, 2, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1] {
+///     if let Some(gesture) = spotter.update(&bank, &spotting, symbol)? {
+///         found.push((gesture.class, gesture.start..gesture.end));
+///     }
+/// }
+/// assert_eq!(found, [(0, 2..9)]);
+/// # Ok::<(), microhmm::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Spotter<const N: usize, const K: usize, const DELAY: usize> {
+    tracks: [Track<N>; K],
+    mixture: Mixture,
+    endings: Endings<DELAY>,
+    last: Costs,
+    /// How far the best path that is in the background is behind the boundary.
+    return_cost: i32,
+    position: u64,
+}
+
+impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
+    /// A spotter at the start of a stream.
+    pub const fn new() -> Self {
+        const { assert!(K <= 65_535, "a spotter has at most 65,535 classes") };
+        Self {
+            tracks: [Track::NEW; K],
+            mixture: Mixture::NEW,
+            endings: Endings::NEW,
+            last: Costs::ZERO,
+            return_cost: 0,
+            position: 0,
+        }
+    }
+
+    /// Takes the next reading, and returns a gesture if one is due. The bank and the settings may differ from one
+    /// call to the next.
+    ///
+    /// A missing reading takes its time, and favours nothing. One that no state can produce is background.
+    ///
+    /// # Errors
+    /// An invalid observation. The spotter goes on as if it had not come.
+    pub fn update<E: Emissions<N>>(
+        &mut self,
+        bank: &Bank<'_, N, impl Transitions<N>, E, K>,
+        spotting: &Spotting<K>,
+        observation: impl StreamObservation<E::Reading>,
+    ) -> Result<Option<Gesture>, Error> {
+        let evidence = observation.evidence();
+        bank.models.iter().try_for_each(|model| evidence.check(model.emissions(), self.position))?;
+
+        let (mut shares, mut best, mut ending, mut ending_class) =
+            ([Share::NONE; K], Path::NONE, Path::NONE, 0);
+        for (class, entry) in entry_costs(&bank.priors).enumerate().take(K) {
+            let (track, model, profile) =
+                (&mut self.tracks[class], bank.models[class], &spotting.profiles[class]);
+            if entry == UNREACHED {
+                *track = Track::NEW;
+                continue;
+            }
+            let entry = if profile.is_some() { entry } else { UNREACHED };
+            shares[class] = track.step(model, evidence, entry, self.last, spotting.switch);
+            let Some(profile) = profile else { continue };
+            let [going_on, ended] = track.judge(model.transitions(), profile);
+            if going_on.beats(&best) {
+                best = going_on;
+            }
+            if ended.beats(&ending) {
+                (ending, ending_class) = (ended, class);
+            }
+        }
+
+        let background = self.mixture.step(&shares, spotting.switch);
+        let by_background = background + self.return_cost;
+        let boundary = if ending.length == 0 { by_background } else { by_background.min(ending.cost) };
+        (self.last, self.return_cost) =
+            (Costs { background, boundary }, (by_background - boundary).min(RETURN));
+        self.endings.push(Ending {
+            class: ending_class as u16,
+            length: if boundary < by_background { ending.length } else { 0 },
+            gain: ending.gain(background),
+            stands_alone: self.return_cost == RETURN,
+        });
+        self.position = self.position.wrapping_add(1);
+
+        // A gesture that goes on has yet to pay for its end. If it fills the whole delay, it needs a clear lead, or
+        // one that lingers in its last state would hide its own ending until that is too old.
+        let lead = if usize::from(best.length) >= DELAY { (spotting.switch * BIT as f32) as i32 } else { 0 };
+        let boundary_age = if best.cost + lead < boundary { best.length.into() } else { 0 };
+        let due = self.endings.take(boundary_age, DELAY - 1 - DELAY / 4);
+        Ok(due.and_then(|(ending, age)| self.gesture(spotting, ending, age)))
+    }
+
+    /// Ends the stream, calls `report` with each gesture that was not yet due, and starts the next stream.
+    pub fn finish(&mut self, spotting: &Spotting<K>, mut report: impl FnMut(Gesture)) {
+        while let Some((ending, age)) = self.endings.take(0, 0) {
+            self.gesture(spotting, ending, age).map(&mut report);
+        }
+        *self = const { Self::new() };
+    }
+
+    /// How many readings the stream has had.
+    pub const fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// The gesture, unless its confidence is too low.
+    fn gesture(&self, spotting: &Spotting<K>, ending: Ending, age: usize) -> Option<Gesture> {
+        let (class, end) = (usize::from(ending.class), self.position.wrapping_sub(age as u64));
+        let confidence = spotting.profiles.get(class)?.as_ref()?.confidence(ending.gain);
+        let start = end.wrapping_sub(ending.length.into());
+        (confidence >= spotting.least_confidence).then_some(Gesture { class, start, end, confidence })
+    }
+}
+
+impl<const N: usize, const K: usize, const DELAY: usize> Default for Spotter<N, K, DELAY> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// What a gesture of each class pays to begin.
+pub fn entry_costs(priors: &[f32]) -> impl Iterator<Item = i32> {
+    let costs = priors.iter().map(|&prior| rough_cost_of(prior));
+    let total = costs.clone().fold(UNREACHED, cost_of_sum);
+    costs.map(move |cost| if cost == UNREACHED { cost } else { cost - total + LEAST_ENTRY })
+}

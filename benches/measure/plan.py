@@ -23,6 +23,7 @@ HEADLINE = dict(zip(ALGORITHMS, map(Run, ["LIKELIHOOD", "BAUM_WELCH", "VITERBI"]
 LIKELIHOOD, BAUM_WELCH, VITERBI = HEADLINE.values()
 E_STEP = Run("E_STEP")
 FILTER = Run("FILTER_UPDATE", piece=1)
+MONITOR = Run("STEADY_MONITOR", piece=1)
 ACCUMULATOR = Run("ACCUMULATE", piece=1, finish="ACCUMULATOR_FINISH")
 ADAPTER = Run("ADAPT", piece=1, finish="LEARN")
 CLASSIFIER = Run("CLASSIFIER_UPDATE", piece=1)
@@ -73,7 +74,8 @@ STREAMS = {
     "`Classifier::update`, 4 classes": CLASSIFIER,
     "`Tracker::update`, 2 labels": TRACKER,
     "`DelayedTracker::push`, lag 8": Run("DELAYED_TRACKER", piece=1),
-    "`gaussian::Monitor::update`, 3 axes": Run("MONITOR", piece=1),
+    "`gaussian::Monitor::update`, 3 axes, 3 known levels": MONITOR._replace(after=(MONITOR,)),
+    "the same from new, with twice as many levels as states": Run("MONITOR", piece=1),
     "`Monitor::update`, symbols": Run("SYMBOL_MONITOR", piece=1),
     "`Quantiser::symbol`": Run("QUANTISE", piece=1),
     "`Latch::update`": Run("LATCH", piece=1),

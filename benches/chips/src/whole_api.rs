@@ -168,6 +168,10 @@ jobs! { |inputs, state|
     TRACKER_UPDATE => keep(state.more.tracker.update(&inputs.more.activity, inputs.readings.current)?),
     DELAYED_TRACKER => keep(state.more.delayed.push(&inputs.more.activity, inputs.readings.current)?),
     MONITOR => keep(state.more.monitor.update(inputs.more.points.current.map(f32::from))?),
+    STEADY_MONITOR => {
+        let level = 10 * BIN * i16::from(inputs.readings.current % 3);
+        keep(state.more.monitor.update(inputs.more.points.current.map(|point| (level + (point + BIN / 2) % BIN).into()))?)
+    },
     SYMBOL_MONITOR => keep(state.more.symbol_monitor.update(inputs.readings.current)?),
     QUANTISE => keep(inputs.more.quantiser.symbol(inputs.more.points.current[0])),
     LATCH => keep(state.more.latch.update(&inputs.more.quantiser, inputs.more.points.current[0])),

@@ -3,13 +3,13 @@
 use super::{Axis, Moments};
 pub use crate::kernel::soft::signed::{signed_add, signed_mul};
 use crate::{
-    kernel::{IS_THUMB_1, Log2},
+    kernel::{IS_THUMB_1, Log2, rarely},
     number::FRACTION_BITS,
 };
 
 /// The binary places of z. One that does not fit a word with these is left to general floating point.
 const PLACES: i32 = 22;
-/// The bits of a [`Value`] below those of an f32. A difference of two still fits an i32.
+/// The bits of a [`Value`] below those of an f32. A sum of two still fits a word.
 const GUARD_BITS: u32 = 6;
 const BIAS: i32 = 127;
 
@@ -31,7 +31,8 @@ impl<const N: usize> Peaks<N> {
 /// A finite number, taken apart.
 #[derive(Clone, Copy)]
 pub struct Value {
-    significand: i32,
+    bits: u32,
+    significand: u32,
     exponent: i32,
 }
 
@@ -39,25 +40,30 @@ impl Value {
     #[inline(always)]
     pub fn of(number: f32) -> Self {
         let (bits, exponent) = (number.to_bits(), biased_exponent(number));
-        let size = match exponent {
-            0 => bits << 9 >> (8 - GUARD_BITS),
-            _ => (bits << 8 | 1 << 31) >> (8 - GUARD_BITS),
-        } as i32;
-        Self { significand: if (bits as i32) < 0 { -size } else { size }, exponent }
+        let mut significand = (bits << 8 | 1 << 31) >> (8 - GUARD_BITS);
+        if exponent == 0 {
+            rarely();
+            significand = bits << 9 >> (8 - GUARD_BITS);
+        }
+        Self { bits, significand, exponent }
     }
 
     /// z² in the units of a [`Log2`], or `None` for some z of 512 or more.
     #[inline(always)]
     pub fn square(self, mean: f32, factor: f32) -> Option<i64> {
         let mean = Self::of(mean);
-        let (large, small) = if self.exponent >= mean.exponent { (self, mean) } else { (mean, self) };
-        let aligned = small.significand >> (large.exponent - small.exponent).min(31);
-        let distance = large.significand.wrapping_sub(aligned).unsigned_abs();
+        let lowered = |significand: u32, by: i32| significand.checked_shr(by as u32).unwrap_or(0);
+        let (own, other, exponent) = if self.exponent >= mean.exponent {
+            (self.significand, lowered(mean.significand, self.exponent - mean.exponent), self.exponent)
+        } else {
+            (lowered(self.significand, mean.exponent - self.exponent), mean.significand, mean.exponent)
+        };
+        let distance = if ((self.bits ^ mean.bits) as i32) < 0 { own + other } else { own.abs_diff(other) };
         // The factor's exponent is applied by this shift, and its significand by the product, which halves.
-        let left = large.exponent + biased_exponent(factor) - 2 * BIAS + PLACES + 1
-            - (FRACTION_BITS + GUARD_BITS) as i32;
+        let left =
+            exponent + biased_exponent(factor) - 2 * BIAS + PLACES + 1 - (FRACTION_BITS + GUARD_BITS) as i32;
         let scaled = if left <= 0 {
-            distance >> (-left).min(31)
+            lowered(distance, -left)
         } else {
             distance.checked_shl(left as u32).filter(|scaled| scaled >> left == distance)?
         };

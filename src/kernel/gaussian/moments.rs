@@ -3,7 +3,7 @@
 use super::{Axis, add_tame, is_missing, signed_add, signed_mul};
 use crate::{
     kernel::{add, largest},
-    number::FRACTION_BITS,
+    number::{FRACTION_BITS, power_of_two},
 };
 
 /// Σ γ, Σ γ z, Σ γ z² and Σ γ |z| of one axis in one state, and then a cell for what z is measured from.
@@ -13,6 +13,10 @@ pub type Moments = [f32; 5];
 const BELOW_COUNT: u32 = 22;
 /// One this many bits under the largest γ of its reading is no evidence, even for a state that has none.
 const BELOW_LARGEST: u32 = 40;
+
+/// Counts can reach 1e30 only by weights over this. z is then held closer, so that Σ γ z² cannot overflow.
+const HEAVY: f32 = power_of_two(40);
+const MOST_Z_IF_HEAVY: f32 = power_of_two(12);
 
 /// Adds the axes of `reading` that are not missing, with z held within ±`limit`. Most readings matter to
 /// only one or two states, so the others are passed over.
@@ -33,6 +37,7 @@ pub fn add_moments<const N: usize, const D: usize>(
         if count < 1f32.to_bits() && is_no_evidence(weight, gamma) {
             continue;
         }
+        let limit = if weight.to_bits() > HEAVY.to_bits() { MOST_Z_IF_HEAVY } else { limit };
         let done = add_tame(reading, axes, state, weight, limit, moments);
         if done < D {
             add_any(reading.get(done..).unwrap_or_default(), axes, state, weight, limit, moments);

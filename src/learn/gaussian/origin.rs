@@ -50,7 +50,7 @@ pub fn held(z: f32) -> f32 {
     z.clamp(-MOST_Z, MOST_Z)
 }
 
-/// Only counts near their limit, under a model far from theirs, can overflow.
+/// Only counts near their limit, under a model far from theirs, can come near to overflow.
 fn finite(sum: f32) -> f32 {
-    if sum.is_finite() { sum } else { MOST_IN_A_ROW }
+    if sum.abs() <= 1e37 { sum } else { MOST_IN_A_ROW }
 }

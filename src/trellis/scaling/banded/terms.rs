@@ -44,7 +44,7 @@ impl<'a, const N: usize> NarrowBand<'a, N> {
     /// Σᵢ row(i) aᵢⱼ over the band, for j = `to`.
     #[inline(always)]
     pub fn arrivals(self, to: usize) -> ExtendedF32 {
-        let (RowRef { values, levels }, [stays, onward @ ..]) = (self.row, self.band) else {
+        let (RowRef { values, levels }, [stays, onward @ ..], true) = (self.row, self.band, to < N) else {
             return ExtendedF32::ZERO;
         };
         let (mut value, mut level) = (kernel::mul(values[to], stays[to]), levels[to]);
@@ -71,7 +71,7 @@ impl<'a, const N: usize> NarrowBand<'a, N> {
         }
         let factor = gamma / sum.value;
         lanes!(distance in MOST_DIAGONALS => {
-            if let (Some(from), Some(moves)) = (to.checked_sub(distance).filter(|_| to < N), self.band.get(distance)) {
+            if let (Some(from), Some(moves)) = (to.checked_sub(distance).filter(|&from| from < N), self.band.get(distance)) {
                 let (below, probability) = (sum.level.wrapping_sub(self.row.levels[from]), moves[from]);
                 if let (0..NEGLIGIBLE_LEVELS, Some(cell)) = (below, T::cell_in_one_chain(from, to)) {
                     let term = lowered(kernel::mul(self.row.values[from], probability), below);

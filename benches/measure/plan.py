@@ -72,6 +72,7 @@ STREAMS = {
     "`Adapter::push`, window 64": ADAPTER,
     "`Adapter::record` alone": Run("ADAPTER_RECORD", piece=1, between="LEARN_IF_FULL"),
     "`Classifier::update`, 4 classes": CLASSIFIER,
+    "`Spotter::update`, 4 left-right classes": Run("SPOTTER_UPDATE", piece=1),
     "`Tracker::update`, 2 labels": TRACKER,
     "`DelayedTracker::push`, lag 8": Run("DELAYED_TRACKER", piece=1),
     "`gaussian::Monitor::update`, 3 axes, 3 known levels": MONITOR._replace(after=(MONITOR,)),

@@ -25,6 +25,8 @@ const FIVE_ITERATIONS: Trainer = ONE_ITERATION.max_iterations(5);
 
 pub struct MoreInputs {
     classes: [Hmm<N, M>; CLASSES],
+    gestures: [Hmm<N, M>; CLASSES],
+    spotting: Spotting<CLASSES>,
     activity: Activity<N, 2, Categorical<N, M>>,
     quantiser: Quantiser<i16, { M - 1 }>,
     codebook: Codebook<i16, M, AXES>,
@@ -39,7 +41,13 @@ impl MoreInputs {
         let point = |symbol: usize| array::from_fn(|axis| (symbol * (2 * axis + 1) % M) as i16 * BIN);
         let noise = |t: usize| (t * 37 % BIN as usize) as i16 - BIN / 2;
         let cuts = array::from_fn(|cut| cut as i16 * BIN + BIN / 2);
+        let symbols = samples.map(|(_, symbol)| symbol);
+        let strokes: [_; CLASSES] = array::from_fn(|class| &symbols[class * 4 * N..][..4 * N]);
+        let gestures = strokes.map(|stroke| Hmm::equal_split(1, true, &[stroke]).unwrap());
         Self {
+            spotting: Spotting::learn(&Bank::new(gestures.each_ref()), strokes.into_iter().enumerate())
+                .unwrap(),
+            gestures,
             classes: array::from_fn(|class| Hmm::fully_connected(rng(class as u64))),
             activity: Activity::new([N / 2, N - N / 2], *hmm.emissions()).unwrap(),
             quantiser: Quantiser::new(cuts).unwrap().with_hysteresis(BIN / 10).unwrap(),
@@ -72,6 +80,7 @@ pub struct More {
     fixed_lag: FixedLag<N, LAG>,
     online: OnlineViterbi<N, BLOCK>,
     classifier: Classifier<N, CLASSES>,
+    spotter: Spotter<N, CLASSES, 32>,
     tracker: Tracker<N>,
     delayed: DelayedTracker<N, LAG>,
     monitor: gaussian::Monitor<N, AXES>,
@@ -165,6 +174,10 @@ jobs! { |inputs, state|
         state.more.adapter.learn(&mut inputs.hmm, black_box(&ADAPTATION))?
     },
     CLASSIFIER_UPDATE => state.more.classifier.update(&inputs.more.bank(), inputs.readings.current)?,
+    SPOTTER_UPDATE => {
+        let bank = Bank::new(inputs.more.gestures.each_ref());
+        keep(state.more.spotter.update(&bank, &inputs.more.spotting, inputs.readings.current)?)
+    },
     TRACKER_UPDATE => keep(state.more.tracker.update(&inputs.more.activity, inputs.readings.current)?),
     DELAYED_TRACKER => keep(state.more.delayed.push(&inputs.more.activity, inputs.readings.current)?),
     MONITOR => keep(state.more.monitor.update(inputs.more.points.current.map(f32::from))?),

@@ -26,6 +26,7 @@ JOBS = [
     Job("Viterbi", "decoding", ["Viterbi"], ["Viterbi::set", "Viterbi::decode"]),
     Job("Online Viterbi", "online_decoding", ["Viterbi", "OnlineViterbi"], ["Viterbi::set", "OnlineViterbi::push"]),
     Job("Classification", "classification", ["Classifier"], ["Classifier::update", "Classifier::finish"]),
+    Job("Spotting 4 gestures", "spotting", ["Spotter"], ["Spotter::update"]),
     Job("Batch training", "training", ["Hmm", "Training"], ["Training::step"], 8192),
     Job(
         "One-pass training",

@@ -1,4 +1,4 @@
-//! Tells four simulated gestures apart, and adapts to a wearer from three samples of each.
+//! Tells four simulated gestures apart, adapts to a wearer from three samples of each, and spots them in a stream.
 
 #![no_std]
 #![no_main]
@@ -6,7 +6,9 @@
 mod wearer;
 
 use heapless::Vec;
-use microhmm::{Bank, Classifier, Codebook, Counts, Error, Hmm, Trainer, Workspace, codebook};
+use microhmm::{
+    Bank, Classifier, Codebook, Counts, Error, Hmm, Spotter, Spotting, Trainer, Workspace, codebook,
+};
 use static_cell::ConstStaticCell;
 use wearer::Wearer;
 
@@ -15,6 +17,7 @@ const TRIALS: usize = 50;
 
 /// One state for each stroke, and one symbol for each direction.
 type Model = Hmm<STROKES, 8>;
+type Sample = Vec<Option<u8>, 32>;
 
 /// The direction of movement, anticlockwise from the right.
 static DIRECTIONS: Codebook<i16, 8, 2> = codebook! {
@@ -30,6 +33,8 @@ const SHIPPED: [Model; 4] = [model(GESTURES[0]), model(GESTURES[1]), model(GESTU
 /// In flash, as the prior that keeps three samples from ruining a model.
 static FACTORY: [Model; 4] = SHIPPED;
 static PERSONAL: ConstStaticCell<[Model; 4]> = ConstStaticCell::new(SHIPPED);
+static SAMPLES: ConstStaticCell<[Sample; 12]> = ConstStaticCell::new([const { Vec::new() }; 12]);
+static SPOTTER: ConstStaticCell<Spotter<STROKES, 4, 16>> = ConstStaticCell::new(Spotter::new());
 /// The gestures adapt one at a time, so they share these.
 static COUNTS: ConstStaticCell<Counts<STROKES, 8>> = ConstStaticCell::new(Counts::new());
 static WORKSPACE: ConstStaticCell<Workspace<1024>> = ConstStaticCell::new(Workspace::new());
@@ -64,21 +69,20 @@ fn run() -> Result<(), Error> {
     let after = accuracy(personal, &mut wearer)?;
     defmt::info!("after three samples of each: {}%", after);
 
-    let mut rejected = 0;
-    for _ in 0..TRIALS {
-        rejected += usize::from(recognise(personal, wearer.fidget())?.is_none());
-    }
-    defmt::info!("rejected {} of {} fidgets", rejected, TRIALS);
-    defmt::assert!(after >= 90 && after >= before + 20 && 10 * rejected >= 9 * TRIALS);
+    let [right, wrong] = spot(personal, &mut wearer)?;
+    defmt::info!("spotted {} of {} gestures in a stream, with {} false events", right, TRIALS, wrong);
+    defmt::assert!(after >= 90 && after >= before + 20 && 10 * right >= 9 * TRIALS && 10 * wrong <= TRIALS);
     Ok(())
+}
+
+fn sample(strokes: [usize; STROKES], wearer: &mut Wearer) -> Sample {
+    wearer.perform(strokes).map(|reading| DIRECTIONS.symbol(&reading)).collect()
 }
 
 fn adapt(personal: &mut [Model; 4], wearer: &mut Wearer) -> Result<(), Error> {
     let (counts, workspace) = (COUNTS.take(), WORKSPACE.take());
     for ((model, factory), strokes) in personal.iter_mut().zip(&FACTORY).zip(GESTURES) {
-        let samples: [Vec<Option<u8>, 32>; 3] = core::array::from_fn(|_| {
-            wearer.perform(strokes).map(|reading| DIRECTIONS.symbol(&reading)).collect()
-        });
+        let samples: [_; 3] = core::array::from_fn(|_| sample(strokes, wearer));
         let trainer = Trainer::new().prior(factory, 4.0)?;
         for _ in 0..5 {
             counts.clear();
@@ -93,13 +97,35 @@ fn adapt(personal: &mut [Model; 4], wearer: &mut Wearer) -> Result<(), Error> {
 
 /// Follows the readings as they come, without keeping them.
 fn recognise(models: &[Model; 4], readings: impl Iterator<Item = [i16; 2]>) -> Result<Option<usize>, Error> {
-    // A guess among eight directions scores -2.08.
-    let bank = Bank::new(models.each_ref()).reject_below(-2.0)?;
+    let bank = Bank::new(models.each_ref());
     let mut classifier = Classifier::new();
     for reading in readings {
         classifier.update(&bank, DIRECTIONS.symbol(&reading))?;
     }
     Ok(classifier.finish(&bank).class)
+}
+
+/// Counts the right and the false reports in a stream where gestures and fidgets alternate, with no pause.
+#[inline(never)] // In a frame of its own, so that adapting has the 4 KiB of stack to itself.
+fn spot(models: &[Model; 4], wearer: &mut Wearer) -> Result<[usize; 2], Error> {
+    let bank = Bank::new(models.each_ref());
+    let samples = SAMPLES.take();
+    samples
+        .iter_mut()
+        .zip(GESTURES.iter().cycle())
+        .for_each(|(kept, &strokes)| *kept = sample(strokes, wearer));
+    let spotting = Spotting::learn(&bank, (0..4).cycle().zip(samples.iter().map(|sample| &sample[..])))?;
+    let (spotter, mut counts) = (SPOTTER.take(), [0; 2]);
+    for (class, strokes) in GESTURES.into_iter().enumerate().cycle().take(TRIALS) {
+        // A fidget outlasts the delay, so each report comes before the next gesture.
+        let (gesture, mut awaited) = (sample(strokes, wearer), Some(class));
+        for symbol in gesture.into_iter().chain(wearer.fidget().map(|reading| DIRECTIONS.symbol(&reading))) {
+            if let Some(found) = spotter.update(&bank, &spotting, symbol)? {
+                counts[usize::from(awaited.take_if(|class| *class == found.class).is_none())] += 1;
+            }
+        }
+    }
+    Ok(counts)
 }
 
 /// The percentage of new gestures that are recognised.

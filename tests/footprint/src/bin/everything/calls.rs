@@ -36,6 +36,7 @@ const MOST: &[List<Call>] = &[
     symbols::<u8>(),
     symbols::<Annotated>(),
     results::<u8>(),
+    spotting::ALL,
     #[cfg(not(feature = "chains"))]
     dense_only::<u8>(),
     own_emissions::<[f32; N]>(),
@@ -70,6 +71,7 @@ macro_rules! calls {
 }
 
 pub mod activity;
+pub mod spotting;
 
 #[inline(always)]
 fn keep<T>(value: T) {

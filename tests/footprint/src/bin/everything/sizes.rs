@@ -37,6 +37,7 @@ sizes! {
     Training<N, M, Accelerated, ()>,
     Training<N, M, (), Restarts>,
     Classifier<N, K>,
+    Spotter<N, 4, K>,
     Tracker<N>,
     DelayedTracker<N, K>,
     Accumulator<N, M, K>,

@@ -8,7 +8,11 @@ use rand_xoshiro::{
     rand_core::{Rng, SeedableRng},
 };
 
-use crate::{D, K, M, N, WIDTH, calls::activity::Tracking, emissions::AllOwn};
+use crate::{
+    D, K, M, N, WIDTH,
+    calls::{activity::Tracking, spotting::Spotters},
+    emissions::AllOwn,
+};
 
 /// Several blocks and windows, and enough for the workspace to need checkpoints.
 pub const LONGEST: usize = 200;
@@ -52,6 +56,7 @@ pub struct State {
     pub own: AllOwn,
     pub monitors: (Monitor<M>, gaussian::Monitor<N, D>),
     pub tracking: Tracking,
+    pub spotters: Spotters,
 }
 
 /// Covers symbols that are missing, negative or labelled.
@@ -194,7 +199,9 @@ pub extern "C" fn prepare(
     let Ok(model) = model else { return };
     let Ok(own) = AllOwn::new(&model) else { return };
     let Ok(tracking) = Tracking::new() else { return };
+    let Ok(spotters) = Spotters::new(&model) else { return };
     state.write(State {
+        spotters,
         tracking,
         hmm: model.clone(),
         rng,

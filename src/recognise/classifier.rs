@@ -1,7 +1,9 @@
 //! Classification of a stream, one reading at a time.
 
 use super::{Bank, Verdict, fit::Fit};
-use crate::{Emissions, Error, Filter, Location, Observation, Probability, Transitions, trellis::Accuracy};
+use crate::{
+    Emissions, Error, Filter, Location, Observation, Probability, Transitions, model::Move, trellis::Accuracy,
+};
 
 /// Follows one stream through every model of a [`Bank`], which it does not borrow.
 ///
@@ -93,9 +95,13 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
     #[inline(never)]
     fn can_go_on<E: Emissions<N>>(&self, bank: &Bank<'_, N, impl Transitions<N>, E, K>) -> bool {
         self.filters.iter().zip(bank.models.iter().zip(&bank.priors)).any(|(filter, (model, prior))| {
-            prior.to_bits() != 0
-                && filter.position() == self.position
-                && filter.predict_state(model, 1).is_ok()
+            let (alpha, mut can_move) = (filter.alpha(), filter.position() == 0);
+            for to in 0..N {
+                model.transitions().for_each_move_into(to, |Move { from, .. }| {
+                    can_move |= alpha.values.get(from).is_some_and(|value| value.to_bits() != 0);
+                });
+            }
+            prior.to_bits() != 0 && filter.position() == self.position && can_move
         })
     }
 

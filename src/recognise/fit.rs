@@ -59,8 +59,8 @@ impl<const N: usize> Fit<N> {
             if !is_first {
                 cost = UNREACHED;
                 // The choice rests on rough costs, and only the move that is chosen gets an accurate one.
-                if let Some(WayIn { from, probability }) = way_in(model, state, &costs, |_, _| {}) {
-                    let move_cost = cost_of(probability);
+                if let Some(WayIn { from, cell }) = way_in(model, state, &costs, |_, _| {}) {
+                    let move_cost = cost_of(model.cell(cell));
                     (cost, path) = (costs[from] + move_cost, visits[from]);
                     if from != state {
                         path.leave(model.stay(from), move_cost);

@@ -21,30 +21,46 @@ pub const MOST_APART: i32 = UNREACHED / 4;
 /// A likelihood counts as no more than this many bits from one, for the same reason.
 const MOST_BITS: i64 = 1 << 15;
 
+/// Up to this many dense states, a loop over them all is quicker than finding those that have a move.
+const MOST_UNROLLED: usize = 8;
+
 /// The cheapest move into a state.
 pub struct WayIn {
     pub from: usize,
-    pub probability: f32,
+    /// Where its probability is in the table.
+    pub cell: usize,
 }
 
 /// The cheapest move into `state` from paths that have these `costs`, or the first of equals, by rough costs.
 /// `each` is given the cost of every way in, with the state that it comes from.
 #[inline(always)]
-pub fn way_in<const N: usize>(
-    transitions: &impl Transitions<N>,
+pub fn way_in<const N: usize, T: Transitions<N>>(
+    transitions: &T,
     state: usize,
     costs: &[i32; N],
     mut each: impl FnMut(usize, i32),
 ) -> Option<WayIn> {
-    let (mut best, mut least) = (WayIn { from: N, probability: 0.0 }, UNREACHED - 1);
+    let (mut best, mut least) = (WayIn { from: N, cell: 0 }, UNREACHED - 1);
     // The sources come last first.
-    transitions.for_each_move_into(state, |Move { from, probability, .. }| {
+    let mut consider = |from: usize, cell: usize, probability: f32| {
         let cost = costs.get(from).map_or(UNREACHED, |cost| cost + rough_cost_of_positive(probability));
         each(from, cost);
         if cost <= least {
-            (best, least) = (WayIn { from, probability }, cost);
+            (best, least) = (WayIn { from, cell }, cost);
         }
-    });
+    };
+    if T::WIDTH == 0 && N <= MOST_UNROLLED {
+        for from in (0..N).rev() {
+            let cell = from * N + state % N;
+            let probability = transitions.cell(cell);
+            if probability.to_bits() != 0 {
+                consider(from, cell, probability);
+            }
+        }
+    } else {
+        transitions
+            .for_each_move_into(state, |Move { from, cell, probability }| consider(from, cell, probability));
+    }
     (best.from < N).then_some(best)
 }
 
@@ -103,7 +119,6 @@ fn rough_cost_of_positive(value: f32) -> i32 {
 }
 
 /// -log₂ of a finite number that is not negative, to within 0.0003.
-#[inline]
 pub fn cost_of(value: f32) -> i32 {
     const BITS: u32 = 16;
     if value.to_bits() == 0 {

@@ -31,7 +31,7 @@ impl<const N: usize> Background<N> {
     pub fn step(&mut self, mut costs: [i32; N], states: u32, last_cost: i32, switch_bits: f32) -> Share {
         let total = cost_of_total(costs.iter().copied());
         let (switch, mut least) = ((switch_bits * BIT as f32) as i32, UNREACHED);
-        let class_behind = (self.least - last_cost).clamp(0, switch);
+        let class_behind = (self.least - last_cost).min(switch).max(0);
         for (cost, &behind) in costs.iter_mut().zip(&self.behind) {
             *cost += (class_behind + (i32::from(behind) << DROPPED_PLACES)).min(switch);
             least = least.min(*cost);

@@ -2,12 +2,14 @@
 
 mod binary;
 mod fixed_log;
+mod order;
 mod probability;
 mod sum;
 mod summary;
 
 pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, shifted, split, to_f32};
 pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa};
+pub(crate) use order::{greater, lesser};
 pub use probability::Probability;
 pub(crate) use sum::Sum;
 pub(crate) use summary::{LeastNonZero, hashed};

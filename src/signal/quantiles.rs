@@ -1,7 +1,10 @@
 //! Choosing cuts from data.
 
 use super::{Measurement, Quantiser};
-use crate::{Error, SignalFault};
+use crate::{
+    Error, SignalFault,
+    number::{greater, lesser},
+};
 
 impl<R: Measurement, const CUTS: usize> Quantiser<R, CUTS> {
     /// Chooses cuts that share `readings` evenly among the symbols, as far as ties allow.
@@ -106,15 +109,6 @@ fn outer_cuts<R: Measurement>(sorted: &[R]) -> (R, R) {
 /// The sum of `gaps` without the widest, which may be the way to an outlier or to a rare level.
 fn spread(gaps: impl Iterator<Item = f32>) -> f32 {
     gaps.fold((0.0, 0.0), |(sum, widest), gap| (sum + lesser(gap, widest), greater(gap, widest))).0
-}
-
-// `f32::min` and `max` would link library routines, for the sake of NaN.
-fn lesser(a: f32, b: f32) -> f32 {
-    if a < b { a } else { b }
-}
-
-fn greater(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
 }
 
 /// The readings that one symbol should get, as a fraction.

@@ -22,6 +22,12 @@ pub trait EmissionCosts<const N: usize> {
     /// Writes the logarithms of any other observation, likewise. `None` if it is invalid.
     fn logarithms(&self, evidence: Evidence<'_, Self::Reading, N>, out: &mut [Log2; N]) -> Option<()>;
 
+    /// As [`Emissions::quick_depths`], for an observation with no label.
+    #[inline(always)]
+    fn depths(&self, _: Evidence<'_, Self::Reading, N>, _out: &mut [u32; N]) -> Option<i32> {
+        None
+    }
+
     /// What is wrong with the observation itself, if anything.
     fn check(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Result<(), Error>;
 
@@ -98,6 +104,12 @@ impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
                 Some(())
             }
         }
+    }
+
+    #[inline(always)]
+    fn depths(&self, evidence: Evidence<'_, E::Reading, N>, out: &mut [u32; N]) -> Option<i32> {
+        let Evidence::Parts(Parts { reading: Some(reading), label: None }) = evidence else { return None };
+        self.0.as_ref()?.quick_depths(&reading, out)
     }
 
     fn check(&self, evidence: Evidence<'_, E::Reading, N>, position: u64) -> Result<(), Error> {

@@ -5,7 +5,7 @@
 use super::assembler::float_asm;
 use crate::kernel::{
     Log2,
-    gaussian::{Axis, DROPPED_BITS, Moments, Peaks, WILD},
+    gaussian::{Axis, DEPTH_PLACES, DROPPED_BITS, Moments, Peaks, WILD},
 };
 
 /// The most states whose sums, means and factors fit the registers together.
@@ -126,17 +126,15 @@ pub fn quick_densities<const N: usize, const D: usize>(
     total < WILD.to_bits()
 }
 
-/// The densities as plain numbers, none over one, if the reading has every axis and is not far from every state.
-/// Returns their exponent, and whether any is zero for being [`DROPPED_BITS`] under it.
+/// Writes the depths as [`quick_depths`] does. Returns `u32::MAX` if an axis is missing, and otherwise the least
+/// depth if it `FINDS_LEAST`.
 #[inline(always)]
-pub fn quick_weights<const N: usize, const D: usize>(
+fn fixed_depths<const FINDS_LEAST: bool, const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
     peaks: &Peaks<N>,
-    out: &mut [f32; N],
-) -> Option<(i32, bool)> {
-    /// The binary places of a depth, which are those of an f32's fraction. From 512 bits on, depths look alike.
-    const PLACES: u32 = 23;
+    out: &mut [u32; N],
+) -> u32 {
     let least: u32;
     // SAFETY: the block reads D words of `reading`, 2 N D of `axes` and N of `peaks`, writes N to `out`, and
     // declares every register that it changes. A model has at least one axis.
@@ -150,7 +148,7 @@ pub fn quick_weights<const N: usize, const D: usize>(
                 ".rept .Lcount", "to_fixed vcvt.u32.f32, %(.Li), 23", ".set .Li, .Li + 1", ".endr",
                 "stream vstmia, {out}, 0, %(.Lcount - 1)",
                 ".set .Li, 0",
-                ".rept .Lcount",
+                ".rept .Lcount * {finds_least}",
                     ".if .Lfirst + .Li == 0",
                         "vmov {least}, s0",
                     ".else",
@@ -161,10 +159,41 @@ pub fn quick_weights<const N: usize, const D: usize>(
                 ".endr";
             last: "vmrs APSR_nzcv, fpscr", "it vs", "mvnvs {least}, #0";
             out = inout(reg) out.as_mut_ptr() => _,
-            least = out(reg) least,
+            finds_least = const FINDS_LEAST as u8,
+            least = inout(reg) 0u32 => least,
             spare = out(reg) _,
         );
     }
+    least
+}
+
+/// Writes how far each density is under the top of the `peaks`, and returns that top. `None` if an axis is missing.
+#[inline(always)]
+pub fn quick_depths<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    peaks: &Peaks<N>,
+    out: &mut [u32; N],
+) -> Option<i32> {
+    (fixed_depths::<false, N, D>(reading, axes, peaks, out) == 0).then_some(peaks.top)
+}
+
+/// The densities as plain numbers, none over one, if the reading has every axis and is not far from every state.
+/// Returns their exponent, and whether any is zero for being [`DROPPED_BITS`] under it.
+#[inline(always)]
+pub fn quick_weights<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    peaks: &Peaks<N>,
+    out: &mut [f32; N],
+) -> Option<(i32, bool)> {
+    const PLACES: u32 = DEPTH_PLACES;
+    let least = fixed_depths::<true, N, D>(
+        reading,
+        axes,
+        peaks,
+        bytemuck::must_cast_slice_mut(out).first_chunk_mut()?,
+    );
     let base = least >> PLACES;
     if base >= (u32::MAX >> PLACES) - DROPPED_BITS as u32 {
         return None;

@@ -1,9 +1,9 @@
 //! Densities and moments on a processor that has floating point.
 
 #[cfg(not(all(target_os = "none", target_arch = "arm")))]
-pub use super::portable::{add_tame, quick_densities, quick_weights};
+pub use super::portable::{add_tame, quick_densities, quick_depths, quick_weights};
 #[cfg(all(target_os = "none", target_arch = "arm"))]
-pub use crate::kernel::cortex_fpu::gaussian::{add_tame, quick_densities, quick_weights};
+pub use crate::kernel::cortex_fpu::gaussian::{add_tame, quick_densities, quick_depths, quick_weights};
 use crate::{
     kernel::Log2,
     number::{power_of_two, to_f32},
@@ -20,7 +20,8 @@ impl<const N: usize> Peaks<N> {
     pub const fn new(peaks: &[Log2; N]) -> Self {
         let (mut new, mut state) = (Self { depths: [0.0; N], top: i32::MIN }, 0);
         while state < N {
-            let above = (peaks[state].0 >> Log2::PLACES) as i32 + 1;
+            // With every depth at least one, none has more binary places than `quick_depths` keeps.
+            let above = (peaks[state].0 >> Log2::PLACES) as i32 + 2;
             (new.top, state) = (if above > new.top { above } else { new.top }, state + 1);
         }
         while state > 0 {

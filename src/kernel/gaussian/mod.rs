@@ -22,7 +22,7 @@ cfg_if::cfg_if! {
     }
 }
 
-pub use chip::{Peaks, quick_weights};
+pub use chip::{Peaks, quick_depths, quick_weights};
 use chip::{Value, add_tame, quick_densities, signed_add, signed_mul};
 pub use moments::{Moments, add_moments};
 
@@ -34,6 +34,9 @@ pub type Axis<const N: usize> = [[f32; N]; 2];
 
 /// From this Σ z² on, a reading is wild.
 pub const WILD: f32 = power_of_two(28);
+
+/// The binary places of [`quick_depths`], which are those of an f32's fraction. From 512 bits on, depths look alike.
+pub const DEPTH_PLACES: u32 = FRACTION_BITS;
 
 /// [`quick_weights`] makes a weight zero from this many bits under one.
 #[allow(dead_code, reason = "chips without an FPU have no quick weights")]

@@ -2,8 +2,11 @@
 
 use core::f32::consts::LN_2;
 
-use super::{Axis, DROPPED_BITS, Moments, Peaks, WILD, fixed, moments::add_one};
-use crate::{kernel::Log2, number::FRACTION_BITS};
+use super::{Axis, DEPTH_PLACES, DROPPED_BITS, Moments, Peaks, WILD, fixed, moments::add_one};
+use crate::{
+    kernel::Log2,
+    number::{FRACTION_BITS, power_of_two},
+};
 
 /// How many bits each state's density is under the top of the `peaks`.
 #[inline(always)]
@@ -38,6 +41,19 @@ pub fn quick_densities<const N: usize, const D: usize>(
         out[state].0 = (i64::from(peaks.top) << Log2::PLACES) - fixed(depths[state]);
     }
     true
+}
+
+/// Writes how far each density is under the top of the `peaks`, and returns that top. `None` if an axis is missing.
+#[inline(always)]
+pub fn quick_depths<const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    peaks: &Peaks<N>,
+    out: &mut [u32; N],
+) -> Option<i32> {
+    let depths = depths(reading, axes, peaks);
+    *out = depths.map(|depth| (depth * power_of_two(DEPTH_PLACES as i32)) as u32);
+    (!depths[0].is_nan()).then_some(peaks.top)
 }
 
 /// The densities as plain numbers, none over one, if the reading has every axis and is not far from every state.

@@ -161,3 +161,14 @@ mod tests {
         }
     }
 }
+
+/// Nor has it a quicker way to depths.
+#[inline(always)]
+pub fn quick_depths<const N: usize, const D: usize>(
+    _: &[f32; D],
+    _: &[Axis<N>; D],
+    _: &Peaks<N>,
+    _: &mut [u32; N],
+) -> Option<i32> {
+    None
+}

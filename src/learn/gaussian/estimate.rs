@@ -8,7 +8,12 @@ use core::array::from_fn;
 use libm::sqrtf;
 
 use super::origin::{Origin, held};
-use crate::{Gaussian, kernel::gaussian::Moments, learn::m_step::LEAST_IN_A_ROW, number::power_of_two};
+use crate::{
+    Gaussian,
+    kernel::gaussian::Moments,
+    learn::m_step::LEAST_IN_A_ROW,
+    number::{greater, lesser, power_of_two},
+};
 
 /// Rounding can leave this much of the mean of z² as a variance.
 const ROUNDING: f32 = power_of_two(-15);
@@ -64,10 +69,10 @@ impl Estimate {
         }
         let (shift, unit) = (held(sum / count), 1.0 / origin.factor);
         let (mean_square, length) =
-            (squares / count, |square: f32| in_range(sqrtf(square.max(0.0)) * unit.abs()));
+            (squares / count, |square: f32| in_range(sqrtf(greater(square, 0.0)) * unit.abs()));
         let mean = (origin.mean + shift * unit).clamp(f32::MIN, f32::MAX);
         // The square of the shift may have underflowed.
-        let resolution = length(mean_square * ROUNDING).max(in_range((shift * unit).abs()) * ROUNDING);
+        let resolution = greater(length(mean_square * ROUNDING), in_range((shift * unit).abs()) * ROUNDING);
         let deviation = length(mean_square - shift * shift);
         let is_broad = (sizes / count - shift.abs()) * unit.abs() > BOTH_SIDES * deviation;
         Some(Self { count, mean, deviation, resolution, is_broad })
@@ -94,17 +99,21 @@ impl Estimate {
         let count = major.count + minor.count;
         let (share, gap) = (minor.count / count, in_range(minor.mean - major.mean));
         // In this unit no square overflows or underflows.
-        let unit = gap.abs().max(major.deviation).max(minor.deviation).max(f32::MIN_POSITIVE);
+        let unit = greater(greater(gap.abs(), greater(major.deviation, minor.deviation)), f32::MIN_POSITIVE);
         let square = |length: f32| (length / unit) * (length / unit);
         let variance =
             (1.0 - share) * (square(major.deviation) + share * square(gap)) + share * square(minor.deviation);
-        let resolution = major.resolution.max(minor.resolution * share);
+        let resolution = greater(minor.resolution * share, major.resolution);
         let (mean, is_broad) = (major.mean + share * gap, major.is_broad || minor.is_broad);
         Self { count, mean, deviation: unit * sqrtf(variance), resolution, is_broad }
     }
 
     pub fn has_spread(&self) -> bool {
-        self.deviation > self.resolution.max(self.mean.abs() * MEAN_PRECISION)
+        self.deviation > self.least_spread()
+    }
+
+    fn least_spread(&self) -> f32 {
+        greater(self.mean.abs() * MEAN_PRECISION, self.resolution)
     }
 }
 
@@ -119,21 +128,21 @@ pub fn adopt<const N: usize, const D: usize>(
     let all = Estimate::pooled(estimates).filter(Estimate::has_spread).map(|all| all.deviation);
     // An axis that is constant in every state is to favour none of them.
     let narrowest = all.unwrap_or_else(|| {
-        counted().fold(f32::MAX, |least, (state, _)| least.min(gaussian.deviation(state, axis)))
+        counted().fold(f32::MAX, |least, (state, _)| lesser(gaussian.deviation(state, axis), least))
     });
     for (state, estimate) in counted() {
         let old = gaussian.deviation(state, axis);
         let floor = match (all, estimate.has_spread()) {
             (None, false) => narrowest,
             (None, true) => 0.0,
-            (Some(all), _) if estimate.count < 2.0 => old.min(SHARE_IF_FEW * all),
+            (Some(all), _) if estimate.count < 2.0 => lesser(SHARE_IF_FEW * all, old),
             // Only a broad spread takes a state under the floor. If it is real, the next step will show it as one.
             (Some(_), true) if estimate.is_broad => 0.0,
             (Some(all), true) if old < 0.5 * SHARE_IF_EQUAL * all => MOST_SHRINKING * old,
-            (Some(all), _) => old.min(SHARE_IF_EQUAL * all),
+            (Some(all), _) => lesser(SHARE_IF_EQUAL * all, old),
         };
-        let resolved = estimate.deviation.max(estimate.resolution).max(estimate.mean.abs() * MEAN_PRECISION);
-        gaussian.set(state, axis, estimate.mean, resolved.max(floor));
+        let resolved = greater(estimate.deviation, estimate.least_spread());
+        gaussian.set(state, axis, estimate.mean, greater(resolved, floor));
     }
 }
 

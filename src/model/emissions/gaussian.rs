@@ -9,10 +9,10 @@ use crate::{
     Error, Location,
     kernel::{
         Log2,
-        gaussian::{Axis, Peaks, is_missing, log2_densities, log2_peak, quick_weights},
+        gaussian::{Axis, Peaks, is_missing, log2_densities, log2_peak, quick_depths, quick_weights},
     },
     model::{Sampleable, validate::check},
-    number::{hashed, power_of_two},
+    number::{greater, hashed, lesser, power_of_two},
 };
 
 /// A mean and a standard deviation for each of `D` axes in each of `N` states. `D` is 1 to 256.
@@ -135,7 +135,7 @@ impl<const N: usize, const D: usize> Gaussian<N, D> {
     pub(crate) const fn set(&mut self, state: usize, axis: usize, mean: f32, deviation: f32) {
         let [means, factors] = &mut self.axes[axis % D];
         means[state % N] = if mean.is_finite() { mean } else { f32::MAX.copysign(mean) };
-        factors[state % N] = factor_of(deviation.max(LEAST_DEVIATION).min(MOST_DEVIATION));
+        factors[state % N] = factor_of(lesser(greater(deviation, LEAST_DEVIATION), MOST_DEVIATION));
     }
 
     /// Works out all that follows from the axes.
@@ -181,6 +181,11 @@ impl<const N: usize, const D: usize> Emissions<N> for Gaussian<N, D> {
     #[inline(always)]
     fn quick_weights(&self, reading: &[f32; D], out: &mut [f32; N]) -> Option<(i32, bool)> {
         quick_weights(reading, &self.axes, &self.peaks, out)
+    }
+
+    #[inline(always)]
+    fn quick_depths(&self, reading: &[f32; D], out: &mut [u32; N]) -> Option<i32> {
+        quick_depths(reading, &self.axes, &self.peaks, out)
     }
 
     fn parameters(&self) -> &[[f32; N]] {

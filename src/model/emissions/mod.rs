@@ -133,6 +133,14 @@ pub trait Emissions<const N: usize>: Copy {
         None
     }
 
+    /// Writes how many bits each likelihood is under a power of two, if there is a quicker way than through their
+    /// logarithms, and returns that power. Each is exact, or `u32::MAX` if it does not fit.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn quick_depths(&self, _reading: &Self::Reading, _out: &mut [u32; N]) -> Option<i32> {
+        None
+    }
+
     /// The row of the table for a reading that is valid.
     #[doc(hidden)]
     #[inline(always)]

@@ -10,12 +10,15 @@ use crate::{
         emission_costs::EmissionCosts,
         transition_costs::{CAPPED, Kernel, TransitionCosts},
     },
-    kernel::{self, Log2, TAG_BITS, TAG_MASK, lanes},
+    kernel::{self, Log2, TAG_BITS, TAG_MASK, gaussian::DEPTH_PLACES, lanes},
 };
 
 /// The most that a state is held behind the best. It leaves room for the dearest move, and for fractions.
 const DENSE_BEAM: u32 = DENSE_LIMIT - CAP - 4 * BIT;
 const BAND_BEAM: u32 = 0u32.wrapping_sub(FORBIDDEN + 4 * BIT);
+
+/// The binary places of an entry.
+const SHIFT: u32 = PLACES + TAG_BITS;
 
 /// As [`Scores::run`](super::Scores::run) on all of `observations`, but `None` for any failure.
 pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
@@ -60,15 +63,22 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
     // This wraps round to the first slot at the first row that is kept.
     let mut slot = kept.len().wrapping_sub(observations.len());
     for observation in observations {
-        let evidence = observation.evidence();
-        decoder.emissions.logarithms(evidence, &mut logarithms)?;
-        if let Some(label) = evidence.label() {
-            lanes!(j in N => if !label.allows(j) { logarithms[j] = Log2::OF_ZERO });
-        }
         if !core::mem::take(&mut is_first) {
             make_moves(&mut row)?;
         }
-        bits_taken_out += i64::from(add_logarithms::<N, BEAM>(&mut row, &logarithms)?);
+        let (evidence, mut depths) = (observation.evidence(), [0; N]);
+        let top = decoder.emissions.depths(evidence, &mut depths);
+        bits_taken_out +=
+            i64::from(match top.and_then(|top| Some(add_depths::<N, BEAM>(&mut row, &depths)? - top)) {
+                Some(bits) => bits,
+                None => {
+                    decoder.emissions.logarithms(evidence, &mut logarithms)?;
+                    if let Some(label) = evidence.label() {
+                        lanes!(j in N => if !label.allows(j) { logarithms[j] = Log2::OF_ZERO });
+                    }
+                    add_logarithms::<N, BEAM>(&mut row, &logarithms)?
+                }
+            });
         if let Some(slot) = kept.get_mut(slot) {
             lanes!(j in N => slot.0[j] = row[j]);
         }
@@ -107,6 +117,24 @@ fn narrow<const N: usize, const DIAGONALS: usize>(row: &kernel::ScoreCells<N>, b
     }
 }
 
+/// As [`add_logarithms`], in 32 bits. `None` if a state that is near the best may not fit, and nothing has changed.
+#[inline(always)]
+fn add_depths<const N: usize, const BEAM: u32>(row: &mut [u32; N], depths: &[u32; N]) -> Option<i32> {
+    const { assert!(DEPTH_PLACES == SHIFT) };
+    let (mut sums, mut least) = ([0; N], u32::MAX);
+    lanes!(j in N => {
+        let entry = depths[j].saturating_add(TAG_MASK / 2) & !TAG_MASK;
+        sums[j] = row[j].saturating_add(entry);
+        least = least.min(sums[j]);
+    });
+    if least > u32::MAX - BEAM - BIT {
+        return None;
+    }
+    let taken_out = least >> SHIFT << SHIFT;
+    lanes!(j in N => row[j] = (sums[j] - taken_out).min(BEAM | CAPPED));
+    Some((least >> SHIFT) as i32)
+}
+
 /// Adds the cost of each logarithm to its score, rounded as the 64-bit scores round it. Takes a whole number
 /// of bits out of all, and returns it. `None` if the reading rules out every state.
 #[inline(always)]
@@ -114,7 +142,6 @@ fn add_logarithms<const N: usize, const BEAM: u32>(
     row: &mut [u32; N],
     logarithms: &[Log2; N],
 ) -> Option<i32> {
-    const SHIFT: u32 = PLACES + TAG_BITS;
     // Each sum is within a bit of its whole parts' sum, which cannot overflow.
     let (mut wholes, mut least) = ([0; N], i32::MAX);
     lanes!(j in N => {

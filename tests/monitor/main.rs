@@ -1,5 +1,6 @@
 //! The monitor: what raises an alarm, what does not, and what it keeps through a restart.
 
+mod aftermath;
 mod events;
 mod images;
 mod nab;

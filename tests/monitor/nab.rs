@@ -1,6 +1,12 @@
 //! The Numenta Anomaly Benchmark, by its standard profile.
 
-use std::{fs, ops::RangeInclusive, path::Path};
+use std::{
+    fs,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+};
+
+use microhmm::Reason;
 
 use crate::signals::{Monitor, watch};
 
@@ -11,10 +17,19 @@ fn credit(position: f64) -> f64 {
     if position > 3.0 { -1.0 } else { 2.0 / (1.0 + (5.0 * position).exp()) - 1.0 }
 }
 
+fn folder() -> PathBuf {
+    Path::new(&std::env::var_os("MICROHMM_DATA").expect("MICROHMM_DATA must name the data folder"))
+        .join("nab")
+}
+
+/// Each reading, with the number of its fault or 0.
+fn rows(path: &Path) -> Vec<(f32, usize)> {
+    csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
+}
+
 /// The points, the faults caught, the faults, and the false alarms.
 fn judge(path: &Path) -> [f64; 4] {
-    let rows: Vec<(f32, usize)> =
-        csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect();
+    let rows = rows(path);
     let window = |fault| {
         Some(rows.iter().position(|row| row.1 == fault)?..=rows.iter().rposition(|row| row.1 == fault)?)
     };
@@ -43,11 +58,26 @@ fn judge(path: &Path) -> [f64; 4] {
 
 #[test]
 #[ignore = "needs MICROHMM_DATA"]
+fn gaps_add_at_most_one_alarm_for_a_stay() {
+    let readings: Vec<f32> =
+        rows(&folder().join("ec2_disk_write_bytes_c0d644.csv")).iter().map(|row| row.0).collect();
+    let counts = [0, 8, 30].map(|gap| {
+        let mut readings = readings.clone();
+        readings
+            .chunks_mut(211)
+            .for_each(|chunk| chunk.iter_mut().take(gap).for_each(|cell| *cell = f32::NAN));
+        let alarms = watch(&mut Monitor::new(), &readings);
+        let stays = alarms.iter().filter(|(_, alarm)| matches!(alarm.reason, Reason::Stay { .. })).count();
+        println!("gaps of {gap}: {} alarms, {stays} for stays", alarms.len());
+        stays
+    });
+    assert!(counts.iter().all(|&count| count <= counts[0] + 1), "{counts:?}");
+}
+
+#[test]
+#[ignore = "needs MICROHMM_DATA"]
 fn the_defaults_score_at_least_60() {
-    let folder =
-        Path::new(&std::env::var_os("MICROHMM_DATA").expect("MICROHMM_DATA must name the data folder"))
-            .join("nab");
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     let results: Vec<_> = paths.iter().map(|path| judge(path)).collect();
     for (name, first, step) in [("all", 0, 1), ("odd", 0, 2), ("even", 1, 2)] {

@@ -13,6 +13,11 @@ const SETTLING: f32 = 16.0;
 const SPAN: f32 = 32.0;
 /// A step counts as no more than this many times the jitter, so that a change of state is not taken for vibration.
 const MOST_STEP: f32 = 4.0;
+/// A run of up to this many wild readings is a glitch. It is kept out of the mean and the jitter, whose
+/// envelopes it would stretch for good.
+const LONGEST_GLITCH: f32 = SPAN;
+/// The share of a step that the mean follows in that many readings.
+const CATCH_UP: f32 = 0.64;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -20,6 +25,8 @@ const MOST_STEP: f32 = 4.0;
 pub struct Axis {
     /// The readings so far, up to the warm-up.
     age: f32,
+    /// The wild readings in a row, up to just beyond the longest glitch.
+    wild: f32,
     /// The latest value of each [`Feature`].
     features: [f32; 3],
     envelopes: [Envelope; 3],
@@ -32,8 +39,8 @@ impl Axis {
 
     /// Whether one of those may be negative.
     pub fn is_signed(cell: usize) -> bool {
-        let in_envelopes = cell.checked_sub(1 + Feature::ALL.len());
-        in_envelopes.map_or(cell > 0, |cell| Envelope::SIGNED[cell % Envelope::SIGNED.len()])
+        let in_envelopes = cell.checked_sub(2 + Feature::ALL.len());
+        in_envelopes.map_or(cell > 1, |cell| Envelope::SIGNED[cell % Envelope::SIGNED.len()])
     }
 
     /// The envelope of the readings themselves.
@@ -60,9 +67,16 @@ impl Axis {
         }
         // The states judge a stray, since they have learnt the tails.
         let is_stray = self.readings().is_stray(value, self.features[0]);
-        self.smooth(value);
+        let is_wild = self.age > SETTLING + SPAN && self.readings().is_wild(value);
+        self.wild = if is_wild { (self.wild + 1.0).min(LONGEST_GLITCH + 2.0) } else { 0.0 };
+        let is_glitch = is_wild && self.wild <= LONGEST_GLITCH;
+        if is_glitch {
+            self.features[0] = value;
+        } else {
+            self.smooth(value);
+        }
 
-        let (is_warm, in_use) = (self.is_warm(), if self.age < SETTLING + SPAN { 1 } else { 3 });
+        let (is_warm, in_use) = (self.is_warm(), if self.age < SETTLING + SPAN || is_glitch { 1 } else { 3 });
         let mut worst = None;
         for ((envelope, &value), of) in
             self.envelopes.iter_mut().zip(&self.features).zip(Feature::ALL).take(in_use)
@@ -74,7 +88,10 @@ impl Axis {
                 worst,
                 severity.map(|severity| Alarm::new(Reason::Level { axis, of }, severity)),
             );
-            if is_learning {
+            // A glitch widens the deviation only as one reading would, so that the next is a glitch too.
+            if is_learning && is_glitch && self.wild > 1.0 {
+                envelope.stretch(value);
+            } else if is_learning {
                 envelope.learn(value);
             }
             if !is_warm {
@@ -90,8 +107,9 @@ impl Axis {
         if taken > SPAN {
             step = step.min(MOST_STEP * jitter.max(self.envelopes[2].mean()));
         }
-        let level = self.readings().without_spike(value, previous);
-        self.features = [value, mean + share * (level - mean), faded(jitter, share) + share * step];
+        // A run that proves too long for a glitch counts from its start.
+        let pull = if self.wild == LONGEST_GLITCH + 1.0 { CATCH_UP } else { share };
+        self.features = [value, mean + pull * (value - mean), faded(jitter, share) + share * step];
     }
 
     pub fn clear_notes(&mut self) {
@@ -101,6 +119,12 @@ impl Axis {
     pub fn note(&mut self) {
         if self.is_warm() {
             self.envelopes.iter_mut().zip(self.features).for_each(|(envelope, value)| envelope.note(value));
+        }
+    }
+
+    pub fn allow(&mut self) {
+        if self.is_warm() {
+            self.envelopes.iter_mut().zip(self.features).for_each(|(envelope, value)| envelope.allow(value));
         }
     }
 

@@ -23,6 +23,8 @@ const LONE: f32 = 3.0;
 const MOST_PULL: f32 = 12.0;
 /// A value sets no record further out than this, so that a wild one does not hide every later fault.
 const MOST_RECORD: f32 = 256.0;
+/// An accepted event may come again this share further from the mean, since its noise will differ.
+const LEEWAY: f32 = 0.25;
 
 /// The mean, the deviation and the records of a feature. Each pair is for the values, and then their negatives.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -36,7 +38,7 @@ pub struct Envelope {
     records: [f32; 2],
     /// How much of each record is too recent to trust. Without this, a steady climb would never be far beyond one.
     recent: [f32; 2],
-    /// How far the last event went beyond each record.
+    /// How far each record would move if the last event were accepted.
     noted: [f32; 2],
 }
 
@@ -77,8 +79,11 @@ impl Envelope {
         let mean = Sum::of(high, low + both.mean);
         (self.count, self.mean, self.deviation) =
             (both.count.min(MEMORY), [mean.high, mean.low], both.deviation);
+        self.stretch(self.within(MOST_RECORD, value));
+    }
 
-        let value = self.within(MOST_RECORD, value);
+    /// Takes `value` into the records alone.
+    pub fn stretch(&mut self, value: f32) {
         for (side, value) in [value, -value].into_iter().enumerate() {
             let rise = (value - self.records[side % 2]).max(0.0);
             self.records[side % 2] = self.records[side % 2].max(value);
@@ -87,10 +92,9 @@ impl Envelope {
         }
     }
 
-    /// `value`, but for a lone spike. One that goes no further than the `previous` value is not alone.
-    pub fn without_spike(&self, value: f32, previous: f32) -> f32 {
-        let (tame, previous) = (self.within(MOST_PULL, value), self.within(MOST_RECORD, previous));
-        value.max(tame.min(previous)).min(tame.max(previous))
+    /// Whether `value` is further out than even noise with heavy tails goes.
+    pub fn is_wild(&self, value: f32) -> bool {
+        self.within(MOST_PULL, value) != value
     }
 
     /// Whether `value` is a lone spike of a size that noise with heavy tails has too.
@@ -117,8 +121,25 @@ impl Envelope {
     }
 
     pub fn note(&mut self, value: f32) {
-        self.noted =
-            [self.noted[0].max(value - self.records[0]), self.noted[1].max(-value - self.records[1])];
+        let [high, low] = self.shortfall(value);
+        self.noted = [self.noted[0].max(high), self.noted[1].max(low)];
+    }
+
+    /// Makes room for `value`, which is part of an event that has been accepted.
+    pub fn allow(&mut self, value: f32) {
+        let [high, low] = self.shortfall(value);
+        self.records = [self.records[0] + high, self.records[1] + low];
+    }
+
+    /// How far each record is from allowing the like of `value`. An ordinary value asks for nothing.
+    fn shortfall(&self, value: f32) -> [f32; 2] {
+        let offset = value - self.mean();
+        [(value, offset, self.records[0]), (-value, -offset, self.records[1])].map(
+            |(value, offset, record)| {
+                let is_far = value >= record || offset > LEAST_REACH * self.deviation;
+                if is_far { (value + LEEWAY * offset - record).max(0.0) } else { 0.0 }
+            },
+        )
     }
 
     pub fn accept(&mut self) {

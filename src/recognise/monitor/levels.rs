@@ -7,6 +7,7 @@ use super::{
     axis::Axis,
     mixture::Mixture,
     routine::Routine,
+    sources::Sources,
     states::{Memory, Sighting, StateSet, States},
 };
 use crate::{
@@ -70,17 +71,20 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
             return Ok(self.pass_gap());
         }
         let (is_learning, mut reading) = (self.is_learning(), reading);
-        let beyond_envelope = self.states.update_axes(&mut reading, is_learning);
+        let [beyond_envelope, fresh] = self.states.update_axes(&mut reading, &mut self.sources, is_learning);
         let mut sighting = self.states.sight(&reading);
         let is_strange = sighting.typical == StateSet::EMPTY;
         if !Gaussian::<N, D>::is_missing(&reading) {
             self.states.assign(&reading, &mut sighting, &mut self.routine, is_learning);
         }
         sighting.alarm = Alarm::worse(sighting.alarm, beyond_envelope);
+        sighting.fresh = fresh;
 
         let alarm = self.conclude(sighting);
         if self.event().is_some() {
             self.states.note((is_strange && !is_learning).then_some(&reading));
+        } else if self.is_normal && self.is_ready() {
+            self.states.axes.iter_mut().for_each(Axis::allow);
         }
         Ok(alarm)
     }
@@ -95,15 +99,22 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
 }
 
 impl<const N: usize, const D: usize> Levels<N, D> {
-    /// Gives each axis its value, and leaves in `reading` what the states are to see of it.
-    fn update_axes(&mut self, reading: &mut [f32; D], is_learning: bool) -> Option<Alarm> {
-        let mut worst = None;
+    /// Gives each axis its value, and leaves in `reading` what the states are to see of it. Gives the worst
+    /// finding, and the worst on an axis that had been quiet.
+    fn update_axes(
+        &mut self,
+        reading: &mut [f32; D],
+        sources: &mut Sources,
+        is_learning: bool,
+    ) -> [Option<Alarm>; 2] {
+        let (mut worst, mut fresh) = (None, None);
         for (index, (axis, value)) in self.axes.iter_mut().zip(reading).enumerate() {
             if value.is_nan() {
                 continue;
             }
             *value = value.clamp(-MOST_VALUE, MOST_VALUE);
-            worst = Alarm::worse(worst, axis.update(index, *value, is_learning));
+            let found = axis.update(index, *value, is_learning);
+            (worst, fresh) = (Alarm::worse(worst, found), Alarm::worse(fresh, sources.hear(found)));
             // An axis that comes later than the first state waits until its spread is known.
             let is_due =
                 if self.mixture.in_use == StateSet::EMPTY { axis.has_settled() } else { axis.is_warm() };
@@ -114,7 +125,7 @@ impl<const N: usize, const D: usize> Levels<N, D> {
                 }
             }
         }
-        worst
+        [worst, fresh]
     }
 
     /// Finds the states that `reading` could be in, and takes the nearest for the likeliest.

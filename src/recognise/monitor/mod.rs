@@ -9,6 +9,7 @@ mod envelope;
 mod levels;
 mod mixture;
 mod routine;
+mod sources;
 mod states;
 mod symbols;
 
@@ -18,7 +19,9 @@ use routine::Routine;
 use states::Sighting;
 pub use states::States;
 pub use symbols::Symbols;
-pub(crate) use {alarm::MOST_SEVERITY, axis::Axis, levels::PERIOD, routine::LONG_GAP, states::StateSet};
+pub(crate) use {
+    alarm::MOST_SEVERITY, axis::Axis, levels::PERIOD, routine::LONG_GAP, sources::Sources, states::StateSet,
+};
 
 /// The least number of readings that a monitor learns from before it raises an alarm.
 const WARM_UP: u32 = 200;
@@ -26,6 +29,8 @@ const WARM_UP: u32 = 200;
 pub(crate) const LONGEST_WARM_UP: u32 = 1000;
 /// An event ends after this many readings with nothing wrong.
 pub(crate) const HOLD: u32 = 64;
+/// A finding that is this many times the worst of its event so far is another fault.
+const ESCALATION: f32 = 4.0;
 /// Means, deviations and counts of moves stand for about this many of the latest.
 const MEMORY: f32 = 4096.0;
 
@@ -46,6 +51,7 @@ pub struct Monitor<const N: usize, S> {
     /// The readings with nothing wrong that it would take to end the event. With none, there is no event.
     pub(crate) hold: u32,
     pub(crate) worst: Alarm,
+    pub(crate) sources: Sources,
     pub(crate) is_frozen: bool,
     /// Whether the event is one to learn in silence: it was accepted, or began in the warm-up.
     pub(crate) is_normal: bool,
@@ -63,6 +69,7 @@ impl<const N: usize, S: States<N>> Monitor<N, S> {
             still_to_learn: 0,
             hold: 0,
             worst: Alarm::BLANK,
+            sources: Sources::BLANK,
             is_frozen: false,
             is_normal: false,
         }
@@ -89,6 +96,7 @@ impl<const N: usize, S: States<N>> Monitor<N, S> {
 
     /// Stops learning, as soon as it is ready. Slow wear then shows, and a fault raises an alarm each time it comes.
     pub const fn freeze(&mut self) {
+        self.routine.cut_short(!self.is_frozen);
         self.is_frozen = true;
     }
 
@@ -112,7 +120,7 @@ impl<const N: usize, S: States<N>> Monitor<N, S> {
     }
 
     /// The worst of the event that is going on, which may be far more than its alarm showed. An event ends after
-    /// 64 readings with nothing wrong.
+    /// 64 readings that are missing or have nothing wrong.
     pub fn event(&self) -> Option<Alarm> {
         (self.hold > 0 && !self.is_normal).then_some(self.worst)
     }
@@ -131,10 +139,15 @@ impl<const N: usize, S: States<N>> Monitor<N, S> {
         self.routine.clear_notes();
     }
 
-    /// A missing reading is never an alarm, and brings neither the warm-up nor an event nearer its end.
+    /// A missing reading is never an alarm, and does not bring the warm-up nearer its end.
     fn pass_gap(&mut self) -> Option<Alarm> {
         self.position = self.position.wrapping_add(1);
-        self.routine.follow(&Sighting::default(), false)
+        let alarm = self.routine.follow(&Sighting::default(), self.is_learning());
+        if self.is_ready() {
+            self.hold = self.hold.saturating_sub(1);
+            self.is_normal &= self.hold > 0;
+        }
+        alarm
     }
 
     /// Ends the work on one reading, and gives an alarm if an event begins with it.
@@ -146,25 +159,31 @@ impl<const N: usize, S: States<N>> Monitor<N, S> {
         // One stay is one event, however long it has been quiet.
         let is_same_stay =
             was_overdue && found.is_some_and(|alarm| matches!(alarm.reason, Reason::Stay { .. }));
-        let was_quiet = self.hold == 0 && !is_same_stay;
+        let fresh = Alarm::worse(self.sources.hear(sighting.alarm), self.sources.hear(out_of_routine));
+        let far_worse = level.filter(|alarm| alarm.severity > ESCALATION * self.worst.severity);
+        let another = Alarm::worse(sighting.fresh, fresh).or(far_worse);
+        let another = another.filter(|_| self.hold > 0 && self.sources.have_settled());
+        let is_new = another.is_some() || (self.hold == 0 && !is_same_stay);
         self.hold = if found.is_some() { HOLD } else { self.hold.saturating_sub(1) };
         self.is_normal = self.hold > 0 && (self.is_normal || !self.is_ready());
         self.count_reading();
 
-        let found = found.filter(|_| !self.is_normal)?;
-        if was_quiet {
+        let found = another.or(found).filter(|_| !self.is_normal)?;
+        if is_new {
+            self.sources.restart();
             self.clear_notes();
         }
-        if was_quiet || found.severity > self.worst.severity {
+        if is_new || found.severity > self.worst.severity {
             self.worst = found;
         }
         if let Some(alarm) = out_of_routine {
             self.routine.note(alarm.reason);
         }
-        was_quiet.then_some(found)
+        is_new.then_some(found)
     }
 
     fn count_reading(&mut self) {
+        self.sources.count_reading();
         self.position = self.position.wrapping_add(1);
         self.still_to_learn = self.still_to_learn.saturating_sub(1);
         let is_done = self.warmed + 1 >= if self.hold == 0 { WARM_UP } else { LONGEST_WARM_UP };

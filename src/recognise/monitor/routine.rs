@@ -15,6 +15,8 @@ const LEAST_STAYS: f32 = 5.0;
 const STAY_SHARE: f32 = 0.25;
 const STAY_READINGS: f32 = 8.0;
 const STAY_LEADS: f32 = 5.0;
+/// By this many readings beyond the longest, a stay has done all that it can to the mean and the jitter.
+const WAKE: u32 = 256;
 /// A gap of this many readings may hide a whole visit to another state.
 pub const LONG_GAP: u32 = 8;
 
@@ -64,6 +66,7 @@ impl<const N: usize> Routine<N> {
         let Some(next) = sighting.state else {
             self.gap = (self.gap + 1).min(LONG_GAP);
             if self.gap == LONG_GAP {
+                self.cut_short(is_learning);
                 self.begin(0, 0);
             }
             return None;
@@ -80,9 +83,17 @@ impl<const N: usize> Routine<N> {
                 alarm
             }
             _ => {
+                self.cut_short(is_learning);
                 self.begin(next, 1);
                 None
             }
+        }
+    }
+
+    /// A stay whose end is not learnt, through a gap or a freeze, was at least this long. Those are most often the long ones.
+    pub const fn cut_short(&mut self, is_learning: bool) {
+        if is_learning && self.stay > self.longest[self.state % N] {
+            self.longest[self.state % N] = self.stay;
         }
     }
 
@@ -118,7 +129,7 @@ impl<const N: usize> Routine<N> {
         };
         self.is_overdue = true;
         let longest = self.longest[state % N];
-        if self.stay > longest && self.departures(state) >= LEAST_STAYS {
+        if self.stay > longest && self.stay - longest <= WAKE && self.departures(state) >= LEAST_STAYS {
             Alarm::new(Reason::Stay { state }, self.stay as f32 / longest as f32)
         } else {
             alarm

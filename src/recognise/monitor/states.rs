@@ -27,6 +27,8 @@ pub struct Sighting {
     /// The states in which it would raise no alarm.
     pub possible: StateSet,
     pub alarm: Option<Alarm>,
+    /// The worst finding on an axis that had been quiet.
+    pub fresh: Option<Alarm>,
 }
 
 impl Sighting {

@@ -51,6 +51,7 @@ impl<const M: usize> Monitor<M, Symbols> {
             typical: StateSet::only(symbol),
             possible: StateSet::only(symbol),
             alarm: is_new.then(|| Alarm::new(reason, MOST_SEVERITY)),
+            fresh: None,
         });
         if is_new {
             self.states.noted.insert(symbol);

@@ -7,12 +7,13 @@ use super::{
 use crate::{
     Alarm, Error, Feature, Filter, Gaussian, Reason,
     recognise::monitor::{
-        Axis, HOLD, LONG_GAP, LONGEST_WARM_UP, Levels, MOST_SEVERITY, Monitor, PERIOD, StateSet, Symbols,
+        Axis, HOLD, LONG_GAP, LONGEST_WARM_UP, Levels, MOST_SEVERITY, Monitor, PERIOD, Sources, StateSet,
+        Symbols,
     },
 };
 
 /// The whole numbers and flags that a monitor's body begins with.
-const SCALARS: usize = 18;
+const SCALARS: usize = 21;
 
 /// What both kinds have: the progress of the monitor, and its routine.
 impl<const N: usize, S> Monitor<N, S> {
@@ -45,6 +46,9 @@ impl<const N: usize, S> Monitor<N, S> {
             routine.is_excused.into(),
             routine.noted_stay.0 as u32,
             routine.noted_stay.1,
+            self.sources.recent.0,
+            self.sources.earlier.0,
+            self.sources.age,
         ];
         scalars.iter().for_each(|&scalar| body.word(scalar));
         for ((&longest, noted), moves) in routine.longest.iter().zip(&routine.noted_moves).zip(&routine.moves)
@@ -61,7 +65,21 @@ impl<const N: usize, S> Monitor<N, S> {
             body.up_to(most);
         }
         let first = if body.up_to(4) < 3 { axes as u32 - 1 } else { last };
-        for most in [first, last, MOST_SEVERITY.to_bits(), last, any, LONG_GAP, 1, 1, last, any] {
+        for most in [
+            first,
+            last,
+            MOST_SEVERITY.to_bits(),
+            last,
+            any,
+            LONG_GAP,
+            1,
+            1,
+            last,
+            any,
+            any,
+            any,
+            2 * HOLD - 1,
+        ] {
             body.up_to(most);
         }
         for _ in 0..N {
@@ -86,6 +104,8 @@ impl<const N: usize, S> Monitor<N, S> {
         (routine.state, routine.stay, routine.gap) = (body.word() as usize, body.word(), body.word());
         (routine.is_overdue, routine.is_excused) = (body.flag(), body.flag());
         routine.noted_stay = (body.word() as usize, body.word());
+        self.sources =
+            Sources { recent: StateSet(body.word()), earlier: StateSet(body.word()), age: body.word() };
         for state in 0..N {
             (routine.longest[state], routine.noted_moves[state]) = (body.word(), StateSet(body.word()));
             routine.moves[state].iter_mut().for_each(|count| *count = body.float());

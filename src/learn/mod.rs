@@ -7,6 +7,7 @@ mod acceleration;
 mod alike;
 mod baum_welch;
 mod channels;
+mod clips;
 mod counts;
 mod data_pass;
 mod e_step;
@@ -30,6 +31,7 @@ mod training;
 mod wrapped;
 
 pub use acceleration::{Accelerated, Acceleration};
+pub(crate) use clips::Clips;
 pub use counts::Counts;
 pub use learnable::Learnable;
 pub use one_pass::Accumulator;

@@ -15,8 +15,10 @@ const LEAST_SHARE: f32 = 1e-6;
 
 /// What is known of the two ends of a stay.
 #[derive(Clone, Copy)]
-struct Stay {
-    chain: usize,
+pub(super) struct Stay {
+    pub chain: usize,
+    /// Whether it is the only one in its sequence, and spans most of that.
+    pub is_clip: bool,
     is_first: bool,
     /// The chain that follows, unless the sequence ends.
     next: Option<usize>,
@@ -26,20 +28,28 @@ struct Stay {
 
 impl<const N: usize, const WIDTH: usize, const K: usize, E: Learnable<N>> Model<N, Chains<N, WIDTH, K>, E> {
     /// Fits the model to valid `sequences`, as if each stay spent equal time in each state of its chain. Unless
-    /// the data `has_labels`, each sequence goes through all the states in order.
+    /// the data `has_labels`, each sequence goes through all the states in order. A clip of a chain that is
+    /// `to_be_joined` starts in its first state and ends in its last.
     pub(crate) fn split_stays<O: StreamObservation<E::Reading>>(
         &mut self,
         trainer: &Trainer<impl Prior<N, Chains<N, WIDTH, K>, E> + Copy, impl Copy, impl Copy>,
         sequences: &[impl AsRef<[O]>],
         has_labels: bool,
+        to_be_joined: &[bool; K],
     ) -> Result<(), Error> {
         let (trainer, mut counts) = (trainer.pseudo_count(PSEUDO_COUNT)?, const { Counts::new() });
-        for _ in 0..PASSES {
+        // A state with no reading on some axis keeps what it has there, so each starts from all the readings.
+        for pass in 0..2 * PASSES {
             counts.clear();
             self.emissions.align(counts.statistics_mut());
             for sequence in sequences.iter().map(AsRef::as_ref) {
-                let mut add = |steps: &[O], stay| self.add_stay(&mut counts, steps, stay);
-                if has_labels {
+                let mut add = |steps: &[O], stay: Stay| {
+                    let is_clip = stay.is_clip && to_be_joined.get(stay.chain) == Some(&true);
+                    self.add_stay(&mut counts, steps, Stay { is_clip, ..stay })
+                };
+                if pass < PASSES {
+                    self.add_to_every_state(&mut counts, sequence)
+                } else if has_labels {
                     self.labelled_stays(sequence, &mut add)
                 } else {
                     self.equal_stays(sequence, &mut add)
@@ -51,7 +61,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize, E: Learnable<N>> Model<
     }
 
     /// Visits each stay, from the first reading that has its label to the last.
-    fn labelled_stays<O: StreamObservation<E::Reading>>(
+    pub(super) fn labelled_stays<O: StreamObservation<E::Reading>>(
         &self,
         sequence: &[O],
         visit: &mut impl FnMut(&[O], Stay),
@@ -66,9 +76,10 @@ impl<const N: usize, const WIDTH: usize, const K: usize, E: Learnable<N>> Model<
                 last = t;
             }
             let next = labelled.peek().map(|&(_, next)| next);
+            let is_clip = is_first && next.is_none() && last - start >= sequence.len() / 2;
             visit(
                 sequence.get(start..=last).unwrap_or_default(),
-                Stay { chain, is_first, next, is_labelled: true },
+                Stay { chain, is_clip, is_first, next, is_labelled: true },
             );
             is_first = false;
         }
@@ -81,9 +92,36 @@ impl<const N: usize, const WIDTH: usize, const K: usize, E: Learnable<N>> Model<
         let time = |state: usize| sequence.len() / N * state + sequence.len() % N * state / N;
         while let Some(chain) = chains.next() {
             let (first, last) = self.transitions.ends_of(chain);
-            let stay = Stay { chain, is_first: first == 0, next: chains.peek().copied(), is_labelled: false };
+            let stay = Stay {
+                chain,
+                is_clip: false,
+                is_first: first == 0,
+                next: chains.peek().copied(),
+                is_labelled: false,
+            };
             visit(sequence.get(time(first)..time(last + 1)).unwrap_or_default(), stay);
         }
+    }
+
+    fn add_to_every_state<O: StreamObservation<E::Reading>>(
+        &self,
+        counts: &mut Counts<N, Chains<N, WIDTH, K>, E>,
+        steps: &[O],
+    ) {
+        for reading in steps.iter().filter_map(|step| Observation::<N, _>::evidence(step).reading::<E>()) {
+            self.add_reading(counts, &reading, &[1.0; N]);
+        }
+    }
+
+    fn add_reading(
+        &self,
+        counts: &mut Counts<N, Chains<N, WIDTH, K>, E>,
+        reading: &E::Reading,
+        gamma: &[f32; N],
+    ) {
+        self.emissions.count(reading, gamma, &mut counts.recent.1);
+        counts.uncarried += 1;
+        counts.carry_if_due();
     }
 
     fn add_stay<O: StreamObservation<E::Reading>>(
@@ -104,17 +142,16 @@ impl<const N: usize, const WIDTH: usize, const K: usize, E: Learnable<N>> Model<
                 let overlap = (start + duration / states).min(1.0) - start.max(0.0);
                 if (first..=last).contains(&state) { overlap.max(LEAST_SHARE) } else { 0.0 }
             });
-            self.emissions.count(&reading, &gamma, &mut counts.recent.1);
-            counts.uncarried += 1;
-            counts.carry_if_due();
+            self.add_reading(counts, &reading, &gamma);
         }
         let mut add = |cell: Option<usize>, count: f32| {
             cell.and_then(|cell| cells_mut(&mut counts.recent.0).get_mut(cell))
                 .into_iter()
                 .for_each(|sum| *sum += count);
         };
+        let may_be_cut = stay.is_labelled && !stay.is_clip;
         for state in first..last + 1 {
-            let share = |end| if stay.is_labelled { 1.0 / states } else { f32::from(u8::from(state == end)) };
+            let share = |end| if may_be_cut { 1.0 / states } else { f32::from(u8::from(state == end)) };
             add(Chains::<N, WIDTH, K>::cell_in_one_chain(state, state), (duration / states - 1.0).max(0.0));
             add(Chains::<N, WIDTH, K>::cell_in_one_chain(state, state + 1).filter(|_| state < last), 1.0);
             add(stay.is_first.then_some(Chains::<N, WIDTH, K>::INITIAL + state), share(first));

@@ -88,6 +88,37 @@ fn grid(weights: &[f32], iterations: &[u32]) -> Vec<(f32, u32)> {
 
 #[test]
 #[ignore = "needs MICROHMM_DATA"]
+fn activities_from_clips_or_with_an_axis_lost() {
+    let trials = trials();
+    let (test, train): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| trial.person % 3 == 0);
+    let (mut clips, mut lacking) = (Vec::new(), Vec::new());
+    for &Trial { person, ref labels, ref readings } in train {
+        let mut steps = Vec::from_iter(labels.iter().copied().zip(readings.iter().copied()));
+        let trial = |steps: &[_]| {
+            let (labels, readings) = steps.iter().copied().unzip();
+            Trial { person, labels, readings }
+        };
+        clips.extend(steps.chunk_by(|a, b| a.0 == b.0).map(trial));
+        steps.iter_mut().filter(|step| step.0 == 3).for_each(|step| step.1[0] = f32::NAN);
+        lacking.push(trial(&steps));
+    }
+    let rows: usize = test.iter().map(|trial| trial.labels.len()).sum();
+    for (name, trials, least) in [("clips", clips, [84.0, 74.0]), ("an axis lost", lacking, [88.0, 80.0])] {
+        for iterations in [0, 5] {
+            let watch = trained((0.05, iterations), &Vec::from_iter(&trials));
+            let [whole, now] = [
+                right(&test, |readings| decoded(&watch, readings)),
+                right(&test, |readings| tracked(&watch, readings)),
+            ]
+            .map(|right| 100.0 * right as f64 / rows as f64);
+            println!("{name}, {iterations} iterations: whole {whole:.1}%, at once {now:.1}%");
+            assert!(whole >= least[0] && now >= least[1]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs MICROHMM_DATA"]
 fn activities_of_people_not_trained_on() {
     let trials = trials();
     let folds: [Vec<_>; 3] = from_fn(|fold| trials.iter().filter(|trial| trial.person % 3 == fold).collect());

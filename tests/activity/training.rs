@@ -8,6 +8,7 @@ use microhmm::{
 use crate::{
     LENGTHS, Room, Symbols, decoded, random_model,
     support::families::{below, seeded, uniform},
+    tracked,
 };
 
 type Sensed = Activity<6, 3, Gaussian<6, 1>>;
@@ -152,4 +153,44 @@ fn an_image_holds_the_chains_and_the_least_durations() {
     assert_eq!(loaded, start);
     loaded.load(&image).unwrap();
     assert_eq!(loaded, saved);
+}
+
+#[test]
+fn labels_that_come_in_clips_are_joined_to_the_others() {
+    let log = recording(1);
+    let clips = Vec::from_iter(log.chunk_by(|a, b| a.1 == b.1).map(|stay| labelled(&blank(), stay, 1)));
+    // Here label 1 alone comes in clips.
+    let (ones, rest): (Vec<_>, Vec<_>) = log.chunk_by(|a, b| a.1 == b.1).partition(|stay| stay[0].1 == 1);
+    let mixed =
+        Vec::from_iter(ones.into_iter().chain([&rest.concat()[..]]).map(|log| labelled(&blank(), log, 1)));
+    let readings = Vec::from_iter(recording(2).iter().map(|step| step.0));
+    for sequences in [&clips, &mixed] {
+        for trainer in [trainer(), trainer().max_iterations(0), Trainer::new()] {
+            let mut activity = blank();
+            activity.fit(&trainer, sequences, &mut Room::new()).unwrap();
+            let links = activity.model().transitions().links();
+            assert!([links[1][2], links[2][1]].iter().all(|&link| link > 0.03), "{links:?}");
+            assert!(share_right(&tracked(&activity, &readings), &recording(2)) > 0.95);
+
+            activity.personalise(&trainer, 1.0, &clips, &mut Room::new()).unwrap();
+            assert_eq!(activity.model().transitions().links(), links);
+            assert!(accuracy(&activity, &recording(2)) > 0.99);
+        }
+    }
+}
+
+#[test]
+fn a_state_with_no_readings_takes_those_of_all() {
+    for iterations in [0, 5] {
+        let mut activity = Sensed::new(LENGTHS, Gaussian::new([[0.0]; 6], [[1.0]; 6]).unwrap()).unwrap();
+        let steps = [(990.0, 0), (f32::NAN, 1), (1010.0, 2)].map(|step| [step; 6]).concat().repeat(5);
+        let rows =
+            Vec::from_iter(steps.iter().map(|&(value, label)| activity.row([value], Some(label)).unwrap()));
+        activity.fit(&trainer().max_iterations(iterations), &[rows], &mut Room::new()).unwrap();
+        let gaussian = activity.model().emissions();
+        for state in 3..5 {
+            let ([mean], [deviation]) = (gaussian.means()[state], gaussian.deviations()[state]);
+            assert!((mean - 1000.0).abs() < 0.01 && (deviation - 10.0).abs() < 0.01, "{mean} {deviation}");
+        }
+    }
 }

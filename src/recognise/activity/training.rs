@@ -3,7 +3,7 @@
 use super::{Activity, Row, labels::open_chains};
 use crate::{
     Chains, Error, Learnable, Observation, Report, StreamObservation, Trainer, Workspace,
-    learn::{Acceleration, Prior, Starts},
+    learn::{Acceleration, Clips, Prior, Starts},
     model::check_from,
 };
 
@@ -17,6 +17,8 @@ impl<const N: usize, const K: usize, E: Learnable<N>, const WIDTH: usize> Activi
     /// - If no row has any label, the split takes each sequence through all the states in order.
     /// - Where a stay is too short for its chain, the sequence is learnt as two.
     /// - The model learns where sequences start and end, and which label follows which.
+    /// - A label that comes mostly in *clips*, which are sequences of one stay, may follow and lead to any other.
+    /// - A state with no reading on some axis takes that axis from all the readings.
     ///
     /// This keeps a copy of the model and one [`Training`](crate::generic::Training) on the stack.
     ///
@@ -37,14 +39,21 @@ impl<const N: usize, const K: usize, E: Learnable<N>, const WIDTH: usize> Activi
         let mut model = self.model.clone();
         let used = if has_labels { &seen } else { &[true; K] };
         model.transitions = open_chains(model.transitions.lengths(), used, has_labels)?;
-        model.split_stays(trainer, sequences, has_labels)?;
+        let clips = Some(Clips::of(&model, sequences)).filter(Clips::can_be_joined);
+        let to_be_joined = clips.as_ref().map_or([false; K], |clips| clips.is_clipped);
+        model.split_stays(trainer, sequences, has_labels, &to_be_joined)?;
         let report = trainer.fit_in_pieces(&mut model, sequences, workspace)?;
+        if let Some(clips) = clips {
+            clips.join(&mut model.transitions, trainer);
+        }
         self.model = model;
         Ok(report)
     }
 
     /// Goes on learning from a few more `sequences`, such as one wearer's. What is known already counts as
     /// `strength` readings in each state, in place of any prior that the `trainer` has.
+    ///
+    /// Clips show no change of label, so if there are several labels, clips alone teach only the emissions.
     ///
     /// This takes as much stack as [`fit`](Self::fit).
     ///
@@ -64,7 +73,12 @@ impl<const N: usize, const K: usize, E: Learnable<N>, const WIDTH: usize> Activi
         self.labels_in(sequences)?;
         let mut model = self.model.clone();
         let report = trainer.prior(&self.model, strength)?.fit_in_pieces(&mut model, sequences, workspace)?;
-        self.model = model;
+        let has_several_labels = model.transitions.lengths().iter().filter(|&&states| states > 0).count() > 1;
+        if has_several_labels && Clips::of(&model, sequences).are_all() {
+            self.model.emissions = model.emissions;
+        } else {
+            self.model = model;
+        }
         Ok(report)
     }
 

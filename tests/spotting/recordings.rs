@@ -5,7 +5,7 @@ use microhmm::{Spotter, Spotting, Trainer, Workspace, gaussian, generic::Bank};
 use crate::{
     recogniser,
     samples::Samples,
-    stream::{DELAY, spot},
+    stream::{DELAY, Stream, Tally, spot},
     strokes::{borrowed, of_class},
     support::{
         data_file,
@@ -48,6 +48,22 @@ fn digits_by_unseen_writers() {
     let [together, junk] = curve.0[DEFAULT];
     assert!(together.spotted() >= 84.5 && adapted >= 89.5 && junk.missed() <= 16.0);
     assert!(junk.false_events()[1..].iter().all(|&in_junk| in_junk <= 1.0));
+
+    for gap in [0, 3, 10, 100] {
+        let mut tally = Tally::default();
+        for writer in test.chunk_by(|a, b| a.writer == b.writer) {
+            let padded = Vec::from_iter(writer.iter().map(|sample| {
+                (
+                    sample.class,
+                    Vec::from_iter(sample.symbols.iter().copied().map(Some).chain(vec![None; gap])),
+                )
+            }));
+            let stream = Stream::run_together(&borrowed(&padded));
+            tally.add(&stream, &spot(&bank, &spotting, &stream.readings).unwrap());
+        }
+        println!("with {gap} missing readings after each: {:.1}%", tally.spotted());
+        assert!(tally.spotted() >= if gap == 10 { 83.0 } else { 84.5 });
+    }
 
     for idle in (0..16u8).map(Some).chain([None]) {
         assert_eq!(spot(&bank, &spotting, &[idle; 5000]).unwrap(), [], "{idle:?}");

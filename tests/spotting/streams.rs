@@ -111,6 +111,21 @@ fn gestures_survive_the_loss_of_a_fifth_of_their_readings() {
 }
 
 #[test]
+fn no_gesture_is_made_up_across_a_gap() {
+    let (models, spotting) = trained(true);
+    let (bank, spotting) = (Bank::new(models.each_ref()), spotting.reject_below(0.0).unwrap());
+    // The third stroke of the first class is missing.
+    let found = |missing| {
+        let strokes = [(Some(0), 6), (Some(2), 6), (None, missing), (Some(6), 6)];
+        let readings =
+            Vec::from_iter(strokes.into_iter().flat_map(|(symbol, count)| repeat_n(symbol, count)));
+        spot(&bank, &spotting, &readings).unwrap()
+    };
+    assert_eq!(classes(&found(4)), [0]);
+    assert!(found(12).iter().all(|gesture| gesture.end <= 24), "{:?}", found(12));
+}
+
+#[test]
 fn finish_reports_what_is_left_and_starts_afresh() {
     let (models, spotting) = trained(true);
     let (bank, stream) = (Bank::new(models.each_ref()), Stream::run_together(&borrowed(&samples(3, 8))));

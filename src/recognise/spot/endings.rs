@@ -36,6 +36,11 @@ impl<const DELAY: usize> Endings<DELAY> {
         (self.ring[newest], self.newest, self.free) = (ending, newest, self.free.saturating_add(1));
     }
 
+    /// Takes note that the background may follow the last ending for nothing.
+    pub fn let_last_stand_alone(&mut self) {
+        self.ring[self.newest % DELAY].stands_alone = true;
+    }
+
     /// Goes back along the best path from the boundary at `age`, and takes its oldest gesture that is new, if that
     /// is at least `least_age` old. Returns it with its age.
     pub fn take(&mut self, mut age: usize, least_age: usize) -> Option<(Ending, usize)> {

@@ -19,6 +19,8 @@ use crate::{
 const LEAST_ENTRY: i32 = 2 * BIT;
 /// What the background pays to resume after a gesture. With it, gestures that run together leave it no scraps.
 const RETURN: i32 = 4 * BIT;
+/// After this many missing readings in a row, it resumes for nothing. Or else a gesture would gain by taking them in.
+const MISSING_TO_RETURN: u16 = 2;
 
 /// A gesture that a [`Spotter`] found, in the readings `start..end`. Next to the background, each end may be off
 /// by about the time of one state.
@@ -69,8 +71,10 @@ pub struct Spotter<const N: usize, const K: usize, const DELAY: usize> {
     mixture: Mixture,
     endings: Endings<DELAY>,
     last: Costs,
-    /// How far the best path that is in the background is behind the boundary.
-    return_cost: i32,
+    /// How far the best path that is in the background is behind the boundary. It is at most [`RETURN`].
+    return_cost: i16,
+    /// How many of the last readings were missing. It saturates.
+    missing: u16,
     position: u64,
 }
 
@@ -84,6 +88,7 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
             endings: Endings::NEW,
             last: Costs::ZERO,
             return_cost: 0,
+            missing: 0,
             position: 0,
         }
     }
@@ -91,7 +96,8 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
     /// Takes the next reading, and returns a gesture if one is due. The bank and the settings may differ from one
     /// call to the next.
     ///
-    /// A missing reading takes its time, and favours nothing. One that no state can produce is background.
+    /// A missing reading takes its time. A run of three or more is a *gap*, which no gesture crosses, once it fills
+    /// about two fifths of the class's usual length. A reading that no state can produce is background.
     ///
     /// # Errors
     /// An invalid observation. The spotter goes on as if it had not come.
@@ -103,6 +109,12 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
     ) -> Result<Option<Gesture>, Error> {
         let evidence = observation.evidence();
         bank.models.iter().try_for_each(|model| evidence.check(model.emissions(), self.position))?;
+
+        self.missing = if evidence.says_nothing::<E>() { self.missing.saturating_add(1) } else { 0 };
+        if self.missing == MISSING_TO_RETURN {
+            self.return_cost = 0;
+            self.endings.let_last_stand_alone();
+        }
 
         let (mut shares, mut best, mut ending, mut ending_class) =
             ([Share::NONE; K], Path::NONE, Path::NONE, 0);
@@ -117,6 +129,9 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
             let entry = if profile.is_some() { entry } else { UNREACHED };
             *share = track.step(model, evidence, entry, self.last, spotting.switch);
             let Some(profile) = profile else { continue };
+            if self.missing > MISSING_TO_RETURN {
+                track.drop_if_gap(self.missing, profile);
+            }
             let [going_on, ended] = track.judge(model.transitions(), profile);
             if going_on.beats(&best) {
                 best = going_on;
@@ -127,15 +142,15 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
         }
 
         let background = self.mixture.step(&shares, spotting.switch);
-        let by_background = background + self.return_cost;
+        let by_background = background + i32::from(self.return_cost);
         let boundary = if ending.length == 0 { by_background } else { by_background.min(ending.cost) };
         (self.last, self.return_cost) =
-            (Costs { background, boundary }, (by_background - boundary).min(RETURN));
+            (Costs { background, boundary }, (by_background - boundary).min(RETURN) as i16);
         self.endings.push(Ending {
             class: ending_class as u16,
             length: if boundary < by_background { ending.length } else { 0 },
             gain: ending.gain(background),
-            stands_alone: self.return_cost == RETURN,
+            stands_alone: i32::from(self.return_cost) == RETURN,
         });
         self.position = self.position.wrapping_add(1);
 

@@ -21,6 +21,8 @@ use crate::{
 pub const GAIN_PLACES: u32 = 3;
 /// A gesture is dropped once it is this many deviations longer than usual.
 const MOST_DEVIATIONS: i32 = 6;
+/// Missing readings are a gap once they fill two fifths of a gesture's usual length. This is -log₂ of that share.
+const GAP_SHARE: i32 = 13 * BIT / 10;
 
 /// A path through a class. All zeros is no path.
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +128,14 @@ impl<const N: usize> Track<N> {
             states += u32::from(is_used);
         }
         states
+    }
+
+    /// Drops every path if so many readings in a row are `missing` that they are a gap. Any states fit those, so
+    /// a path could pass there through the part of its gesture that was never made.
+    pub fn drop_if_gap(&mut self, missing: u16, profile: &Profile) {
+        if GAP_SHARE - rough_cost_of(missing.into()) > (profile.length * BIT as f32) as i32 {
+            self.paths = [Path::NONE; N];
+        }
     }
 
     /// Drops the paths that have gone on too long. Returns the best that is left, and the gesture that ends here.

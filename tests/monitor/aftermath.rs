@@ -90,3 +90,11 @@ fn an_accepted_burst_may_come_again_with_other_noise() {
     }
     assert!(worst <= 2, "{worst}");
 }
+
+#[test]
+fn a_pulse_that_keeps_coming_is_about_as_quiet_as_noise() {
+    let pulses = [(0.0, 100), (50.0, 10)].repeat(180);
+    let count = |seed| watch(&mut Monitor::new(), &Noise::new(seed).stays(&pulses)).len();
+    let alarms: usize = (0..20).map(count).sum();
+    assert!(alarms <= 20, "{alarms}");
+}

@@ -27,6 +27,8 @@ pub struct Axis {
     age: f32,
     /// The wild readings in a row, up to just beyond the longest glitch.
     wild: f32,
+    /// The deviation of the readings but for glitches. By this measure, a pulse that keeps coming stays a glitch.
+    calm: f32,
     /// The latest value of each [`Feature`].
     features: [f32; 3],
     envelopes: [Envelope; 3],
@@ -39,8 +41,8 @@ impl Axis {
 
     /// Whether one of those may be negative.
     pub fn is_signed(cell: usize) -> bool {
-        let in_envelopes = cell.checked_sub(2 + Feature::ALL.len());
-        in_envelopes.map_or(cell > 1, |cell| Envelope::SIGNED[cell % Envelope::SIGNED.len()])
+        let in_envelopes = cell.checked_sub(3 + Feature::ALL.len());
+        in_envelopes.map_or(cell > 2, |cell| Envelope::SIGNED[cell % Envelope::SIGNED.len()])
     }
 
     /// The envelope of the readings themselves.
@@ -67,13 +69,16 @@ impl Axis {
         }
         // The states judge a stray, since they have learnt the tails.
         let is_stray = self.readings().is_stray(value, self.features[0]);
-        let is_wild = self.age > SETTLING + SPAN && self.readings().is_wild(value);
+        let is_wild = self.age > SETTLING + SPAN && self.readings().is_wild(value, self.calm);
         self.wild = if is_wild { (self.wild + 1.0).min(LONGEST_GLITCH + 2.0) } else { 0.0 };
         let is_glitch = is_wild && self.wild <= LONGEST_GLITCH;
         if is_glitch {
             self.features[0] = value;
         } else {
             self.smooth(value);
+            if is_learning && self.readings().count > 0.0 {
+                self.calm = self.readings().widened(self.calm, value);
+            }
         }
 
         let (is_warm, in_use) = (self.is_warm(), if self.age < SETTLING + SPAN || is_glitch { 1 } else { 3 });
@@ -88,7 +93,7 @@ impl Axis {
                 worst,
                 severity.map(|severity| Alarm::new(Reason::Level { axis, of }, severity)),
             );
-            // A glitch widens the deviation only as one reading would, so that the next is a glitch too.
+            // A glitch widens the deviation only as one reading would.
             if is_learning && is_glitch && self.wild > 1.0 {
                 envelope.stretch(value);
             } else if is_learning {

@@ -92,9 +92,16 @@ impl Envelope {
         }
     }
 
-    /// Whether `value` is further out than even noise with heavy tails goes.
-    pub fn is_wild(&self, value: f32) -> bool {
-        self.within(MOST_PULL, value) != value
+    /// Whether `value` is further out than even noise with heavy tails goes, if its deviation is `calm`.
+    pub fn is_wild(&self, value: f32, calm: f32) -> bool {
+        let reach = MOST_PULL * calm;
+        self.mean() + reach != self.mean() && (value - self.mean()).abs() > reach
+    }
+
+    /// The deviation `calm`, after one more `value`.
+    pub fn widened(&self, calm: f32, value: f32) -> f32 {
+        let offset = self.within(MOST_PULL, value) - self.mean();
+        Estimate::new(self.count.max(1.0), 0.0, calm).with(Estimate::new(1.0, offset, 0.0)).deviation
     }
 
     /// Whether `value` is a lone spike of a size that noise with heavy tails has too.

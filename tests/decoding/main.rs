@@ -8,5 +8,6 @@ mod alarms;
 mod call_orders;
 mod forced;
 mod model_changes;
+mod precisions;
 mod recordings;
 mod scoring;

@@ -43,6 +43,9 @@ pub fn way_in<const N: usize, T: Transitions<N>>(
     let (mut best, mut least) = (WayIn { from: N, cell: 0 }, UNREACHED - 1);
     // The sources come last first.
     let mut consider = |from: usize, cell: usize, probability: f32| {
+        if probability.to_bits() == 0 {
+            return;
+        }
         let cost = costs.get(from).map_or(UNREACHED, |cost| cost + rough_cost_of_positive(probability));
         each(from, cost);
         if cost <= least {
@@ -52,10 +55,7 @@ pub fn way_in<const N: usize, T: Transitions<N>>(
     if T::WIDTH == 0 && N <= MOST_UNROLLED {
         for from in (0..N).rev() {
             let cell = from * N + state % N;
-            let probability = transitions.cell(cell);
-            if probability.to_bits() != 0 {
-                consider(from, cell, probability);
-            }
+            consider(from, cell, transitions.cell(cell));
         }
     } else {
         transitions

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use microhmm::{Labelled, LogLikelihoods, Model, OnlineViterbi, Viterbi, Workspace, generic};
+use microhmm::{Gaussian, Labelled, LogLikelihoods, Model, OnlineViterbi, Viterbi, Workspace, generic};
 
 use crate::support::{
     families::{Family, below, seeded, uniform},
@@ -46,12 +46,20 @@ fn agree<const N: usize>() {
         let model = Model::from_parts(*hmm.transitions(), LogLikelihoods);
         decoded += assert_both_agree!(generic::Viterbi::new(&model), logarithms, (case, family, spread));
 
+        let (means, deviations) =
+            (from_fn(|_| [uniform(&mut rng); 2]), from_fn(|_| [0.1 + uniform(&mut rng); 2]));
+        let model = Model::from_parts(*hmm.transitions(), Gaussian::new(means, deviations).unwrap());
+        let readings: [_; LENGTH] = from_fn(|t| {
+            [spread.sqrt() / 4.0 * uniform(&mut rng), if t % 9 == 4 { f32::NAN } else { uniform(&mut rng) }]
+        });
+        decoded += assert_both_agree!(generic::Viterbi::new(&model), readings, (case, family, spread));
+
         let symbols = sampled(&hmm, LENGTH, &mut rng);
         let labelled: [_; LENGTH] =
             from_fn(|t| Labelled { symbol: symbols[t], state: (t % 25 == 20).then_some(N - 1 - case % 2) });
         decoded += assert_both_agree!(Viterbi::new(&hmm), labelled, (case, family));
     }
-    assert!(decoded > 20 * Family::ALL.len(), "only {decoded} sequences were possible");
+    assert!(decoded > 30 * Family::ALL.len(), "only {decoded} sequences were possible");
 }
 
 #[test]

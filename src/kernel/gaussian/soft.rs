@@ -136,6 +136,17 @@ pub fn add_tame<const N: usize, const D: usize>(
     0
 }
 
+/// Nor has it a quicker way to depths.
+#[inline(always)]
+pub fn quick_depths<const N: usize, const D: usize>(
+    _: &[f32; D],
+    _: &[Axis<N>; D],
+    _: &Peaks<N>,
+    _: &mut [u32; N],
+) -> Option<i32> {
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -160,15 +171,4 @@ mod tests {
             }
         }
     }
-}
-
-/// Nor has it a quicker way to depths.
-#[inline(always)]
-pub fn quick_depths<const N: usize, const D: usize>(
-    _: &[f32; D],
-    _: &[Axis<N>; D],
-    _: &Peaks<N>,
-    _: &mut [u32; N],
-) -> Option<i32> {
-    None
 }

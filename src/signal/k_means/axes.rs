@@ -56,10 +56,9 @@ impl<R: Measurement, const AXES: usize> Axes<R, AXES> {
         let common = axes.scales.into_iter().zip(widths).filter(|&(_, width)| width > 0.0);
         let common = common.fold(power_of_two(125), |least, (scale, _)| lesser(least, scale));
 
-        for axis in 0..AXES {
-            let scale = axes.scales[axis];
+        for (axis, [least, _]) in ranges.into_iter().enumerate() {
+            let scale = axes.scales[axis % AXES];
             let offsets = |origin: R| values(axis).map(move |value| value.offset_from(origin) * scale);
-            let least = ranges[axis][0];
             axes.means[axis] = axes.moved(least, mean(offsets(least)), axis);
             axes.scales[axis] = match distance {
                 // A constant axis has no differences to overflow.

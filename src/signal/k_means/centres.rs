@@ -32,8 +32,8 @@ impl<R: Measurement, const M: usize, const AXES: usize> Centres<R, M, AXES> {
 
     /// The squared distance from `point` to each centre, in the first part of `squares`.
     pub fn squares<'a>(&self, point: &Point<R, AXES>, squares: &'a mut [f32; M]) -> &'a [f32] {
-        for index in 0..self.len() {
-            squares[index] = (0..AXES).fold(0.0, |total, axis| {
+        for (square, index) in squares.iter_mut().zip(0..self.len()) {
+            *square = (0..AXES).fold(0.0, |total, axis| {
                 let offset = point.offset_from(self.coordinates[axis][index], axis);
                 total + offset * offset
             });

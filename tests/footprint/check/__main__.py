@@ -15,6 +15,9 @@ from jobs import GAUSSIAN_ADAPTER_LIMIT, GAUSSIAN_JOBS, JOBS, STACK_LIMIT, Job
 
 CHIP_NAMES = {"m4f": "M4F", "m0": "M0+", "rv32": "RV32"}
 
+# Every chip and both levels, in under half the time of all six builds.
+QUICK = [Build("m4f", "s"), Build("m0", "3"), Build("rv32", "3")]
+
 
 @dataclass(frozen=True)
 class Family:
@@ -166,6 +169,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/footprint/run", description=__doc__)
     parser.add_argument("--write", action="store_true", help="rewrite the tables instead of comparing them")
     parser.add_argument("--frames", action="store_true", help="list the frames of each stack that is too deep")
+    parser.add_argument("--quick", action="store_true", help="one build for each chip, as in CI")
     part = parser.add_argument_group("a part of the check, which leaves docs/memory.md aside")
     part.add_argument("--chip", choices=TARGETS)
     part.add_argument("--level", choices=PROFILES)
@@ -175,7 +179,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     is_whole = not (args.chip or args.level or args.only or args.form)
-    if args.write and not is_whole:
+    if args.write and (args.quick or not is_whole):
         parser.error("--write needs the whole check")
 
     def survey_of(build: Build) -> Survey:
@@ -190,7 +194,7 @@ def main() -> None:
         print("\n".join([f"{build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults]), flush=True)
         return survey
 
-    builds = [Build(chip, level) for chip in TARGETS for level in PROFILES]
+    builds = QUICK if args.quick else [Build(chip, level) for chip in TARGETS for level in PROFILES]
     # Cargo runs one build of a profile at a time.
     with ThreadPoolExecutor(len(PROFILES)) as pool:
         chosen = (b for b in builds if args.chip in (None, b.chip) and args.level in (None, b.level))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from firmware import PACKAGE
 
@@ -31,12 +32,21 @@ def write(name: str, table: Table) -> None:
 def differences(name: str, table: Table, exact: bool) -> Iterator[str]:
     found = place_of(name).search(PAGE.read_text())
     published, measured = found[0].splitlines() if found else [], lines(table)
+    if published:
+        published = columns_of(published, measured[0])
     if len(published) != len(measured):
         yield f"{PAGE.name}: the {name} table has other rows than were measured"
         return
     for old, new in zip(published, measured, strict=True):
         if old != new and (exact or not is_near(old, new)):
             yield f"{PAGE.name}, {name}:\n  published {old}\n  measured  {new}"
+
+
+def columns_of(rows: list[str], header: str) -> list[str]:
+    """The columns of a published table that `header` names."""
+    cells, wanted = [row[2:-2].split(" | ") for row in rows], header[2:-2].split(" | ")
+    kept = [title in wanted for title in cells[0]]
+    return [f"| {' | '.join(compress(row, kept))} |" for row in cells]
 
 
 def is_near(old_row: str, new_row: str) -> bool:

@@ -190,8 +190,10 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
 
     /// Calls `visit` with each state that may have a link to `to`, and its entry, which may be forbidden.
     pub fn for_each_link(&self, to: usize, mut visit: impl FnMut(usize, u32)) {
+        let Some(links) = self.links.get(self.layout.chain(to)) else { return };
         for source in self.layout.links_into(to) {
-            visit(self.layout.ends_of(source).1.min(N - 1), self.links[self.layout.chain(to)][source]);
+            let Some(&link) = links.get(source) else { return };
+            visit(self.layout.ends_of(source).1.min(N - 1), link);
         }
     }
 

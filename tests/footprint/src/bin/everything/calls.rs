@@ -105,6 +105,7 @@ calls!(models<O: Symbol>(s, input) {
         Form::joined(s.initial, any(chains.lengths()), any(chains.moves()), any(chains.links()), s.model.end())?
     },
     "Categorical::new" + (Parameters, Categorical<N, M>) => Categorical::new(s.emission)?,
+    "Categorical::probabilities" + [[f32; M]; N] => s.model.emissions().probabilities(),
     "Categorical::expected reestimate" + (Parameters, Categorical<N, M>) =>
         any(*s.model.emissions()).reestimate(&any(s.model.emissions().expected())),
     "Hmm::from_parts transitions emissions" + Subject => Model::from_parts(*s.model.transitions(), *s.model.emissions()),

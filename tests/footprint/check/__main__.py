@@ -86,9 +86,9 @@ class Survey:
     def in_place(self, form: str) -> list[Stack]:
         return [stack for stack in self.stacks.get(form, {}).values() if not stack.call.own_state]
 
-    def link_the_rest(self) -> None:
+    def link_the_rest(self, quick: bool) -> None:
         self.link("interchange")
-        if self.is_thorough and self.build.chip == "m4f":
+        if self.is_thorough and self.build.chip == "m4f" and not quick:
             for form in "odd-shape", "odd-shape,chains", "odd-shape,chains,gaussian":
                 self.link("everything", f"--features={form}")
 
@@ -189,7 +189,7 @@ def main() -> None:
         if args.only != "flash":
             survey.run_everything(args.frames, args.form)
         if not args.only:
-            survey.link_the_rest()
+            survey.link_the_rest(args.quick)
             survey.test_the_checks()
         print("\n".join([f"{build}: {'FAILED' if survey.faults else 'ok'}", *survey.faults]), flush=True)
         return survey

@@ -31,23 +31,18 @@ pub fn drop_far_below(factors: &mut [Unpacked]) {
 #[inline(always)]
 pub fn dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
     if N <= MOST_TERMS {
-        return short_dot(factors, column);
+        let (sum, top) = aligned_sum(factors, column);
+        return pack(sum, top + headroom(N) as i32);
     }
     let ((blocks, other_factors), (entries, other_entries)) =
         (factors.as_chunks::<BLOCK>(), column.as_chunks());
-    let sum = blocks
-        .iter()
-        .zip(entries)
-        .fold(0.0, |sum, (block, entries)| super::add(sum, short_dot(block, entries)));
-    let others = other_factors.iter().zip(other_entries);
+    // Unlike a whole vector, a part may have only factors that were dropped, and zero cannot be packed.
+    let parts = blocks.iter().zip(entries).map(|(block, entries)| aligned_sum(block, entries));
+    let sum = parts
+        .filter(|&(part, _)| part != 0)
+        .fold(0.0, |sum, (part, top)| super::add(sum, pack(part, top + headroom(BLOCK) as i32)));
+    let others = other_factors.iter().zip(other_entries).filter(|(factor, _)| factor.high_product(1.0) != 0);
     others.fold(sum, |sum, (factor, &entry)| factor.mul_add(entry, exponent(entry), sum))
-}
-
-/// [`dot`] for up to [`MOST_TERMS`].
-#[inline(always)]
-fn short_dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
-    let (sum, top) = aligned_sum(factors, column);
-    pack(sum, top + headroom(N) as i32)
 }
 
 /// The sum of the high products, each shifted to line up with the largest, and that one's exponents.
@@ -68,4 +63,22 @@ fn aligned_sum<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> (u
         }
     });
     (sum, top)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_of_dropped_factors_add_nothing() {
+        for live in [0, 20, 34] {
+            let mut factors = [Unpacked::new(0.0); 35];
+            factors[live] = Unpacked::new(1024.0);
+            drop_far_below(&mut factors);
+            for entry in [0.5, 0.0] {
+                let column = core::array::from_fn(|index| if index == live { entry } else { 0.25 });
+                assert!((dot(&factors, &column) - 1024.0 * entry).abs() < 1e-30, "{live}, {entry}");
+            }
+        }
+    }
 }

@@ -24,6 +24,7 @@
 //! and 5 to 60 iterations. Prior strengths from 5 to 20 did about equally well there. The 14 test
 //! writers were scored with the chosen settings only.
 
+mod command;
 mod gestures;
 mod recogniser;
 mod samples;
@@ -31,40 +32,16 @@ mod scores;
 #[path = "../common/table.rs"]
 mod table;
 
-use std::{error::Error, path::PathBuf, process::ExitCode};
+use std::{error::Error, process::ExitCode};
 
-use clap::Parser;
-use samples::{DIGITS, Samples};
+use samples::Samples;
 use scores::Scores;
 
 /// Enough for one simulated gesture to look like another, until the models adapt.
 const MOST_SLANT: f32 = 1.0;
 
-/// Recognises handwritten digits, and then adapts to each writer.
-#[derive(Parser)]
-struct Options {
-    /// A CSV file with the columns split, writer, sample, digit and symbols [default: simulated gestures]
-    file: Option<PathBuf>,
-    /// Leave the test writers alone, and score each third of the training writers in turn
-    #[arg(long)]
-    hold_out: bool,
-}
-
 fn main() -> ExitCode {
-    let Options { file, hold_out } = Options::parse();
-    let outcome = match file {
-        Some(path) => {
-            Samples::read(&path).map_err(Into::into).and_then(|samples| run(DIGITS, &samples, hold_out))
-        }
-        None => {
-            println!("No file was given, so these gestures are simulated.");
-            run(gestures::NAMES, &gestures::simulate(MOST_SLANT), hold_out)
-        }
-    };
-    if let Err(error) = &outcome {
-        eprintln!("error: {error}");
-    }
-    ExitCode::from(u8::from(outcome.is_err()))
+    command::main("Recognises handwritten digits, and then adapts to each writer", MOST_SLANT, run, run)
 }
 
 fn run<const K: usize>(names: [&str; K], samples: &Samples, hold_out: bool) -> Result<(), Box<dyn Error>> {

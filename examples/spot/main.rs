@@ -8,6 +8,8 @@
 //! The models are those of the digits example. Each test writer's samples make one stream. docs/spotting.md says
 //! how the figures are counted.
 
+#[path = "../digits/command.rs"]
+mod command;
 #[path = "../common/draw.rs"]
 mod draw;
 #[path = "../digits/gestures.rs"]
@@ -22,13 +24,12 @@ mod stream;
 mod table;
 mod trial;
 
-use std::{error::Error, ops::Range, path::PathBuf, process::ExitCode};
+use std::{error::Error, ops::Range, process::ExitCode};
 
-use clap::Parser;
 use draw::{Chart, Lines, MARGIN};
 use microhmm::{Gesture, Spotting, chains::Bank};
 use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
-use samples::{DIGITS, Sample, Samples};
+use samples::{Sample, Samples};
 use stream::{Stream, Truth};
 use trial::Curve;
 
@@ -36,31 +37,11 @@ const MOST_SLANT: f32 = 0.25;
 const WIDTH: usize = 96;
 const READINGS_A_COLUMN: usize = 3;
 
-/// Spots handwritten digits in a stream.
-#[derive(Parser)]
-struct Options {
-    /// A CSV file with the columns split, writer, sample, digit and symbols [default: simulated gestures]
-    file: Option<PathBuf>,
-    /// Leave the test writers alone, and score each third of the training writers in turn
-    #[arg(long)]
-    hold_out: bool,
-}
-
 fn main() -> ExitCode {
-    let Options { file, hold_out } = Options::parse();
-    let outcome = match file {
-        Some(path) => {
-            Samples::read(&path).map_err(Into::into).and_then(|samples| run(DIGITS, &samples, hold_out))
-        }
-        None => {
-            println!("No file was given, so these gestures are simulated.\n");
-            run(gestures::NAMES, &gestures::simulate(MOST_SLANT), hold_out)
-        }
-    };
-    if let Err(error) = &outcome {
-        eprintln!("error: {error}");
-    }
-    ExitCode::from(u8::from(outcome.is_err()))
+    command::main("Spots handwritten digits in a stream", MOST_SLANT, run, |names, samples, hold_out| {
+        println!();
+        run(names, samples, hold_out)
+    })
 }
 
 fn run<const K: usize>(names: [&str; K], samples: &Samples, hold_out: bool) -> Result<(), Box<dyn Error>> {

@@ -2,8 +2,10 @@
 
 use core::array::from_fn;
 
+use libm::logf;
 use rand_core::Rng;
 
+use super::Estimate;
 use crate::{
     Dense, Emissions, Error, Gaussian, Learnable, Model, Observation, StreamObservation, Trainer,
     Transitions,
@@ -12,16 +14,22 @@ use crate::{
         Counts,
         equal_split::{PSEUDO_COUNT, equal_shares},
     },
-    model::shape_left_right,
+    model::{Parts, shape_left_right},
     signal::{Distance, KMeans},
 };
 
 /// The deviation of an axis that never changes, as a share of its value.
 const SHARE_IF_CONSTANT: f32 = 1e-3;
+/// The clusters of one axis must beat those of all by this many nats a reading. Training can mend a rough
+/// clustering, but not one that has split a state along its noise, and the two can score about the same.
+const CLEARLY_BETTER: f32 = 0.2;
 
 impl<const N: usize, const D: usize> Model<N, Dense<N>, Gaussian<N, D>> {
     /// A model whose states are the clusters that k-means finds in `sequences`, in the order of their first axis.
     /// Every state can follow every state. The axes may be in any units.
+    ///
+    /// It clusters all the axes together, and then each alone, and keeps the clusters that best describe the
+    /// whole readings. So a sensor with clear levels is not drowned by others that only drift.
     ///
     /// A labelled reading is in the state of its label, and takes its cluster there if it can. This keeps one
     /// [`Counts`] on the stack.
@@ -42,44 +50,90 @@ impl<const N: usize, const D: usize> Model<N, Dense<N>, Gaussian<N, D>> {
         sequences: &[impl AsRef<[O]>],
         mut rng: impl Rng,
     ) -> Result<Self, Error> {
+        let mut best = Self::clustered(sequences, |reading| reading, &mut rng)?;
+        best.entropy -= CLEARLY_BETTER;
+        for axis in (0..D).filter(|_| D > 1) {
+            let other = Self::clustered(sequences, |reading| [reading[axis % D]], &mut rng)?;
+            if other.clusters >= best.clusters && other.entropy < best.entropy {
+                best = other;
+            }
+        }
+        Ok(best.hmm)
+    }
+
+    /// The model for the clusters of the axes that `select` picks from each reading.
+    fn clustered<O: StreamObservation<[f32; D]>, const AXES: usize>(
+        sequences: &[impl AsRef<[O]>],
+        select: impl Fn([f32; D]) -> [f32; AXES] + Copy,
+        rng: &mut impl Rng,
+    ) -> Result<Clustered<N, D>, Error> {
         let mut hmm = Self::spanning(sequences)?;
         hmm.transitions.rebuild(false, |table| {
             cells_mut(&mut table.0).fill(1.0 / N as f32);
             table.1[1].fill(1.0 / N as f32);
         });
         let steps = sequences.iter().flat_map(AsRef::as_ref).map(O::parts);
-        let clusters = KMeans::<f32, N, D>::fit(
-            steps.clone().filter_map(|step| step.reading),
-            Distance::Standardised,
-            &mut rng,
-        );
-        let labelled = steps.filter_map(|step| {
-            step.label.and_then(|label| Some((clusters.cluster_of(&step.reading?)?, label.first)))
-        });
-        let states = states_of(&clusters, labelled);
-        hmm.fit_paths(sequences, |sequence, visit| {
+        let readings = steps.clone().filter_map(|step| step.reading.map(select));
+        let clusters = KMeans::<f32, N, AXES>::fit(readings, Distance::Standardised, rng);
+        let cluster_of = |step: Parts<[f32; D]>| clusters.cluster_of(&select(step.reading?));
+        let states: [usize; N] = states_of(steps.filter_map(|step| Some((cluster_of(step)?, step))));
+        let counts = hmm.fit_paths(sequences, |sequence, visit| {
             let mut state = 0;
             for step in sequence.iter().map(O::parts) {
-                let clustered = || Some(states[clusters.cluster_of(&step.reading?)? % N]);
+                let clustered = || Some(states[cluster_of(step)? % N]);
                 state = step.label.map(|label| label.first).or_else(clustered).unwrap_or(state);
                 visit(state, step.reading);
             }
         })?;
-        Ok(hmm)
+        Ok(Clustered { clusters: clusters.found(), entropy: entropy(&hmm.emissions, &counts), hmm })
     }
 }
 
-/// The state that each cluster becomes, given the cluster and the label of each `labelled` reading.
+/// One candidate for a start.
+struct Clustered<const N: usize, const D: usize> {
+    hmm: Model<N, Dense<N>, Gaussian<N, D>>,
+    /// It is under N for axes with too few different values, such as a switch. Some states are then unused.
+    clusters: usize,
+    entropy: f32,
+}
+
+/// The nats that it takes to give a reading's state, and then its place within that state, less a constant.
+///
+/// Unlike a sum of squared distances, it ranks clusterings alike in any units. An axis is taken to have one
+/// deviation in all states, so that a cluster of equal readings cannot decide alone.
+fn entropy<const N: usize, const D: usize>(
+    gaussian: &Gaussian<N, D>,
+    counts: &Counts<N, Dense<N>, Gaussian<N, D>>,
+) -> f32 {
+    let count = |state: usize, axis: usize| -> f32 {
+        counts.statistics().iter().map(|half| half[state % N][axis % D][0]).sum()
+    };
+    let within_states = |axis: usize| {
+        let centred = |state| Estimate::new(count(state, axis), 0.0, gaussian.deviation(state, axis));
+        (0..N).map(centred).filter(|state| state.count > 0.0).reduce(Estimate::with)
+    };
+    let sizes = (0..N).map(|state| (0..D).map(|axis| count(state, axis)).sum::<f32>());
+    let total: f32 = sizes.clone().sum();
+    let shares = sizes.map(|size| size / total).filter(|&share| share > 0.0);
+    let of_state: f32 = shares.map(|share| -share * logf(share)).sum();
+    let of_place: f32 = (0..D).filter_map(within_states).map(|within| logf(within.deviation)).sum();
+    of_state + of_place
+}
+
+/// The state that each cluster becomes, given each step with its cluster.
 fn states_of<const N: usize, const D: usize>(
-    clusters: &KMeans<f32, N, D>,
-    labelled: impl Iterator<Item = (usize, usize)>,
+    steps: impl Iterator<Item = (usize, Parts<[f32; D]>)>,
 ) -> [usize; N] {
-    let mut votes = [[0u32; N]; N];
-    labelled.for_each(|(cluster, label)| {
-        votes[cluster % N][label % N] = votes[cluster % N][label % N].saturating_add(1)
-    });
-    let level =
-        |cluster: usize| if cluster < clusters.found() { clusters.centre(cluster)[0] } else { f32::INFINITY };
+    let (mut votes, mut levels) = ([[0u32; N]; N], [None; N]);
+    for (cluster, step) in steps {
+        if let Some(label) = step.label {
+            votes[cluster % N][label.first % N] = votes[cluster % N][label.first % N].saturating_add(1);
+        }
+        let first_axis = step.reading.map(|reading| reading[0]).filter(|value| !value.is_nan());
+        let level = &mut levels[cluster % N];
+        *level = Estimate::pooled(&[*level, first_axis.map(|value| Estimate::new(1.0, value, 0.0))]);
+    }
+    let level = |cluster: usize| levels[cluster % N].map_or(f32::INFINITY, |level| level.mean);
     let (mut states, mut is_taken) = ([None; N], [false; N]);
     // The pair with most votes goes first. Without votes, that is the lowest cluster and the lowest state.
     for _ in 0..N {
@@ -159,11 +213,12 @@ impl<const N: usize, const D: usize, T: Transitions<N>> Model<N, T, Gaussian<N, 
     }
 
     /// Fits the model to known states: `walk` visits each step of a sequence, with its state and its reading.
+    /// Returns the counts.
     fn fit_paths<O>(
         &mut self,
         sequences: &[impl AsRef<[O]>],
         walk: impl Fn(&[O], &mut dyn FnMut(usize, Option<[f32; D]>)),
-    ) -> Result<(), Error> {
+    ) -> Result<Counts<N, T, Gaussian<N, D>>, Error> {
         // Moments are precise only about a mean that is near, so each state begins at one of its own readings.
         for sequence in sequences {
             walk(sequence.as_ref(), &mut |state, reading| {
@@ -186,6 +241,6 @@ impl<const N: usize, const D: usize, T: Transitions<N>> Model<N, T, Gaussian<N, 
             counts.add_end(previous);
         }
         Trainer::new().pseudo_count(PSEUDO_COUNT)?.reestimate(self, &counts);
-        Ok(())
+        Ok(counts)
     }
 }

@@ -133,6 +133,11 @@ impl<'a, const N: usize, T: Transitions<N>, E: Emissions<N>, const K: usize> Ban
         Ok(Self { threshold, ..self })
     }
 
+    /// What [`priors`](Self::priors) and [`reject_below`](Self::reject_below) have set, or an image has brought.
+    pub const fn priors_and_threshold(&self) -> ([f32; K], f32) {
+        (self.priors, self.threshold)
+    }
+
     /// Judges a whole sequence. [`Classifier`](crate::Classifier) does the same one reading at a time.
     ///
     /// # Errors

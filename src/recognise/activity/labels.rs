@@ -51,6 +51,11 @@ impl<const N: usize, const K: usize, E: Emissions<N>, const WIDTH: usize> Activi
         &self.model
     }
 
+    /// The model, for an [`Adapter`](crate::generic::Adapter) to change.
+    pub const fn model_mut(&mut self) -> &mut Model<N, Chains<N, WIDTH, K>, E> {
+        &mut self.model
+    }
+
     /// Makes each label last at least this many readings, in all that [`decode`](Self::decode), a
     /// [`Tracker`](super::Tracker) or a [`DelayedTracker`](super::DelayedTracker) gives. 0 means 1, which is no limit.
     pub const fn set_least_durations(&mut self, readings: [u16; K]) {

@@ -80,6 +80,11 @@ impl<const N: usize> Tracker<N> {
         self.filter.time_to_end(&activity.model)
     }
 
+    /// The filter of the activity's [`model`](Activity::model), for its likelihood and surprise.
+    pub const fn filter(&self) -> &Filter<N> {
+        &self.filter
+    }
+
     /// Starts a new sequence.
     pub fn reset(&mut self) {
         *self = Self::new();

@@ -124,7 +124,8 @@ calls!(models<O: Symbol>(s, input) {
     "Trainer::freeze_states" => s.trainer.freeze_states(any(1..2))?,
     "Adaptation::freeze_states" => s.adaptation.freeze_states(any(1..2))?,
     "Hmm::stationary" => s.model.stationary(),
-    "Bank::new priors reject_below" => bank(&s.model).priors(any([1.0; 4]))?.reject_below(any(-2.0))?,
+    "Bank::new priors reject_below priors_and_threshold" =>
+        bank(&s.model).priors(any([1.0; 4]))?.reject_below(any(-2.0))?.priors_and_threshold(),
     "Viterbi::new" + Viterbi<N, M> => chains::Viterbi::new(&s.model),
     "Viterbi::set" => s.viterbi.set(&s.model),
     "Trainer::new max_iterations tolerance freeze pseudo_count floor" => Trainer::new()

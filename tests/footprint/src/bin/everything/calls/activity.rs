@@ -28,8 +28,8 @@ pub const ALL: List<Call> = activities::<[f32; D]>();
 calls!(activities<O: Observation<N, [f32; D]>>(s, input) {
     "Activity::new model from_model" + Watch =>
         Watch::from_model(Watch::new(any([1, N - 1]), *s.tracking.watch.model().emissions())?.model().clone()),
-    "Activity::set_least_durations least_durations" =>
-        (s.tracking.watch.set_least_durations(any([2, 3])), s.tracking.watch.least_durations()),
+    "Activity::set_least_durations least_durations model_mut" =>
+        (s.tracking.watch.set_least_durations(any([2, 3])), s.tracking.watch.least_durations(), s.tracking.watch.model_mut()),
     "Activity::row" => for (t, row) in s.tracking.rows.iter_mut().enumerate() {
         *row = s.tracking.watch.row(any([(t % 7) as f32; D]), any((t % 3 == 0).then_some(t / 30 % 2)))?;
     },
@@ -41,9 +41,9 @@ calls!(activities<O: Observation<N, [f32; D]>>(s, input) {
     "Activity::save load" => s.tracking.watch.load(s.tracking.watch.save(any(&mut s.image[..]))?)?,
     "Tracker::update" => for &o in input { keep(s.tracking.tracker.update(&s.tracking.watch, o)?) },
     "Tracker::skip" => s.tracking.tracker.skip(&s.tracking.watch, any(1_000), &mut s.workspace)?,
-    "Tracker::time_to_change time_to_end reset" => {
+    "Tracker::time_to_change time_to_end filter reset" => {
         let Tracking { watch, tracker, .. } = &mut s.tracking;
-        (tracker.time_to_change(watch), tracker.time_to_end(watch), tracker.reset())
+        (tracker.time_to_change(watch), tracker.time_to_end(watch), tracker.filter().position(), tracker.reset())
     },
     "DelayedTracker::push" => for &o in input { keep(s.tracking.delayed.push(&s.tracking.watch, o)?) },
     "DelayedTracker::finish reset" => (s.tracking.delayed.finish(&s.tracking.watch, keep)?, s.tracking.delayed.reset()),

@@ -5,6 +5,8 @@
 #![allow(dead_code, reason = "the commands that use these types are still to come")]
 
 // The layers, from the bottom up. Each uses only those above it in this list.
+mod text;
+
 mod log;
 
 mod model;

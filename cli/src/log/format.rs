@@ -25,6 +25,8 @@ pub struct Axis {
     pub words: Vec<String>,
     /// Whether a reading is the change in the column since the reading before.
     pub difference: bool,
+    /// Whether the column is a running total, which falls only when it is reset. That reading is missing.
+    pub is_total: bool,
     /// Subtracted from each number, after any difference, if an `f32` would otherwise lose its detail.
     pub offset: f64,
 }

@@ -9,22 +9,27 @@ const COMMON_MARKERS: [f64; 14] = [
 ];
 
 /// Replaces each value with its change from the one before. The first of a sequence has none.
-///
-/// A total that hardly ever falls does so only when it is reset, which is no reading. Returns how many did.
-pub fn take_differences(values: &mut [f64], sequences: &[Sequence]) -> usize {
+pub fn take_differences(values: &mut [f64], sequences: &[Sequence]) {
     for sequence in sequences {
         let mut before = f64::NAN;
         for value in &mut values[sequence.range.clone()] {
             (*value, before) = (*value - before, *value);
         }
     }
-    let count = |is_counted: fn(&f64) -> bool| values.iter().copied().filter(is_counted).count();
-    let (falls, rises) = (count(|&change| change < 0.0), count(|&change| change > 0.0));
-    if 10 * falls > rises {
-        return 0;
-    }
-    values.iter_mut().filter(|change| **change < 0.0).for_each(|change| *change = f64::NAN);
-    falls
+}
+
+/// Whether these are the changes of a running total, which hardly ever falls.
+pub fn are_of_a_total(changes: &[f64]) -> bool {
+    let count = |is_counted: fn(&f64) -> bool| known(changes).filter(is_counted).count();
+    10 * count(|&change| change < 0.0) < count(|&change| change > 0.0)
+}
+
+/// Makes each fall of a running total a missing reading, and returns how many there were.
+pub fn drop_resets(changes: &mut [f64]) -> usize {
+    changes.iter_mut().filter(|change| **change < 0.0).fold(0, |count, change| {
+        *change = f64::NAN;
+        count + 1
+    })
 }
 
 /// Zero, unless an `f32` would tell fewer than about 256 levels apart across the usual values.

@@ -12,19 +12,22 @@ pub fn of(mut rows: Rows, mut format: Format, files: &[PathBuf]) -> Result<Log, 
     if !format.options.time.is_empty() {
         format.options.step = Some(steady::resample(&mut rows, &format.options, files)?);
     }
-    for (column, name) in rows.columns.iter_mut().zip(&format.options.columns) {
-        let difference = format.options.difference.contains(name);
-        let resets =
-            if difference { numbers::take_differences(&mut column.values, &rows.sequences) } else { 0 };
-        if resets > 0 {
-            let remark = format!(
-                "where the total falls ({resets} in all), it is taken as reset, and the reading is missing"
-            );
-            rows.remarks.push(place.clone().in_column(name).remark(remark));
+    for (index, (column, name)) in rows.columns.iter_mut().zip(&format.options.columns).enumerate() {
+        let (values, difference) = (&mut column.values, format.options.difference.contains(name));
+        if difference {
+            numbers::take_differences(values, &rows.sequences);
         }
         if is_training {
-            let (words, offset) = (column.vocabulary.words().to_vec(), numbers::offset_for(&column.values));
-            format.axes.push(Axis { name: name.clone(), words, difference, offset });
+            let (words, offset) = (column.vocabulary.words().to_vec(), numbers::offset_for(values));
+            let is_total = difference && numbers::are_of_a_total(values);
+            format.axes.push(Axis { name: name.clone(), words, difference, is_total, offset });
+        }
+        let resets = if format.axes[index].is_total { numbers::drop_resets(values) } else { 0 };
+        if resets > 0 {
+            let remark = format!(
+                "where the total falls ({resets} in all), it is taken as reset: that reading is missing"
+            );
+            rows.remarks.push(place.clone().in_column(name).remark(remark));
         }
     }
     format.labels = rows.truth_names.words().to_vec();

@@ -77,4 +77,5 @@ fn differences_start_afresh_in_each_sequence_and_skip_a_reset() {
     let meter = log(format!("kwh\n{totals}0\n3\n"), "--column kwh --difference kwh");
     assert_eq!(shown(&meter), "_ 1 1 1 1 1 1 1 1 1 1 1 _ 3");
     assert_remarks(&meter, &["taken as reset"]);
+    assert_eq!(shown(&later(&meter, "kwh\n5\n0\n2\n", "").unwrap()), "_ _ 2");
 }

@@ -2,7 +2,9 @@
 //!
 //! Its strings may hold a user's text as it is, so whatever draws them must escape them.
 
-#[derive(Clone, Debug)]
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Findings {
     /// What was read: a title, and then a few facts.
     pub summary: Vec<String>,
@@ -19,7 +21,7 @@ pub struct Findings {
 }
 
 /// A setting that training chose.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Choice {
     /// Such as "States".
     pub setting: String,
@@ -31,14 +33,14 @@ pub struct Choice {
 }
 
 /// Cells of text. The first row is the header, and the first cell of a row is its name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Table {
     pub title: String,
     pub rows: Vec<Vec<String>>,
 }
 
 /// The log from its first reading to its last, squeezed into equal spans. All series have the same length.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Timeline {
     /// How many readings it covers.
     pub readings: usize,
@@ -50,14 +52,14 @@ pub struct Timeline {
     pub truth: Vec<Series>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Series {
     pub name: String,
     pub values: Vec<f64>,
 }
 
 /// How often each label or class was given to each.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Confusion {
     /// What was counted, such as "held-out readings".
     pub counted: String,
@@ -67,7 +69,7 @@ pub struct Confusion {
 }
 
 /// The bytes that a device needs, apart from code and stack.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Memory {
     /// For the parameters, which stay in flash.
     pub flash: usize,

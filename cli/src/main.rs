@@ -11,7 +11,13 @@ mod log;
 
 mod model;
 
+mod image;
+
+mod fleet;
+
 mod findings;
+
+mod report;
 
 mod commands;
 

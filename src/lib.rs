@@ -62,6 +62,8 @@ pub use names::{
 pub use number::Probability;
 pub use recognise::monitor::{Alarm, Feature, Reason};
 pub use recognise::{Classifier, Gesture, Spotter, Spotting, Verdict, activity};
+#[doc(hidden)]
+pub use signal::choose_cuts;
 pub use signal::{Codebook, Latch, Measurement, Quantiser, ScaledCodebook};
 pub use trellis::{ScaledRow, Workspace};
 

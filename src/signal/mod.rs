@@ -13,5 +13,6 @@ pub use codebook::Codebook;
 pub(crate) use k_means::{Distance, KMeans};
 pub use latch::Latch;
 pub use measurement::Measurement;
+pub use quantiles::choose_cuts;
 pub use quantiser::Quantiser;
 pub use scaled_codebook::ScaledCodebook;

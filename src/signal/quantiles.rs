@@ -37,19 +37,26 @@ impl<R: Measurement, const CUTS: usize> Quantiser<R, CUTS> {
     /// # Errors
     /// [`SignalFault::TooFewValues`] if there are fewer different readings than shares.
     pub fn from_readings(readings: &mut [R]) -> Result<Self, Error> {
-        heapsort(readings);
-        let sorted = trimmed(readings, |reading| reading.is_bounded());
         let mut cuts = [R::ZERO; CUTS];
-        match cuts.as_mut_slice() {
-            [lowest, inner @ .., highest] if CUTS >= 3 => {
-                // No cut can lie above the greatest value, so that has the last symbol and needs no share.
-                let shared = trimmed(sorted, |reading| reading.rank() < R::GREATEST.rank());
-                share_out(shared, inner, usize::from(shared.len() < sorted.len()))?;
-                (*lowest, *highest) = outer_cuts(sorted);
-            }
-            all => share_out(sorted, all, 0)?,
-        }
+        choose_cuts(readings, &mut cuts)?;
         Ok(Self::unchecked(cuts, R::ZERO))
+    }
+}
+
+/// [`Quantiser::from_readings`] for the tool, whose number of `cuts` is not known at compile time.
+#[inline(always)]
+pub fn choose_cuts<R: Measurement>(readings: &mut [R], cuts: &mut [R]) -> Result<(), SignalFault> {
+    heapsort(readings);
+    let sorted = trimmed(readings, |reading| reading.is_bounded());
+    match cuts {
+        [lowest, inner @ .., highest] if !inner.is_empty() => {
+            // No cut can lie above the greatest value, so that has the last symbol and needs no share.
+            let shared = trimmed(sorted, |reading| reading.rank() < R::GREATEST.rank());
+            share_out(shared, inner, usize::from(shared.len() < sorted.len()))?;
+            (*lowest, *highest) = outer_cuts(sorted);
+            Ok(())
+        }
+        all => share_out(sorted, all, 0),
     }
 }
 

@@ -4,6 +4,8 @@
 
 use serde::Serialize;
 
+pub use crate::model::Memory;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Findings {
     /// What was read: a title, and then a few facts.
@@ -68,16 +70,50 @@ pub struct Confusion {
     pub counts: Vec<Vec<usize>>,
 }
 
-/// The bytes that a device needs, apart from code and stack.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Memory {
-    /// For the parameters, which stay in flash.
-    pub flash: usize,
-    /// For following one stream.
-    pub ram: usize,
-}
-
 impl Confusion {
+    pub fn new(counted: &str, names: &[String]) -> Self {
+        Self {
+            counted: counted.into(),
+            names: names.to_vec(),
+            counts: vec![vec![0; names.len() + 1]; names.len()],
+        }
+    }
+
+    pub fn add(&mut self, truth: usize, given: Option<usize>) {
+        self.counts[truth][given.unwrap_or(self.names.len())] += 1;
+    }
+
+    /// With each reading that has a true label added.
+    pub fn with_path(mut self, truths: &[Option<u8>], given: &[u8]) -> Self {
+        for (truth, &given) in truths.iter().zip(given) {
+            truth.inspect(|&truth| self.add(truth.into(), Some(given.into())));
+        }
+        self
+    }
+
+    /// For a `path` of states that were learnt without labels. Each stands for the label that it meets most.
+    pub fn of_states(names: &[String], truths: &[Option<u8>], path: &[u8]) -> Self {
+        let mut meetings = vec![vec![0; names.len()]; 256];
+        for (truth, &state) in truths.iter().zip(path) {
+            truth.inspect(|&truth| meetings[usize::from(state)][usize::from(truth)] += 1);
+        }
+        let mut confusion = Self::new("readings, with each state taken as its commonest label", names);
+        for counts in meetings {
+            let commonest = (0..names.len()).max_by_key(|&label| counts[label]).unwrap_or(0);
+            confusion.counts.iter_mut().zip(counts).for_each(|(given, count)| given[commonest] += count);
+        }
+        confusion
+    }
+
+    pub fn wrong(&self) -> usize {
+        self.total() - self.right()
+    }
+
+    /// Such as "87.6%".
+    pub fn accuracy(&self) -> String {
+        percent(self.right(), self.total())
+    }
+
     pub fn right(&self) -> usize {
         self.counts.iter().enumerate().map(|(label, given)| given[label]).sum()
     }
@@ -85,4 +121,8 @@ impl Confusion {
     pub fn total(&self) -> usize {
         self.counts.iter().flatten().sum()
     }
+}
+
+pub fn percent(part: usize, whole: usize) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }

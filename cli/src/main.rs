@@ -19,6 +19,12 @@ mod findings;
 
 mod report;
 
+mod engine;
+
+mod train;
+
+mod terminal;
+
 mod commands;
 
 use std::{io, process::ExitCode};
@@ -30,13 +36,33 @@ use clap::Parser;
 #[command(name = "microhmm", version)]
 enum Command {
     /// Learn a model from CSV files, or from a simulated log
-    Train(commands::train::Arguments),
+    Train(Box<commands::train::Arguments>),
+    /// Score a model against the labels or classes in CSV files
+    Test(commands::test::Arguments),
+    /// Print the state or the label of each row, as CSV
+    Decode(commands::decode::Arguments),
+    /// Find a model's classes in a stream with no marks between them, as CSV
+    Spot(commands::spot::Arguments),
+    /// Learn what is normal as a log goes on, and print each alarm, as CSV
+    Monitor(Box<commands::monitor::Arguments>),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Train(arguments) => commands::train::run(*arguments),
+            Self::Test(arguments) => commands::test::run(arguments),
+            Self::Decode(arguments) => commands::decode::run(arguments),
+            Self::Spot(arguments) => commands::spot::run(arguments),
+            Self::Monitor(arguments) => commands::monitor::run(*arguments),
+        }
+    }
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Train(arguments) => commands::train::run(arguments),
-    };
+    let command = Command::parse();
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(engine::STACK_BYTES).build();
+    let outcome = threads.map_err(Into::into).and_then(|threads| threads.install(|| command.run()));
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {
             eprintln!("error: {error:#}");

@@ -1,3 +1,8 @@
 //! One file for each command, with its `Arguments` and its `run`.
 
+pub mod decode;
+mod files;
+pub mod monitor;
+pub mod spot;
+pub mod test;
 pub mod train;

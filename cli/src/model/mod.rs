@@ -2,14 +2,17 @@
 //!
 //! Each type says which of the library's types it stands for on a device.
 
+mod check;
 pub mod hmm;
 mod input;
+mod memory;
 
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 pub use hmm::Hmm;
 pub use input::Input;
+pub use memory::Memory;
 use serde::{Deserialize, Serialize};
 
 use crate::log::Format;
@@ -67,6 +70,7 @@ impl ModelFile {
         parsed.with_context(|| format!("cannot read the model {path:?}"))
     }
 
+    /// Refuses a file whose shapes disagree, or that has a value which the library would refuse.
     pub fn parse(json: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -74,7 +78,9 @@ impl ModelFile {
         }
         let Versioned { version } = serde_json::from_slice(json).context("it is not a model file")?;
         ensure!(version <= VERSION, "it has version {version}, and this release reads up to {VERSION}");
-        Ok(serde_json::from_slice(json)?)
+        let file: Self = serde_json::from_slice(json)?;
+        file.check()?;
+        Ok(file)
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

@@ -109,7 +109,8 @@ impl<const K: usize> Spotting<K> {
     }
 
     /// The arguments of [`new`](Self::new).
-    pub(crate) fn figures(&self) -> (f32, impl Iterator<Item = Option<[f32; 4]>>, f32) {
+    #[doc(hidden)]
+    pub fn figures(&self) -> (f32, impl Iterator<Item = Option<[f32; 4]>>, f32) {
         let classes = self.profiles.iter().map(|profile| profile.as_ref().map(Profile::figures));
         (self.switch, classes, self.least_confidence)
     }

@@ -7,7 +7,7 @@ use super::{
     rows::{Rows, reorder},
     stacked::Watch,
     table::Table,
-    time::Intervals,
+    time::{Clock, Intervals},
 };
 
 /// A file as it is added to the rows.
@@ -26,7 +26,7 @@ pub struct File<'a> {
 
 impl<'a> File<'a> {
     pub fn new(mut table: Table<'a>, roles: Roles, options: &'a Options, rows: &'a mut Rows) -> Self {
-        table.keeps_empty_rows = roles.readings.len() == table.layout.width;
+        table.keeps_empty_rows = roles.readings.len() == table.layout.filled_width;
         Self { table, roles, options, start: rows.len(), rows, keys: Vec::new(), times: Vec::new() }
     }
 
@@ -165,7 +165,18 @@ impl<'a> File<'a> {
     }
 
     fn remark_on_unused_times(&mut self, first_sequence: usize) {
-        let Some(clock) = self.roles.clock.as_ref().filter(|_| !self.options.characters) else { return };
+        if self.options.characters {
+            return;
+        }
+        let Some(clock) = &self.roles.clock else {
+            if let Some(column) = Clock::find_unreadable(&self.roles.spare, &self.table.layout) {
+                let place = self.table.file().in_column(&self.table.layout.name_of(column));
+                self.rows.remarks.push(
+                    place.remark("to check that these times are even, give their form with --time-format"),
+                );
+            }
+            return;
+        };
         let names: Vec<_> = clock.columns.iter().map(|&column| self.table.layout.name_of(column)).collect();
         let ranges = self.rows.sequences[first_sequence..].iter().map(|sequence| &sequence.range);
         let intervals =

@@ -20,7 +20,7 @@ pub fn number(cell: &str) -> Option<f64> {
 
 /// Whether it starts as a number, a date or a time does.
 pub fn is_numeric(cell: &str) -> bool {
-    cell.trim_start_matches(['+', '-', '−', '.']).starts_with(|c: char| c.is_ascii_digit())
+    cell.trim_start_matches(['+', '-', '−', '.']).starts_with(char::is_numeric)
 }
 
 /// Whether it is text, and no marker of a gap.

@@ -7,7 +7,7 @@ use csv::StringRecord;
 use super::records::Records;
 use crate::log::{
     Fault,
-    cells::{is_numeric, is_word},
+    cells::{is_numeric, is_word, number},
 };
 
 /// On a tie the first is taken, which leaves decimal commas whole.
@@ -25,6 +25,8 @@ pub struct Layout {
     pub header: Option<Row>,
     /// The cells in a row.
     pub width: usize,
+    /// The cells up to the last that the header fills, which a row must have.
+    pub filled_width: usize,
     /// The records above the data: titles, the header, and rows of units.
     pub preamble: usize,
     /// How many of those were taken for units.
@@ -50,6 +52,7 @@ impl Layout {
             separator,
             header: has_header.then(|| rows[start].clone()),
             width: rows[start].len(),
+            filled_width: rows[start].iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1),
             preamble: rows.len() - below.len() + unit_rows,
             unit_rows,
             sample: below[unit_rows..].iter().filter(|row| filled(row) > 0).cloned().collect(),
@@ -153,12 +156,20 @@ fn has_word_over_numbers(row: &Row, below: &[Row]) -> bool {
     })
 }
 
-/// A row of units has a word above numbers, and no number, date or time of its own.
+/// A row of units has a word above numbers or only dashes, and nothing that data has: a number, a date, a
+/// spreadsheet's error, or a word that comes again below.
 fn count_unit_rows(rows: &[Row]) -> usize {
-    let wordy = rows.iter().take_while(|row| !row.iter().any(|cell| is_numeric(cell)));
-    let wordy = wordy.take(MOST_UNIT_ROWS).count();
-    rows[..wordy]
-        .iter()
-        .rposition(|row| has_word_over_numbers(row, &rows[wordy..]))
-        .map_or(0, |last| last + 1)
+    let is_data = |index: usize, (column, cell): (usize, &String)| {
+        let recurs =
+            || rows[index + 1..].iter().skip(MOST_UNIT_ROWS).any(|row| row.get(column) == Some(cell));
+        is_numeric(cell) || is_word(cell) && (number(cell).is_some() || cell.starts_with('#') || recurs())
+    };
+    let wordy = (0..rows.len().min(MOST_UNIT_ROWS))
+        .take_while(|&index| !rows[index].iter().enumerate().any(|cell| is_data(index, cell)))
+        .count();
+    let is_dashes = |row: &Row| {
+        row.len() > 1 && filled(row) > 0 && row.iter().all(|cell| cell.trim_matches('-').is_empty())
+    };
+    let is_units = |row: &Row| is_dashes(row) || has_word_over_numbers(row, &rows[wordy..]);
+    rows[..wordy].iter().rposition(is_units).map_or(0, |last| last + 1)
 }

@@ -16,7 +16,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use layout::Layout;
 use records::Records;
 
-use super::{Error, Fault, Place, cells::is_word};
+use super::{
+    Error, Fault, Place,
+    cells::{is_numeric, number},
+};
 
 /// The layout is found in this much of the text.
 const TOP_BYTES: u64 = 256 * 1024;
@@ -37,6 +40,12 @@ pub struct Table<'a> {
     pub keeps_empty_rows: bool,
     /// The empty rows still to give, and the record that waits below them.
     waiting: Option<(u64, StringRecord)>,
+    /// The empty rows that were left out from between rows of data.
+    empty_rows: u64,
+    /// The error to give if this row turns out to be the last.
+    summary: Option<Error>,
+    /// Whether a word such as "Total" has started a row, among other words.
+    has_summary_words: bool,
     pub remarks: Vec<String>,
 }
 
@@ -51,6 +60,8 @@ impl<'a> Table<'a> {
                 table.remark("taken as units, and left out");
             } else if above == 0 && table.layout.header.is_none() {
                 table.remark("taken as a title, above rows that have no header");
+            } else if above == unit_rows && table.cells().any(|cell| number(cell).is_some()) {
+                table.remark("taken as the header, though it has numbers");
             }
         }
         Ok(table)
@@ -79,6 +90,9 @@ impl<'a> Table<'a> {
             is_restart: false,
             keeps_empty_rows: false,
             waiting: None,
+            empty_rows: 0,
+            summary: None,
+            has_summary_words: false,
             remarks: Vec::new(),
         })
     }
@@ -86,15 +100,25 @@ impl<'a> Table<'a> {
     /// Moves to the next row of data, if there is one.
     pub fn advance(&mut self) -> Result<bool, Error> {
         self.is_restart = false;
+        let mut empty_rows = 0;
         while self.next_record()? {
+            empty_rows += if self.layout.width > 1 { self.records.empty_lines } else { 0 };
+            let is_kept_empty = self.keeps_empty_rows && self.record.len() >= self.layout.filled_width;
             if self.is_header() {
                 self.is_restart = true;
-            } else if self.is_data() {
+            } else if !is_kept_empty && self.cells().all(str::is_empty) {
+                empty_rows += 1;
+            } else if !self.is_comment() {
+                self.empty_rows += if self.row > 0 && !self.is_restart { empty_rows } else { 0 };
                 self.row = self.row.checked_add(1).ok_or(Fault::TooLong)?;
                 return self.check_row();
             }
         }
-        Ok(false)
+        if self.empty_rows > 0 {
+            self.remarks
+                .push(self.file().remark(format!("empty rows are left out ({} in all)", self.empty_rows)));
+        }
+        self.summary.take().map_or(Ok(false), Err)
     }
 
     /// A cell of the current row, without the spaces round it.
@@ -146,7 +170,7 @@ impl<'a> Table<'a> {
         Ok(true)
     }
 
-    fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
+    fn cells(&self) -> impl Iterator<Item = &str> {
         self.record.iter().map(str::trim)
     }
 
@@ -154,24 +178,20 @@ impl<'a> Table<'a> {
         self.layout.header.as_ref().is_some_and(|header| self.cells().eq(header))
     }
 
-    fn is_data(&self) -> bool {
-        let is_comment = self.cell(0).starts_with("# ")
-            || self.record.len() < self.layout.width && self.cell(0).starts_with('#');
-        let is_kept_empty = self.keeps_empty_rows && self.record.len() == self.layout.width;
-        !is_comment && (is_kept_empty || self.cells().any(|cell| !cell.is_empty()))
+    fn is_comment(&self) -> bool {
+        self.cell(0).starts_with("# ")
+            || self.record.len() < self.layout.width && self.cell(0).starts_with('#')
     }
 
     /// Whether the row is whole. The last may not be, since a logger can lose power as it writes.
     fn check_row(&mut self) -> Result<bool, Error> {
         self.check_summary()?;
-        let header = self.layout.header.as_ref().or(self.layout.sample.first());
-        let named =
-            header.and_then(|row| row.iter().rposition(|cell| !cell.is_empty())).map_or(0, |last| last + 1);
-        let is_short = self.record.len() < named;
+        let expected = self.layout.filled_width;
+        let is_short = self.record.len() < expected;
         if !is_short && self.cells().skip(self.layout.width).all(str::is_empty) {
             return Ok(true);
         }
-        let fault = Fault::Width { expected: named, cells: self.cells().map(String::from).collect() };
+        let fault = Fault::Width { expected, cells: self.cells().map(String::from).collect() };
         let place = self.place();
         if is_short && self.row > 1 && !self.read_record()? {
             self.remarks.push(place.remark("the last row is cut short, and is left out"));
@@ -180,18 +200,22 @@ impl<'a> Table<'a> {
         Err(fault.at(place))
     }
 
-    /// A summary starts with a word such as "Total", in a column that holds no words or never that one.
-    fn check_summary(&self) -> Result<(), Error> {
-        let Some((column, word)) = self.cells().enumerate().find(|(_, cell)| !cell.is_empty()) else {
+    /// A summary starts with a word such as "Total". Among other words, it is one only if it is new and last.
+    fn check_summary(&mut self) -> Result<(), Error> {
+        let is_summary = |word: &str| {
+            SUMMARY_WORDS.iter().any(|summary| word.trim_end_matches(':').eq_ignore_ascii_case(summary))
+        };
+        let first = self.cells().enumerate().find(|(_, cell)| !cell.is_empty());
+        let Some((column, word)) = first.filter(|&(_, word)| is_summary(word) && !self.has_summary_words)
+        else {
+            self.summary = None;
             return Ok(());
         };
-        let is_summary =
-            SUMMARY_WORDS.iter().any(|summary| word.trim_end_matches(':').eq_ignore_ascii_case(summary));
-        if is_summary
-            && self.layout.sample_of(column).filter(|cell| is_word(cell) && *cell == word).count() <= 1
-        {
-            return Err(Fault::Summary(word.into()).at(self.place()));
+        let error = Fault::Summary(word.into()).at(self.place());
+        if self.layout.sample_of(column).any(is_numeric) {
+            return Err(error);
         }
+        (self.summary, self.has_summary_words) = (Some(error), true);
         Ok(())
     }
 }

@@ -96,6 +96,21 @@ fn a_last_row_that_is_cut_short_is_left_out() {
 }
 
 #[test]
+fn a_first_row_of_data_is_not_lost_as_units_nor_a_word_as_a_summary() {
+    assert_eq!(log("t,x\nERR,off\n1,on\n2,on\n3,on\n4,off\n", "--column x").len(), 5);
+    assert_refused(try_log("x\n#DIV/0!\n10\n20\n", "--column x"), "row 1 (line 2)");
+    assert_eq!(log("t,x\n-,\n0,off\n1,on\n", "--column x").len(), 2);
+    assert_eq!(log("grade,x\ngood,1\naverage,2\ngood,3\naverage,4\n", "--column x").len(), 4);
+    assert_refused(try_log("grade,x\ngood,1\nbad,2\nTotal,3\n", "--column x"), "starts a summary row");
+}
+
+#[test]
+fn empty_rows_among_other_columns_get_a_remark() {
+    assert_remarks(&log("y,x\n\n5,1\n\n,\n5,2\n\n", "--column x"), &["empty rows are left out (2 in all)"]);
+    assert_eq!(shown(&log("x,\n1,\n,\n2,\n", "--column x")), "1 _ 2");
+}
+
+#[test]
 fn labels_are_alike_in_any_spelling_and_sorted_by_value() {
     let log = log("light,door\n1,10\n1,2\n1,2.0\n1,None\n1,none\n1,NA\n", OPTIONS);
     assert_eq!(log.format.labels, ["2", "10", "None"]);

@@ -66,7 +66,7 @@ fn repeated_and_backward_times_are_never_passed_over() {
 #[test]
 fn a_log_with_its_newest_row_first_is_turned_round() {
     for options in [OPTIONS, "--column x"] {
-        let log = log(at([30, 20, 10]), options);
+        let log = log(at(["10:30", "10:20", "10:10"]), options);
         assert_eq!((shown(&log), &log.rows[..]), ("3 2 1".into(), &[3, 2, 1][..]));
         assert_remarks(&log, &["the newest row comes first"]);
     }
@@ -94,6 +94,17 @@ fn times_may_be_written_in_many_ways() {
         try_log(at(["01/02/2030"]), OPTIONS),
         r#"row 1 (line 2), column t: "01/02/2030" is not a number or"#,
     );
+}
+
+#[test]
+fn unnamed_times_that_cannot_be_read_get_a_remark_and_other_columns_are_not_taken_for_times() {
+    let text = at(["01/02/2030", "02/02/2030", "03/02/2030", "09/02/2030"]);
+    assert_remarks(&log(&text, "--column x"), &["column t: to check that these times are even"]);
+    assert_remarks(&log(&text, "--column x --time-format %d/%m/%Y"), &["the times are uneven"]);
+    for other in ["T,x\n90,1\n70,2\n65,3\n", "response time,x\n9,1\n70,2\n6,3\n"] {
+        let log = log(other, "--column x");
+        assert_eq!((shown(&log), log.remarks), ("1 2 3".into(), vec![]));
+    }
 }
 
 #[test]

@@ -11,13 +11,12 @@ use jiff::{
 
 use crate::log::{
     Error, Fault,
-    cells::number,
+    cells::{is_numeric, number},
     table::{Layout, Table},
 };
 
-/// A column of numbers holds times if a part of its name is one of these.
-const NAMES: [&str; 10] =
-    ["t", "ts", "time", "timestamp", "epoch", "millis", "micros", "seconds", "elapsed", "uptime"];
+/// A column of rising numbers holds times if a part of its name is one of these, or has "time" in it.
+const NAMES: [&str; 10] = ["t", "ts", "ms", "sec", "secs", "seconds", "millis", "micros", "epoch", "elapsed"];
 
 /// The times of one file.
 pub struct Clock {
@@ -41,19 +40,27 @@ impl Clock {
 
     /// Looks for times among the `spare` columns, when the user has named none.
     pub fn find(spare: &[usize], format: Option<&str>, layout: &Layout) -> Option<Self> {
-        let pairs = spare.windows(2).map(<[_]>::to_vec);
+        let has_colons = |column: usize| layout.sample_of(column).any(|cell| cell.contains(':'));
+        let pairs = spare.windows(2).filter(|pair| has_colons(pair[1])).map(<[_]>::to_vec);
         pairs.chain(spare.iter().map(|&column| vec![column])).find_map(|columns| {
             let name = layout.name_of(columns[0]).to_lowercase();
-            let is_named = name.split(|c: char| !c.is_alphabetic()).any(|part| NAMES.contains(&part));
-            if !is_named && layout.sample_of(columns[0]).any(|cell| number(cell).is_some()) {
+            let has_numbers = layout.sample_of(columns[0]).any(|cell| number(cell).is_some());
+            let is_sure = !has_numbers || name.contains("time");
+            if !is_sure && !name.split(|c: char| !c.is_alphabetic()).any(|part| NAMES.contains(&part)) {
                 return None;
             }
             let mut clock = Self::new(columns, format, layout);
             let (read, forward, backward) = clock.survey(layout);
-            // A duration, such as a response time, goes down about as often as up.
-            let has_direction = forward.max(backward) > 4 * forward.min(backward);
+            // A response time goes down about as often as up, and a falling T is a temperature.
+            let has_direction = forward > 4 * backward || is_sure && backward > 4 * forward;
             (2 * read > layout.sample.len() && has_direction).then_some(clock)
         })
+    }
+
+    /// The first of the `spare` columns that looks like times in a form which only the user can explain.
+    pub fn find_unreadable(spare: &[usize], layout: &Layout) -> Option<usize> {
+        let is_time = |cell: &str| is_numeric(cell) && cell.contains([':', '/']) && iso_8601(cell).is_none();
+        spare.iter().copied().find(|&column| layout.sample_of(column).next().is_some_and(is_time))
     }
 
     /// The time of the table's current row.

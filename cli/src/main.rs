@@ -23,6 +23,8 @@ mod engine;
 
 mod train;
 
+mod inspect;
+
 mod terminal;
 
 mod commands;
@@ -45,6 +47,12 @@ enum Command {
     Spot(commands::spot::Arguments),
     /// Learn what is normal as a log goes on, and print each alarm, as CSV
     Monitor(Box<commands::monitor::Arguments>),
+    /// Explain a model file, or any image from a device
+    Inspect(commands::inspect::Arguments),
+    /// Make a model file of an image from a device
+    Import(commands::import::Arguments),
+    /// Make a new model from the counts of many devices
+    Merge(commands::merge::Arguments),
 }
 
 impl Command {
@@ -55,6 +63,9 @@ impl Command {
             Self::Decode(arguments) => commands::decode::run(arguments),
             Self::Spot(arguments) => commands::spot::run(arguments),
             Self::Monitor(arguments) => commands::monitor::run(*arguments),
+            Self::Inspect(arguments) => commands::inspect::run(arguments),
+            Self::Import(arguments) => commands::import::run(arguments),
+            Self::Merge(arguments) => commands::merge::run(arguments),
         }
     }
 }

@@ -36,7 +36,7 @@ pub fn check_output(output: &Path, logs: &[PathBuf]) -> Result<()> {
     let is_log = output
         .canonicalize()
         .is_ok_and(|output| logs.iter().flat_map(|log| log.canonicalize()).any(|log| log == output));
-    ensure!(!is_log, "cannot write {output:?}: it is a log that is being read");
+    ensure!(!is_log, "cannot write {output:?}: it is one of the files to read");
     Ok(())
 }
 

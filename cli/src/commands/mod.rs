@@ -2,6 +2,9 @@
 
 pub mod decode;
 mod files;
+pub mod import;
+pub mod inspect;
+pub mod merge;
 pub mod monitor;
 pub mod spot;
 pub mod test;

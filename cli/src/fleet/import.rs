@@ -5,11 +5,11 @@ use anyhow::{Result, bail, ensure};
 use crate::{
     image::{Content, Model, Shape},
     log::Format,
-    model::{Hmm, Input, Job, ModelFile, Spotter},
+    model::{Hmm, Input, Job, ModelFile, Spotter, hmm::Emission},
 };
 
 /// An image does not say how long a spotter waits.
-const DEFAULT_DELAY: usize = 16;
+const DEFAULT_DELAY: usize = 128;
 
 /// The job that an image stands for by itself.
 pub fn job_of(content: Content) -> Result<Job> {
@@ -43,8 +43,7 @@ fn whole(Model { hmm, other_channels }: Model) -> Result<Hmm> {
 /// The `original` model file, with the parameters of a `job` that a device made of it.
 pub fn updated(mut original: ModelFile, job: Job) -> Result<ModelFile> {
     if let ([old, ..], [new, ..]) = (original.job.hmms(), job.hmms()) {
-        let (expected, found) = (Shape::of(old), Shape::of(new));
-        ensure!(found == expected, "the image has a {found}, and the model is a {expected}");
+        Shape::of(new).expect(&Shape::of(old))?;
     }
     original.job = match (original.job, job) {
         (Job::States { least_duration, .. }, Job::States { hmm, .. }) => Job::States { hmm, least_duration },
@@ -72,17 +71,15 @@ pub fn updated(mut original: ModelFile, job: Job) -> Result<ModelFile> {
         }
         _ => bail!("the image and the model are for different jobs"),
     };
-    Ok(original)
+    original.check().map(|()| original)
 }
 
 /// A model file for a `job` of unknown origin. It reads a number for each Gaussian axis and then the number of a
 /// symbol, from these `columns` or else from the first ones. Labels are numbered from 0.
 pub fn plain_model_file(job: Job, columns: &[String]) -> Result<ModelFile> {
     let emission = job.hmms().first().map(|hmm| &hmm.emission);
-    let levels = emission
-        .and_then(|emission| emission.gaussian.as_ref())
-        .map_or(0, |gaussian| gaussian.means[0].len());
-    let symbols = emission.and_then(|emission| emission.table.as_ref()).map(|table| table[0].len());
+    let (levels, symbols) =
+        (emission.map_or(0, Emission::axes), emission.map(Emission::symbols).filter(|&count| count > 0));
     let mut inputs = vec![Input::Level; levels];
     inputs.extend(symbols.map(|count| Input::Words { count }));
 
@@ -103,5 +100,6 @@ pub fn plain_model_file(job: Job, columns: &[String]) -> Result<ModelFile> {
         Job::Classes { hmms, .. } => numbers(0..hmms.len()),
         _ => Vec::new(),
     };
-    Ok(ModelFile::new(format, inputs, job))
+    let model = ModelFile::new(format, inputs, job);
+    model.check().map(|()| model)
 }

@@ -5,8 +5,8 @@ use microhmm::gaussian;
 
 use super::rows;
 use crate::{
-    image::Shape,
-    model::hmm::{Gaussian, Hmm, Transitions},
+    image::{Model, Shape},
+    model::hmm::{Gaussian, Hmm},
 };
 
 /// Each distance is the probability that has changed places within a row, from 0 to 1.
@@ -20,13 +20,8 @@ pub struct Movement {
 
 impl Movement {
     pub fn between(before: &Hmm, after: &Hmm) -> Result<Self> {
-        let (expected, found) = (Shape::of(before), Shape::of(after));
-        ensure!(found == expected, "the image has a {found}, and the model is a {expected}");
-        let lengths = |hmm: &Hmm| match &hmm.transitions {
-            Transitions::Chains { lengths, .. } => lengths.clone(),
-            Transitions::Dense(_) => Vec::new(),
-        };
-        ensure!(lengths(before) == lengths(after), "the image has chains of other lengths than the model");
+        Shape::of(after).expect(&Shape::of(before))?;
+        ensure!(before.chains() == after.chains(), "its chains have other lengths than the model's");
 
         let distances = |before: &[Vec<f32>], after: &[Vec<f32>]| -> Vec<f32> {
             before.iter().zip(after).map(|(before, after)| distance(before, after)).collect()
@@ -47,6 +42,22 @@ impl Movement {
         }
         let moves = distances(&rows::copied(before), &rows::copied(after));
         Ok(Self { initial: distance(&before.initial, &after.initial), moves, emissions })
+    }
+
+    /// For the two models of an adaptation, whatever their emissions.
+    pub fn of_every_channel(before: &Model, after: &Model) -> Result<Self> {
+        let mut movement = Self::between(&before.hmm, &after.hmm)?;
+        for channels in before.other_channels.iter().zip(&after.other_channels) {
+            let [before, after] = [channels.0, channels.1]
+                .map(|channel| Hmm { emission: channel.clone(), ..after.hmm.clone() });
+            let distances = Self::between(&before, &after)?.emissions;
+            movement
+                .emissions
+                .iter_mut()
+                .zip(distances)
+                .for_each(|(most, distance)| *most = most.max(distance));
+        }
+        Ok(movement)
     }
 
     /// What `moved_since` gives on the device.

@@ -8,7 +8,7 @@ use super::{
     fields::{Fields, Result, Word},
     monitor::{ENVELOPE_WORDS, STATE_WORDS},
 };
-use crate::model::hmm::{Hmm, Transitions};
+use crate::model::Hmm;
 
 pub const MAGIC: Word = *b"uHMM";
 pub const VERSION: u16 = 1;
@@ -153,19 +153,22 @@ impl Kind {
 impl Shape {
     /// That of the type which an exported model has.
     pub fn of(hmm: &Hmm) -> Self {
-        let (states, emission) = (hmm.states(), &hmm.emission);
-        let (width, chains) = match &hmm.transitions {
-            Transitions::Dense(_) => (0, states),
-            Transitions::Chains { lengths, moves, .. } => (moves[0].len(), lengths.len()),
-        };
-        let gaussian = emission.gaussian.as_ref().map(|gaussian| Part::Gaussian(gaussian.means[0].len()));
+        let (states, width, chains, emission) =
+            (hmm.states(), hmm.width(), hmm.chains().len(), &hmm.emission);
+        let gaussian = emission.gaussian.as_ref().map(|_| Part::Gaussian(emission.axes()));
         let parts =
-            gaussian.into_iter().chain(emission.table.as_ref().map(|table| Part::Table(table[0].len())));
+            gaussian.into_iter().chain(emission.table.as_ref().map(|_| Part::Table(emission.symbols())));
         let inner = parts
             .reduce(|first, second| Part::Channels(first.into(), second.into()))
             .unwrap_or(Part::Likelihoods);
         let emissions = if emission.weight == 1.0 { inner } else { Part::Weighted(inner.into()) };
         Self { states, width, chains, emissions }
+    }
+
+    /// Refuses an image of this shape, unless it is the `model`'s.
+    pub fn expect(&self, model: &Self) -> anyhow::Result<()> {
+        anyhow::ensure!(self == model, "it is for a {self}, and the model is a {model}");
+        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ mod monitor;
 #[cfg(test)]
 pub mod tests;
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, path::Path, slice};
 
 use anyhow::{Context, ensure};
 use crc::{CRC_32_ISO_HDLC, Crc};
@@ -111,6 +111,19 @@ impl<'a> Image<'a> {
         let content = read_body(&mut fields, &self.header)?;
         debug_assert_eq!(fields.offset, bytes.len());
         Ok(content)
+    }
+}
+
+impl Content {
+    /// The models in it, but for an adaptation's starting one.
+    pub fn models(&self) -> &[Model] {
+        match self {
+            Self::Model(model) | Self::Adaptation { model, .. } | Self::Activity { model, .. } => {
+                slice::from_ref(model)
+            }
+            Self::Bank { models, .. } => models,
+            _ => &[],
+        }
     }
 }
 

@@ -70,6 +70,11 @@ impl Counts {
         Ok(counts)
     }
 
+    /// How many readings were counted: each either starts a sequence or follows a move.
+    pub fn readings(&self) -> f64 {
+        self.moves.iter().chain(&self.links).chain([&self.initial]).flatten().copied().map(f64::from).sum()
+    }
+
     /// Every count but the Gaussians'.
     fn cells(&mut self) -> impl Iterator<Item = &mut f32> {
         let rows = self.moves.iter_mut().chain(&mut self.links).chain(self.tables.iter_mut().flatten());

@@ -1,11 +1,22 @@
 //! What a person wants to know of a monitor's body. Its working sums are passed over.
 
-use super::fields::{Fields, Result, transposed};
+use microhmm::gaussian;
+
+use super::fields::{Fields, Result, Word, transposed};
 use crate::model::hmm::{Gaussian, Matrix};
 
 const WARM_UP_OVER: usize = 1000;
 /// A set of states is one field.
 const MOST_STATES: usize = 32;
+
+/// The fields of one state on one axis, which begin with its mean and deviation.
+pub const STATE_WORDS: usize = axis_words::<2>() - axis_words::<1>();
+/// The fields of an axis that come before its states.
+pub const ENVELOPE_WORDS: usize = axis_words::<1>() - STATE_WORDS;
+
+const fn axis_words<const N: usize>() -> usize {
+    (gaussian::Monitor::<N, 2>::IMAGE_LEN - gaussian::Monitor::<N, 1>::IMAGE_LEN) / size_of::<Word>()
+}
 
 /// What a monitor has learnt.
 #[derive(Debug)]
@@ -57,8 +68,3 @@ fn read_levels(fields: &mut Fields, states: usize, axes: usize) -> Result<Gaussi
     let (means, deviations) = by_axis.into_iter().unzip();
     Ok(Gaussian { means: transposed(&means), deviations: transposed(&deviations) })
 }
-
-/// The fields of an axis that come before its states.
-pub const ENVELOPE_WORDS: usize = 39;
-/// The fields of one state on one axis, which begin with its mean and deviation.
-pub const STATE_WORDS: usize = 6;

@@ -1,8 +1,8 @@
 //! The library saves an image of each kind, and this module must read back what went in.
 
 use microhmm::{
-    Adaptation, Bank, Categorical, Chains, Channels, Codebook, Compact, Dense, Gaussian, Hmm, Quantiser,
-    Spotting, Tied, Weighted, Workspace, activity::Activity, gaussian, generic, hmm,
+    Adaptation, Bank, Categorical, Chains, Channels, Codebook, Compact, Gaussian, Hmm, Quantiser, Spotting,
+    Tied, Weighted, Workspace, activity::Activity, gaussian, generic, hmm,
 };
 
 use super::*;

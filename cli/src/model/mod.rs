@@ -23,7 +23,7 @@ const VERSION: u32 = 1;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ModelFile {
-    version: u32,
+    pub version: u32,
     /// How a log becomes readings, and the names of the labels or classes.
     pub format: Format,
     /// What becomes of each of `format.axes`.

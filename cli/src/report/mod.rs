@@ -17,7 +17,7 @@ pub fn html(findings: &Findings) -> Result<String> {
     environment.add_template("page.html", include_str!("page.html"))?;
     environment.add_filter("line", |values: Vec<f64>| minijinja::Value::from(Serde(Line::through(&values))));
     environment.add_filter("bands", |shares: Vec<f64>| minijinja::Value::from(Serde(Band::all_of(&shares))));
-    let score = findings.confusion.as_ref().map(|confusion| [confusion.right(), confusion.total()]);
+    let score = findings.confusion.as_ref().map(|confusion| (confusion.accuracy(), confusion.total()));
     let version = env!("CARGO_PKG_VERSION");
     Ok(environment
         .get_template("page.html")?

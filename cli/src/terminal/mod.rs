@@ -10,7 +10,7 @@ use std::{
 use draw::Lines;
 
 use crate::{
-    findings::{Choice, Confusion, Findings, Timeline, percent},
+    findings::{Choice, Confusion, Findings, Table, Timeline, percent},
     text,
 };
 
@@ -25,7 +25,7 @@ pub fn print_findings(findings: &Findings) -> io::Result<()> {
         vec![titled(&summary[0], draw::table(summary[1..].iter().map(|fact| vec![fact.clone()])))];
     paragraphs.extend(choices.iter().map(choice));
     paragraphs.extend((curve.len() > 1).then(|| learning_curve(curve)));
-    paragraphs.extend(tables.iter().map(|table| titled(&table.title, draw::table(table.rows.clone()))));
+    paragraphs.extend(tables.iter().map(table));
     paragraphs.extend(timeline.as_ref().map(lanes));
     paragraphs.extend(confusion.as_ref().map(matrix));
     paragraphs.push(vec![format!(
@@ -33,6 +33,10 @@ pub fn print_findings(findings: &Findings) -> io::Result<()> {
         memory.flash, memory.ram
     )]);
     print(&paragraphs)
+}
+
+pub fn print_tables(tables: &[Table]) -> io::Result<()> {
+    print(&tables.iter().map(table).collect::<Vec<_>>())
 }
 
 /// Its last line gives the accuracy.
@@ -47,6 +51,10 @@ fn print(paragraphs: &[Lines]) -> io::Result<()> {
 
 fn titled(title: &str, lines: Lines) -> Lines {
     once(text::terminal(title).into()).chain(lines).collect()
+}
+
+fn table(table: &Table) -> Lines {
+    titled(&table.title, draw::table(table.rows.clone()))
 }
 
 fn choice(Choice { setting, chosen, reason, tried }: &Choice) -> Lines {

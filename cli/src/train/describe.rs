@@ -92,17 +92,22 @@ pub fn parameters(title: &str, hmm: &Hmm, inputs: &Inputs, log: &Log) -> Option<
         }
     }
     if let Some(table) = hmm.emission.table.as_ref().filter(|table| table[0].len() <= MOST_ROWS) {
-        let names = axes(false).map(|(axis, input)| digit_names(axis, input)).reduce(|before, digits| {
-            before
-                .iter()
-                .flat_map(|before| digits.iter().map(move |digit| format!("{before}, {digit}")))
-                .collect()
-        });
-        for (symbol, name) in names.into_iter().flatten().enumerate() {
+        for (symbol, name) in symbol_names(axes(false)).into_iter().enumerate() {
             rows.push(row(name, &|state| format!("{:.3}", table[state][symbol])));
         }
     }
     (hmm.states() <= MOST_COLUMNS).then(|| Table { title: title.into(), rows })
+}
+
+/// A name for each symbol that these axes make together.
+pub fn symbol_names<'a>(axes: impl Iterator<Item = (&'a Axis, &'a Input)>) -> Vec<String> {
+    let joined = |before: Vec<String>, digits: Vec<String>| {
+        before
+            .iter()
+            .flat_map(|before| digits.iter().map(move |digit| format!("{before}, {digit}")))
+            .collect()
+    };
+    axes.map(|(axis, input)| digit_names(axis, input)).reduce(joined).unwrap_or_default()
 }
 
 fn digit_names(axis: &Axis, input: &Input) -> Vec<String> {

@@ -4,7 +4,7 @@
 
 mod choices;
 mod classes;
-mod describe;
+pub mod describe;
 mod folds;
 mod inputs;
 mod labels;

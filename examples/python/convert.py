@@ -2,14 +2,18 @@
 
     convert.py literal MODEL.pkl             prints an `hmm!` literal to paste into firmware
     convert.py json MODEL.pkl                prints JSON for microhmm's `serde` feature
-    convert.py pickle MODEL.json MODEL.pkl   saves such JSON as a CategoricalHMM or a GaussianHMM
+    convert.py image MODEL.pkl MODEL.img     saves an image, for a device's `load` or for `microhmm import`
+    convert.py pickle MODEL.json MODEL.pkl   saves such JSON, or a model file of the tool, as a CategoricalHMM or
+        [--approximate]                      a GaussianHMM; with the option, even if hmmlearn lacks a part of it
 
 Unpickling runs code, so convert only pickles that you trust.
 """
 
 import json
 import pickle
+import struct
 import sys
+import zlib
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -39,10 +43,73 @@ def to_literal(model: Model) -> str:
     return f"hmm! {_literal(_single_precision(model), '')}"
 
 
+def to_image(model: Model) -> bytes:
+    """As docs/image-format.md has it: a dense model with no ends."""
+    initial, transition, emission = _single_precision(model).values()
+    is_gaussian = isinstance(emission, dict)
+    emitted = np.stack(list(emission.values()), axis=-1) if is_gaussian else np.array(emission)
+    body = np.concatenate([initial, np.pad(transition, [(0, 0), (0, 1)]).ravel(), emitted.ravel()])
+    image = b"uHMM" + struct.pack("<H2B2HI", 1, 1, is_gaussian, *emitted.shape[:2], 0) + body.astype("<f4").tobytes()
+    return image + struct.pack("<I", zlib.crc32(image))
+
+
 def from_json(text: str | bytes) -> Model:
+    return _from_fields(_parsed(text))
+
+
+def from_model_file(text: str | bytes, approximate: bool = False) -> Model | dict[str, Model]:
+    """The model in a file of the tool, or for classes, each one's by its name."""
+    file = _parsed(text)
+    if file.get("version") != 1:
+        raise ValueError(f"this script reads model files of version 1, not {file.get('version')}")
+    match file.get("job"):
+        case {"classes": {"hmms": hmms}}:
+            names = file["format"]["labels"]
+            return {name: _from_tool(hmm, [], approximate) for name, hmm in zip(names, hmms, strict=True)}
+        case {"states": {"hmm": hmm, "least_duration": least}}:
+            return _from_tool(hmm, [least], approximate)
+        case {"labels": {"hmm": hmm, "least_durations": least}}:
+            return _from_tool(hmm, least, approximate)
+    raise ValueError("the file holds no model of states, labels or classes")
+
+
+def _from_tool(hmm: dict[str, Any], least_durations: list[int], approximate: bool) -> Model:
+    weight, gaussian, table = (hmm["emission"].get(name) for name in ["weight", "gaussian", "table"])
+    parts = {
+        "end probabilities": hmm.get("end") is not None,
+        "a weight": weight != 1,
+        "a table beside its Gaussians": bool(gaussian and table),
+        "a least duration": any(least > 1 for least in least_durations),
+    }
+    if (lacking := [part for part, is_there in parts.items() if is_there]) and not approximate:
+        raise ValueError(f"the model has {' and '.join(lacking)}, which hmmlearn lacks: --approximate leaves that out")
+    moves = _dense(hmm["transitions"])
+    # Without its end, a state that could only end stays where it is.
+    moves += np.diag(moves.sum(axis=1) == 0)
+    transition = (moves / moves.sum(axis=1, keepdims=True)).tolist()
+    return _from_fields({"initial": hmm["initial"], "transition": transition, "emission": gaussian or table})
+
+
+def _dense(transitions: dict[str, Any]) -> Array:
+    if "dense" in transitions:
+        return np.array(transitions["dense"], dtype=np.float64)
+    lengths, moves, links = (np.array(transitions["chains"][name]) for name in ["lengths", "moves", "links"])
+    matrix, ends, used = np.zeros((len(moves), len(moves))), np.cumsum(lengths), lengths > 0
+    for state, distance in np.argwhere(moves):
+        matrix[state, state + distance] = moves[state, distance]
+    # A link leads from the last state of one chain to the first of another.
+    matrix[np.ix_(ends[used] - 1, (ends - lengths)[used])] += links[np.ix_(used, used)]
+    return matrix
+
+
+def _parsed(text: str | bytes) -> dict[str, Any]:
     fields = json.loads(text, object_pairs_hook=_without_repeats)
     if not isinstance(fields, dict):
         raise TypeError(f"a model is a JSON object with the fields {FIELDS}")
+    return fields
+
+
+def _from_fields(fields: dict[str, Any]) -> Model:
     if fields.pop("end", None) is not None:
         raise ValueError("the model has end probabilities, which hmmlearn does not support")
     if fields.keys() != set(FIELDS):
@@ -145,15 +212,21 @@ def main(arguments: list[str]) -> None:
             case ["literal" | "json" as form, source]:
                 model = pickle.loads(Path(source).read_bytes())
                 print(to_literal(model) if form == "literal" else to_json(model))
-            case ["pickle", source, target]:
-                Path(target).write_bytes(pickle.dumps(from_json(Path(source).read_bytes())))
+            case ["image", source, target]:
+                Path(target).write_bytes(to_image(pickle.loads(Path(source).read_bytes())))
+            case ["pickle", source, target, *options] if options in ([], ["--approximate"]):
+                text = Path(source).read_bytes()
+                model = from_model_file(text, bool(options)) if "job" in _parsed(text) else from_json(text)
+                Path(target).write_bytes(pickle.dumps(model))
             case _:
                 sys.exit(__doc__)
     except (pickle.UnpicklingError, EOFError) as error:
         sys.exit(f"{source} is not a pickle: {error}")
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         sys.exit(f"{source} is not JSON: {error}")
-    except (OSError, TypeError, ValueError) as error:
+    except KeyError as error:
+        sys.exit(f"{source} lacks the field {error}")
+    except (IndexError, OSError, TypeError, ValueError) as error:
         sys.exit(f"{source}: {error}")
 
 

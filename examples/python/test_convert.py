@@ -1,8 +1,9 @@
 """Takes models from hmmlearn through the crate and back, and compares their scores.
 
-Its argument is a project whose main.rs is score.rs. .ci/steps/70-python makes one.
+Its arguments are a project whose main.rs is score.rs, and the tool. .ci/steps/92-python gives both.
 """
 
+import csv
 import json
 import pickle
 import subprocess
@@ -14,7 +15,7 @@ import convert
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM, PoissonHMM
 
-PROJECT = Path(sys.argv.pop(1))
+PROJECT, TOOL = Path(sys.argv.pop(1)), Path(sys.argv.pop(1))
 STICKY = {
     "initial": [0.5, 0.3, 0.2],
     "transition": [[0.9, 0.07, 0.03], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]],
@@ -81,6 +82,40 @@ class RoundTrip(unittest.TestCase):
     def test_zeros_and_entries_too_small_for_f32(self) -> None:
         transition = [[0.9, 0.1, 1e-200], [0, 0.9, 0.1], [0, 0, 1]]
         self.check(sticky(initial=[1, 0, 0], transition=transition, emission=[[0.5, 0.5, 1e-60, 0], *[[0.25] * 4] * 2]))
+
+
+class ThroughTheTool(unittest.TestCase):
+    def model_file(self, model: convert.Model) -> Path:
+        pickled, image, file = (PROJECT / f"tool.{suffix}" for suffix in ["pkl", "img", "json"])
+        pickled.write_bytes(pickle.dumps(model))
+        command("image", pickled, image)
+        subprocess.run([TOOL, "import", image, "--output", file], check=True, capture_output=True)
+        return file
+
+    def test_a_model_comes_back_from_a_model_file(self) -> None:
+        for model in sticky(), sticky(emission=LEVELS):
+            command("pickle", self.model_file(model), PROJECT / "back.pkl")
+            returned = pickle.loads((PROJECT / "back.pkl").read_bytes())
+            self.assertEqual(convert.to_json(returned), convert.to_json(model))
+
+    def test_the_tool_decodes_as_hmmlearn_does(self) -> None:
+        model, log = sticky(), PROJECT / "log.csv"
+        symbols = model.sample(300, random_state=1)[0]
+        np.savetxt(log, symbols, fmt="%d")
+        decoded = subprocess.check_output([TOOL, "decode", self.model_file(model), log], text=True)
+        states = [int(row["state"]) for row in csv.DictReader(decoded.splitlines())]
+        self.assertEqual(states, model.predict(symbols).tolist())
+
+    def test_chains_become_dense_and_what_hmmlearn_lacks_is_left_out_only_on_request(self) -> None:
+        file = json.loads(self.model_file(sticky()).read_text())
+        hmm = file["job"]["states"]["hmm"]
+        chains = {"lengths": [2, 1], "moves": [[0.75, 0.25], [0.25, 0], [0, 0]], "links": [[0.125, 0.125], [0, 0]]}
+        hmm |= {"transitions": {"chains": chains}, "end": [0, 0.5, 1]}
+        file["job"], file["format"]["labels"] = {"classes": {"hmms": [hmm]}}, ["wave"]
+        with self.assertRaisesRegex(ValueError, "end probabilities, which hmmlearn lacks"):
+            convert.from_model_file(json.dumps(file))
+        models = convert.from_model_file(json.dumps(file), approximate=True)
+        np.testing.assert_array_equal(models["wave"].transmat_, [[0.75, 0.25, 0], [0.25, 0.5, 0.25], [0, 0, 1]])
 
 
 class Refusals(unittest.TestCase):

@@ -153,7 +153,7 @@ fn monitors() {
     for step in 0..2000 {
         let (phase, noise) = (step / 50 % 2, (step * 37 % 11) as f32 / 10.0);
         of_symbols.update(2 * phase).unwrap();
-        of_levels.update([100.0 * phase as f32 + noise, -7.0 - noise]);
+        of_levels.update([100.0 * phase as f32 + noise, -7.0 - noise]).unwrap();
     }
     let Content::Monitor(read) = content(&saved(|page| of_symbols.save(page))) else { panic!("no monitor") };
     assert_eq!((read.readings, read.is_warm, read.is_frozen), (2000, true, false));

@@ -1,6 +1,6 @@
 //! What to call the axes, symbols and labels of a model.
 
-use crate::{log::Axis, model::ModelFile, train::describe};
+use crate::{log::Axis, model::ModelFile, train};
 
 /// Whatever has no name goes by its number.
 #[derive(Default)]
@@ -16,7 +16,7 @@ impl Names {
         let (levels, digits): (Vec<_>, Vec<_>) = axes.partition(|(_, input)| input.symbols().is_none());
         Self {
             levels: levels.into_iter().map(|(axis, _)| axis.clone()).collect(),
-            symbols: describe::symbol_names(digits.into_iter()),
+            symbols: train::symbol_names(digits.into_iter()),
             labels: model.format.labels.clone(),
         }
     }

@@ -8,7 +8,7 @@ use crate::{
     fleet::Movement,
     image::{Counts, Monitor},
     model::hmm::{Emission, Gaussian, Hmm, Matrix, Transitions},
-    train::describe,
+    train,
 };
 
 /// A heading, and a cell for each row.
@@ -106,7 +106,7 @@ pub fn emission(Emission { weight, gaussian, table: symbols }: &Emission, names:
 fn levels(Gaussian { means, deviations }: &Gaussian, names: &Names) -> impl Iterator<Item = Column> {
     (0..means[0].len()).map(move |axis| {
         let cells = means.iter().zip(deviations).map(|(means, deviations)| {
-            let number = |value, offset| describe::number(value, offset, deviations[axis]);
+            let number = |value, offset| train::number(value, offset, deviations[axis]);
             format!("{} ± {}", number(means[axis], names.offset(axis)), number(deviations[axis], 0.0))
         });
         column(&names.axis(axis), cells)

@@ -4,7 +4,7 @@
 
 mod choices;
 mod classes;
-pub mod describe;
+mod describe;
 mod folds;
 mod inputs;
 mod labels;
@@ -15,6 +15,7 @@ mod starts;
 mod states;
 
 use anyhow::Result;
+pub use describe::{number, symbol_names};
 pub use settings::Settings;
 
 use crate::{

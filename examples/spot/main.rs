@@ -5,8 +5,7 @@
 //! cargo run --release --example spot -- FILE    # pen tracks, as for the digits example
 //! ```
 //!
-//! The models are those of the digits example. Each test writer's samples make one stream. docs/spotting.md says
-//! how the figures are counted.
+//! Each test writer's samples make one stream. docs/spotting.md says how the figures are counted.
 
 #[path = "../digits/command.rs"]
 mod command;
@@ -14,9 +13,7 @@ mod command;
 mod draw;
 #[path = "../digits/gestures.rs"]
 mod gestures;
-#[allow(dead_code, reason = "nothing is adapted here")]
-#[path = "../digits/recogniser.rs"]
-mod recogniser;
+mod models;
 #[path = "../digits/samples.rs"]
 mod samples;
 mod stream;
@@ -27,7 +24,7 @@ mod trial;
 use std::{error::Error, ops::Range, process::ExitCode};
 
 use draw::{Chart, Lines, MARGIN};
-use microhmm::{Gesture, Spotting, chains::Bank};
+use microhmm::{Gesture, chains::Bank};
 use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
 use samples::{Sample, Samples};
 use stream::{Stream, Truth};
@@ -47,9 +44,8 @@ fn main() -> ExitCode {
 fn run<const K: usize>(names: [&str; K], samples: &Samples, hold_out: bool) -> Result<(), Box<dyn Error>> {
     let (mut curve, mut picture) = (Curve::default(), None);
     for (train, test) in samples.rounds(hold_out) {
-        let models = recogniser::train(names, &train)?;
+        let (models, spotting) = models::train(names, &with_classes(&train))?;
         let bank = Bank::new(models.each_ref());
-        let spotting = Spotting::learn(&bank, with_classes(&train))?;
         for writer in test.chunk_by(|a, b| a.writer == b.writer) {
             let (samples, seed) = (with_classes(writer), writer[0].writer.into());
             curve.add(&bank, &spotting, &samples, seed)?;

@@ -7,6 +7,8 @@ use rand_xoshiro::rand_core::Rng;
 
 /// About the length of a gesture.
 pub const DELAY: usize = 32;
+/// The paths to keep for each class, with which ten classes fit 2.5 KiB.
+pub const PATHS: usize = 22;
 const HELD_READINGS: Range<usize> = 20..100;
 
 /// What a stretch of a stream is.
@@ -63,7 +65,7 @@ pub fn spot<const N: usize, E: Emissions<N>, const K: usize>(
     spotting: &Spotting<K>,
     readings: &[impl StreamObservation<E::Reading> + Copy],
 ) -> Result<Vec<Gesture>, Error> {
-    let (mut spotter, mut found) = (Spotter::<N, K, DELAY>::new(), Vec::new());
+    let (mut spotter, mut found) = (Spotter::<N, K, DELAY, PATHS>::new(), Vec::new());
     for &reading in readings {
         found.extend(spotter.update(bank, spotting, reading)?);
     }

@@ -25,6 +25,7 @@ mod report;
 mod restarts;
 mod snapshot;
 mod stays;
+mod styles;
 mod symbols;
 mod trainer;
 mod training;

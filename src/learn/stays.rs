@@ -11,7 +11,7 @@ use crate::{
 /// comes at least 1e5 times nearer, so this many reach any f32.
 const PASSES: usize = 8;
 /// Each reading counts this much in every state of its chain, so that sparse labels leave none with nothing.
-const LEAST_SHARE: f32 = 1e-6;
+pub const LEAST_SHARE: f32 = 1e-6;
 
 /// What is known of the two ends of a stay.
 #[derive(Clone, Copy)]

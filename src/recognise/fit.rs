@@ -5,7 +5,7 @@
 
 use core::f32::consts::LN_2;
 
-use super::paths::{BIT, MOST_APART, UNREACHED, WayIn, cost_of, reading_costs, way_in};
+use super::paths::{BIT, MOST_APART, UNREACHED, WayIn, cost_of, reading_costs, rough_cost_of, way_in};
 use crate::{
     Emissions, Model, Transitions,
     model::{Distribution, Entry, Evidence},
@@ -59,7 +59,8 @@ impl<const N: usize> Fit<N> {
             if !is_first {
                 cost = UNREACHED;
                 // The choice rests on rough costs, and only the move that is chosen gets an accurate one.
-                if let Some(WayIn { from, cell }) = way_in(model, state, &costs, |_, _| {}) {
+                let rough = |_, probability| rough_cost_of(probability);
+                if let Some(WayIn { from, cell }) = way_in(model, state, &costs, rough, |_, _| {}) {
                     let move_cost = cost_of(model.cell(cell));
                     (cost, path) = (costs[from] + move_cost, visits[from]);
                     if from != state {

@@ -31,13 +31,14 @@ pub struct WayIn {
     pub cell: usize,
 }
 
-/// The cheapest move into `state` from paths that have these `costs`, or the first of equals, by rough costs.
-/// `each` is given the cost of every way in, with the state that it comes from.
+/// The cheapest move into `state` from paths that have these `costs`, or the first of equals, with `cost_of`
+/// for the source and the probability of a move. `each` is given the source and the cost of every way in.
 #[inline(always)]
 pub fn way_in<const N: usize, T: Transitions<N>>(
     transitions: &T,
     state: usize,
     costs: &[i32; N],
+    cost_of: impl Fn(usize, f32) -> i32,
     mut each: impl FnMut(usize, i32),
 ) -> Option<WayIn> {
     let (mut best, mut least) = (WayIn { from: N, cell: 0 }, UNREACHED - 1);
@@ -46,7 +47,8 @@ pub fn way_in<const N: usize, T: Transitions<N>>(
         if probability.to_bits() == 0 {
             return;
         }
-        let cost = costs.get(from).map_or(UNREACHED, |cost| cost + rough_cost_of_positive(probability));
+        let cost = costs.get(from).filter(|&&cost| cost < UNREACHED);
+        let cost = cost.map_or(UNREACHED, |cost| cost + cost_of(from, probability));
         each(from, cost);
         if cost <= least {
             (best, least) = (WayIn { from, cell }, cost);
@@ -82,12 +84,13 @@ pub fn reading_costs<const N: usize, E: Emissions<N>>(
     costs
 }
 
-/// The cost of the sum of two probabilities. It is up to 0.11 bits too high, and never too low.
+/// The cost of the sum of two probabilities. It is up to 0.06 bits too high, and never too low.
 #[inline(always)]
 pub fn cost_of_sum(a: i32, b: i32) -> i32 {
-    // log₂(1 + 2⁻ᵈ) ≈ (1 - d / 4)², up to a difference of 4 bits.
-    let nearness = (4 * BIT as u32).saturating_sub(a.abs_diff(b));
-    a.min(b) - ((nearness * nearness) >> (PLACES + 4)) as i32
+    // log₂(1 + 2⁻ᵈ) ≈ (1 - d / 6)³, up to a difference of 6 bits.
+    let apart = a.abs_diff(b).min(6 * BIT as u32);
+    let nearness = (BIT as u32).saturating_sub((apart * 10_923).div_ceil(1 << 16));
+    a.min(b) - ((((nearness * nearness) >> PLACES) * nearness) >> PLACES) as i32
 }
 
 /// The same for up to 65,535 probabilities, to within 0.1 bits.
@@ -97,13 +100,16 @@ pub fn cost_of_total(costs: impl Iterator<Item = i32> + Clone) -> i32 {
     if least == UNREACHED {
         return least;
     }
-    // Between whole bits, 2⁻ˣ ≈ 1 - x / 2.
-    let term = |behind: u32| {
-        let fraction = (2 * BIT as u32 - behind % BIT as u32) << (SUM_PLACES - PLACES - 1);
-        fraction.checked_shr(behind >> PLACES).unwrap_or(0)
-    };
-    let sum = costs.fold(0u32, |sum, cost| sum.saturating_add(term(cost.abs_diff(least))));
+    let sum = costs.fold(0u32, |sum, cost| sum.saturating_add(scaled(1 << SUM_PLACES, cost - least) as u32));
     least + rough_cost_of_positive(sum as f32) + SUM_PLACES as i32 * BIT
+}
+
+/// `amount`, which is under 2¹⁸, times the probability that has this `cost`. It is up to 6% too high.
+#[inline(always)]
+pub fn scaled(amount: i32, cost: i32) -> i32 {
+    // Between whole bits, 2⁻ˣ ≈ 1 - x / 2.
+    let product = (amount * (2 * BIT - (cost & (BIT - 1)))) >> (PLACES + 1);
+    product.checked_shr((cost >> PLACES) as u32).unwrap_or(0)
 }
 
 /// As [`cost_of`], but up to 0.09 bits too high, and no more than 127 bits.
@@ -164,7 +170,7 @@ mod tests {
     fn a_sum_never_gains_probability() {
         for cost in (0..20 * BIT).step_by(7) {
             let exact = -libm::log2(1.0 + libm::exp2(-in_bits(cost)));
-            assert!((0.0..0.11).contains(&(in_bits(cost_of_sum(0, cost)) - exact)), "{cost}");
+            assert!((0.0..0.06).contains(&(in_bits(cost_of_sum(0, cost)) - exact)), "{cost}");
         }
     }
 }

@@ -4,9 +4,8 @@
 mod support;
 
 // The models, the readers and the scoring of the examples, of which these tests use only a part.
-#[allow(dead_code)]
-#[path = "../../examples/digits/recogniser.rs"]
-mod recogniser;
+#[path = "../../examples/spot/models.rs"]
+mod models;
 #[allow(dead_code)]
 #[path = "../../examples/digits/samples.rs"]
 mod samples;
@@ -22,3 +21,4 @@ mod recordings;
 mod refusals;
 mod streams;
 mod strokes;
+mod styles;

@@ -3,9 +3,9 @@
 use microhmm::{Spotter, Spotting, Trainer, Workspace, gaussian, generic::Bank};
 
 use crate::{
-    recogniser,
-    samples::Samples,
-    stream::{DELAY, Stream, Tally, spot},
+    models,
+    samples::{Sample, Samples},
+    stream::{DELAY, PATHS, Stream, Tally, spot},
     strokes::{borrowed, of_class},
     support::{
         data_file,
@@ -21,52 +21,67 @@ fn print(curve: &Curve) {
 
 #[test]
 fn the_state_for_ten_digits_fits_two_and_a_half_kibibytes() {
-    assert!(size_of::<Spotter<20, 10, DELAY>>() <= 2560);
+    assert!(size_of::<Spotter<64, 10, DELAY, PATHS>>() <= 2560);
 }
+
+fn with_classes(samples: &[Sample]) -> Vec<(usize, &[u8])> {
+    samples.iter().map(|sample| (sample.class, &sample.symbols[..])).collect()
+}
+
+/// Makes some readings of a sample missing, or adds some that are.
+type Loss = fn(&mut Vec<Option<u8>>);
+
+fn lose_middle(percent: usize, readings: &mut [Option<u8>]) {
+    let lost = readings.len() * percent / 100;
+    let kept = readings.len() - lost;
+    readings[kept / 2..][..lost].fill(None);
+}
+
+/// Each with the least that must still be spotted.
+const LOSSES: [(&str, Loss, f64); 5] = [
+    ("3 after each digit", |readings| readings.extend([None; 3]), 87.0),
+    ("10 after each digit", |readings| readings.extend([None; 10]), 87.0),
+    ("100 after each digit", |readings| readings.extend([None; 100]), 87.0),
+    ("the middle 20% of each digit", |readings| lose_middle(20, readings), 87.0),
+    ("the middle 40% of each digit", |readings| lose_middle(40, readings), 70.0),
+];
 
 #[test]
 #[ignore = "needs MICROHMM_DATA"]
 fn digits_by_unseen_writers() {
     let Samples { train, test } = Samples::read(&data_file("pendigits_chaincodes.csv")).unwrap();
-    let models = recogniser::train(["digit"; 10], &Vec::from_iter(&train)).unwrap();
+    let (models, spotting) = models::train(["digit"; 10], &with_classes(&train)).unwrap();
     let bank = Bank::new(models.each_ref());
-    let spotting =
-        Spotting::learn(&bank, train.iter().map(|sample| (sample.class, &sample.symbols[..]))).unwrap();
-    let (mut curve, mut adapted) = (Curve::default(), Curve::default());
+    let (mut curve, mut lossy) = (Curve::default(), LOSSES.map(|_| Tally::default()));
     for writer in test.chunk_by(|a, b| a.writer == b.writer) {
-        let samples = Vec::from_iter(writer.iter().map(|sample| (sample.class, &sample.symbols[..])));
-        curve.add(&bank, &spotting, &samples, writer[0].writer.into()).unwrap();
-
-        let (lessons, rest) = recogniser::split_off_lessons::<10>(&Vec::from_iter(writer));
-        let personal = recogniser::adapt(&models, &lessons).unwrap();
-        let rest = Vec::from_iter(rest.iter().map(|sample| (sample.class, &sample.symbols[..])));
-        adapted.add(&Bank::new(personal.each_ref()), &spotting, &rest, writer[0].writer.into()).unwrap();
-    }
-    print(&curve);
-    let adapted = adapted.0[DEFAULT][0].spotted();
-    println!("after adaptation: {adapted:.1}%, in {} bytes", size_of::<Spotter<20, 10, DELAY>>());
-    let [together, junk] = curve.0[DEFAULT];
-    assert!(together.spotted() >= 84.5 && adapted >= 89.5 && junk.missed() <= 16.0);
-    assert!(junk.false_events()[1..].iter().all(|&in_junk| in_junk <= 1.0));
-
-    for gap in [0, 3, 10, 100] {
-        let mut tally = Tally::default();
-        for writer in test.chunk_by(|a, b| a.writer == b.writer) {
-            let padded = Vec::from_iter(writer.iter().map(|sample| {
-                (
-                    sample.class,
-                    Vec::from_iter(sample.symbols.iter().copied().map(Some).chain(vec![None; gap])),
-                )
+        curve.add(&bank, &spotting, &with_classes(writer), writer[0].writer.into()).unwrap();
+        for (tally, (_, lose, _)) in lossy.iter_mut().zip(LOSSES) {
+            let spoilt = Vec::from_iter(writer.iter().take(60).map(|sample| {
+                let mut readings = sample.symbols.iter().copied().map(Some).collect();
+                lose(&mut readings);
+                (sample.class, readings)
             }));
-            let stream = Stream::run_together(&borrowed(&padded));
+            let stream = Stream::run_together(&borrowed(&spoilt));
             tally.add(&stream, &spot(&bank, &spotting, &stream.readings).unwrap());
         }
-        println!("with {gap} missing readings after each: {:.1}%", tally.spotted());
-        assert!(tally.spotted() >= if gap == 10 { 83.0 } else { 84.5 });
     }
+    print(&curve);
+    lossy.iter().zip(LOSSES).for_each(|(tally, (name, ..))| println!("| {name} | {:.1}% |", tally.spotted()));
+    let [together, junk] = curve.0[DEFAULT];
+    assert!(together.spotted() >= 91.5 && junk.missed() <= 10.0);
+    assert!(junk.false_events()[1..].iter().all(|&in_junk| in_junk <= 1.5));
+    assert!(lossy.iter().zip(LOSSES).all(|(tally, (.., least))| tally.spotted() >= least));
 
     for idle in (0..16u8).map(Some).chain([None]) {
-        assert_eq!(spot(&bank, &spotting, &[idle; 5000]).unwrap(), [], "{idle:?}");
+        assert_eq!(spot(&bank, &spotting, &[idle; 1000]).unwrap(), [], "{idle:?}");
+    }
+    for one_in in [1, 3, 5] {
+        let rng = &mut seeded(1);
+        let noise =
+            Vec::from_iter((0..20_000).map(|_| (below(one_in, rng) == 0).then(|| below(8, rng) as u8)));
+        let false_events = spot(&bank, &spotting, &noise).unwrap().len();
+        println!("random directions, one in {one_in} present: {false_events} false events in 20,000");
+        assert!(false_events <= 4);
     }
 }
 

@@ -4,43 +4,39 @@
 //! least as well as any gesture can, and a gesture gains on it only by passing through its states in their order.
 //! One more state, the mean of all the others, explains movement that has no order.
 
-use crate::recognise::paths::{BIT, PLACES, UNREACHED, cost_of_total, rough_cost_of};
+use super::shortlist::Shortlist;
+use crate::recognise::paths::{BIT, UNREACHED, cost_of_total, rough_cost_of};
 
-/// A cost is kept with this many fewer places, so that the dearest switch fits 16 bits.
-const DROPPED_PLACES: u32 = 2;
-pub const MOST_SWITCH_BITS: f32 = (u16::MAX >> (PLACES - DROPPED_PLACES)) as f32;
-
+/// The states of each class in which a background path is kept. It reaches the others by a switch.
+const LEADERS: usize = 4;
 /// The mean of fewer states than this would explain their own gestures nearly as well as their order does.
 const LEAST_STATES: u32 = 8;
 
-/// The best background path into each state of one class.
+/// The costs of the best background paths through the states of one class.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Background<const N: usize> {
-    /// How far each is behind the best of them.
-    behind: [u16; N],
-    /// What the last reading brought the best of them to.
-    least: i32,
-}
+pub struct Background(Shortlist<i32, LEADERS>);
 
-impl<const N: usize> Background<N> {
-    pub const NEW: Self = Self { behind: [0; N], least: 0 };
+impl Background {
+    pub const NEW: Self = Self(Shortlist::EMPTY);
 
     /// Takes a reading that has these `costs` in the `states` that are in use. `last_cost` is what the one before
     /// cost the whole background.
-    pub fn step(&mut self, mut costs: [i32; N], states: u32, last_cost: i32, switch_bits: f32) -> Share {
+    pub fn step<const N: usize>(
+        &mut self,
+        costs: &mut [i32; N],
+        states: u32,
+        last_cost: i32,
+        switch_bits: f32,
+    ) -> Share {
         let total = cost_of_total(costs.iter().copied());
-        let (switch, mut least) = ((switch_bits * BIT as f32) as i32, UNREACHED);
-        let class_behind = (self.least - last_cost).min(switch).max(0);
-        for (cost, &behind) in costs.iter_mut().zip(&self.behind) {
-            *cost += (class_behind + (i32::from(behind) << DROPPED_PLACES)).min(switch);
-            least = least.min(*cost);
+        // At the start of a stream it may be in any state.
+        let switch = if self.0.is_empty() { 0 } else { (switch_bits * BIT as f32) as i32 };
+        for (state, cost) in self.0.iter() {
+            costs[state % N] -= switch - (cost - last_cost).min(switch).max(0);
         }
-        for (behind, cost) in self.behind.iter_mut().zip(costs) {
-            *behind = ((cost - least).min(switch) >> DROPPED_PLACES) as u16;
-        }
-        self.least = least;
-        Share { least, total, states }
+        self.0.refill(costs.iter().map(|cost| cost + switch).enumerate());
+        Share { least: self.0.iter().fold(UNREACHED, |least, (_, &cost)| least.min(cost)), total, states }
     }
 }
 

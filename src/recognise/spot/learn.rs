@@ -3,8 +3,9 @@
 use super::{
     Spotting,
     background::{Mixture, Share},
+    pace::Pace,
     spotter::entry_costs,
-    spotting::{Profile, RANGES},
+    spotting::{LEAST_CONFIDENCE, Profile, RANGES},
     track::{Costs, GAIN_PLACES, Track},
 };
 use crate::{
@@ -16,7 +17,6 @@ use crate::{
     },
 };
 
-const LEAST_CONFIDENCE: f32 = 0.01;
 /// The background pays this many bits for a switch, and twice log₂ of a gesture's length, since longer gestures
 /// pay more for their own moves.
 const SWITCH_BITS: f32 = 7.0;
@@ -81,7 +81,7 @@ fn gain<const N: usize, E: Emissions<N>, const K: usize>(
     switch: f32,
     lengths: &Moments,
 ) -> Option<f32> {
-    let (mut tracks, mut mixture, mut last) = ([Track::NEW; K], Mixture::NEW, Costs::ZERO);
+    let (mut tracks, mut mixture, mut last) = ([Track::<N, N>::NEW; K], Mixture::NEW, Costs::ZERO);
     for (position, observation) in sample.iter().enumerate() {
         let mut shares = [Share::NONE; K];
         let classes =
@@ -89,14 +89,15 @@ fn gain<const N: usize, E: Emissions<N>, const K: usize>(
         for (index, (((track, share), model), entry)) in classes.filter(|(_, (_, entry))| *entry != UNREACHED)
         {
             let entry = if (index, position) == (class, 0) { entry } else { UNREACHED };
-            *share = track.step(model, observation.evidence(), entry, last, switch);
+            *share = track.step(model, observation.evidence(), entry, last, switch, Pace::USUAL);
         }
         let background = mixture.step(&shares, switch);
         last = Costs { background, boundary: background };
     }
     // A sample of any length counts, so its oddness is left out.
     let any_length = Profile { length_deviation: RANGES[1][1], ..profile(lengths, &Moments::NONE, switch) };
-    let [_, ended] = tracks.get_mut(class)?.judge(bank.models.get(class)?.transitions(), &any_length);
+    let [_, ended] =
+        tracks.get_mut(class)?.judge(bank.models.get(class)?.transitions(), &any_length, Pace::USUAL);
     let gain = f32::from(ended.gain(last.background)) / (1 << GAIN_PLACES) as f32;
     // Here the background began where it liked. In a stream it pays up to one switch to get there.
     (ended.length != 0).then_some(held(gain + switch / 2.0, RANGES[2]))

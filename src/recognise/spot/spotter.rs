@@ -4,6 +4,8 @@ use super::{
     Spotting,
     background::{Mixture, Share},
     endings::{Ending, Endings},
+    pace::Pace,
+    spotting::LEAST_CONFIDENCE,
     track::{Costs, Path, Track},
 };
 use crate::{
@@ -19,8 +21,9 @@ use crate::{
 const LEAST_ENTRY: i32 = 2 * BIT;
 /// What the background pays to resume after a gesture. With it, gestures that run together leave it no scraps.
 const RETURN: i32 = 4 * BIT;
-/// After this many missing readings in a row, it resumes for nothing. Or else a gesture would gain by taking them in.
-const MISSING_TO_RETURN: u16 = 2;
+/// This many missing readings are a *gap*. The background then resumes for nothing, or else a gesture would gain by
+/// taking them in.
+const GAP: u16 = 4;
 
 /// A gesture that a [`Spotter`] found, in the readings `start..end`. Next to the background, each end may be off
 /// by about the time of one state.
@@ -42,8 +45,11 @@ pub struct Gesture {
 /// Finds the gestures of a [`Bank`] of `K` left-right models in an endless stream, with or without pauses.
 ///
 /// Each is reported once, in order, with no overlap, and fewer than `DELAY` readings after its last. The spotter
-/// waits for three quarters of that to see what follows, so give it about the length of one gesture. It takes
-/// about 10`NK` + 8`DELAY` bytes, and borrows nothing. docs/spotting.md in the repository has more.
+/// waits for three quarters of that to see what follows, so give it about the length of one gesture.
+///
+/// It keeps the best `PATHS` states of each class, by default all. A third of them is enough for a model that was
+/// [split into styles](crate::Model::split_into_styles). It takes about `K` (9`PATHS` + 26) + 8`DELAY` bytes, and
+/// borrows nothing. docs/spotting.md in the repository has more.
 ///
 /// ```
 /// use microhmm::{Bank, Hmm, Spotter, Spotting, hmm};
@@ -66,29 +72,35 @@ pub struct Gesture {
 /// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Spotter<const N: usize, const K: usize, const DELAY: usize> {
-    tracks: [Track<N>; K],
+pub struct Spotter<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize = N> {
+    tracks: [Track<N, PATHS>; K],
     mixture: Mixture,
     endings: Endings<DELAY>,
     last: Costs,
+    pace: Pace,
     /// How far the best path that is in the background is behind the boundary. It is at most [`RETURN`].
-    return_cost: i16,
+    return_cost: i32,
     /// How many of the last readings were missing. It saturates.
     missing: u16,
+    /// The same, but a reading that is present only halves it. So a stream that is mostly missing is all gap.
+    missing_of_late: u16,
     position: u64,
 }
 
-impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
+impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Spotter<N, K, DELAY, PATHS> {
     /// A spotter at the start of a stream.
     pub const fn new() -> Self {
         const { assert!(K <= 65_535, "a spotter has at most 65,535 classes") };
+        const { assert!(PATHS >= 1 && PATHS <= 256, "a spotter keeps 1 to 256 paths for each class") };
         Self {
             tracks: [Track::NEW; K],
             mixture: Mixture::NEW,
             endings: Endings::NEW,
             last: Costs::ZERO,
+            pace: Pace::USUAL,
             return_cost: 0,
             missing: 0,
+            missing_of_late: 0,
             position: 0,
         }
     }
@@ -96,8 +108,8 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
     /// Takes the next reading, and returns a gesture if one is due. The bank and the settings may differ from one
     /// call to the next.
     ///
-    /// A missing reading takes its time. A run of three or more is a *gap*, which no gesture crosses, once it fills
-    /// about two fifths of the class's usual length. A reading that no state can produce is background.
+    /// A missing reading takes its time. A run of four or more counts against a gesture, and none crosses one that
+    /// fills about 70% of its class's usual length. A reading that no state can produce is background.
     ///
     /// # Errors
     /// An invalid observation. The spotter goes on as if it had not come.
@@ -110,12 +122,7 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
         let evidence = observation.evidence();
         bank.models.iter().try_for_each(|model| evidence.check(model.emissions(), self.position))?;
 
-        self.missing = if evidence.says_nothing::<E>() { self.missing.saturating_add(1) } else { 0 };
-        if self.missing == MISSING_TO_RETURN {
-            self.return_cost = 0;
-            self.endings.let_last_stand_alone();
-        }
-
+        let gap = self.count_missing(evidence.says_nothing::<E>());
         let (mut shares, mut best, mut ending, mut ending_class) =
             ([Share::NONE; K], Path::NONE, Path::NONE, 0);
         let mut entries = entry_costs(&bank.priors);
@@ -127,12 +134,12 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
                 continue;
             }
             let entry = if profile.is_some() { entry } else { UNREACHED };
-            *share = track.step(model, evidence, entry, self.last, spotting.switch);
+            *share = track.step(model, evidence, entry, self.last, spotting.switch, self.pace);
             let Some(profile) = profile else { continue };
-            if self.missing > MISSING_TO_RETURN {
-                track.drop_if_gap(self.missing, profile);
+            if let Some(missing) = gap {
+                track.cross_gap(missing, profile, self.pace);
             }
-            let [going_on, ended] = track.judge(model.transitions(), profile);
+            let [going_on, ended] = track.judge(model.transitions(), profile, self.pace);
             if going_on.beats(&best) {
                 best = going_on;
             }
@@ -142,15 +149,15 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
         }
 
         let background = self.mixture.step(&shares, spotting.switch);
-        let by_background = background + i32::from(self.return_cost);
+        let by_background = background + self.return_cost;
         let boundary = if ending.length == 0 { by_background } else { by_background.min(ending.cost) };
         (self.last, self.return_cost) =
-            (Costs { background, boundary }, (by_background - boundary).min(RETURN) as i16);
+            (Costs { background, boundary }, (by_background - boundary).min(RETURN));
         self.endings.push(Ending {
             class: ending_class as u16,
             length: if boundary < by_background { ending.length } else { 0 },
             gain: ending.gain(background),
-            stands_alone: i32::from(self.return_cost) == RETURN,
+            stands_alone: self.return_cost == RETURN,
         });
         self.position = self.position.wrapping_add(1);
 
@@ -175,16 +182,35 @@ impl<const N: usize, const K: usize, const DELAY: usize> Spotter<N, K, DELAY> {
         self.position
     }
 
-    /// The gesture, unless its confidence is too low.
-    fn gesture(&self, spotting: &Spotting<K>, ending: Ending, age: usize) -> Option<Gesture> {
+    /// If this reading is in a gap, returns how many of that are missing so far.
+    fn count_missing(&mut self, is_missing: bool) -> Option<u16> {
+        (self.missing, self.missing_of_late) = match is_missing {
+            true => (self.missing.saturating_add(1), self.missing_of_late.saturating_add(1)),
+            false => (0, self.missing_of_late / 2),
+        };
+        if self.missing == GAP {
+            self.return_cost = 0;
+            self.endings.let_last_stand_alone();
+        }
+        (is_missing && self.missing_of_late >= GAP).then_some(self.missing_of_late)
+    }
+
+    /// The gesture, unless its confidence is too low. The pace does not depend on the user's limit for that.
+    fn gesture(&mut self, spotting: &Spotting<K>, ending: Ending, age: usize) -> Option<Gesture> {
         let (class, end) = (usize::from(ending.class), self.position.wrapping_sub(age as u64));
-        let confidence = spotting.profiles.get(class)?.as_ref()?.confidence(ending.gain);
+        let profile = spotting.profiles.get(class)?.as_ref()?;
+        let confidence = profile.confidence(ending.gain, self.pace);
+        if confidence >= LEAST_CONFIDENCE {
+            self.pace.follow(ending.length, profile);
+        }
         let start = end.wrapping_sub(ending.length.into());
         (confidence >= spotting.least_confidence).then_some(Gesture { class, start, end, confidence })
     }
 }
 
-impl<const N: usize, const K: usize, const DELAY: usize> Default for Spotter<N, K, DELAY> {
+impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Default
+    for Spotter<N, K, DELAY, PATHS>
+{
     fn default() -> Self {
         Self::new()
     }

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{background::MOST_SWITCH_BITS, track::GAIN_PLACES};
+use super::{pace::Pace, track::GAIN_PLACES};
 use crate::{Error, Setting, kernel::Log2, number::shifted};
 
 /// What the samples of one class were like: two means, each with its deviation.
@@ -17,6 +17,9 @@ pub struct Profile {
     pub gain_deviation: f32,
 }
 
+/// The confidence below which a gesture is taken for junk, unless the user says otherwise.
+pub const LEAST_CONFIDENCE: f32 = 0.01;
+const MOST_SWITCH_BITS: f32 = 63.0;
 /// The range of each figure of a [`Profile`].
 pub const RANGES: [[f32; 2]; 4] = [[0.0, 16.0], [0.125, 16.0], [-4096.0, 4096.0], [1.0, 4096.0]];
 
@@ -26,10 +29,10 @@ impl Profile {
     }
 
     /// The normal distribution function at `gain`, as the logistic curve that is within 0.01 of it.
-    pub fn confidence(&self, gain: i16) -> f32 {
+    pub fn confidence(&self, gain: i16, pace: Pace) -> f32 {
         const BITS_PER_DEVIATION: f32 = 2.455;
-        let z =
-            (f32::from(gain) * const { 1.0 / (1 << GAIN_PLACES) as f32 } - self.gain) / self.gain_deviation;
+        let gain = f32::from(gain) * const { 1.0 / (1 << GAIN_PLACES) as f32 };
+        let z = (gain - self.gain * pace.share_of_gain()) / self.gain_deviation;
         let log_odds = Log2(i64::from((z * (-BITS_PER_DEVIATION * 65_536.0)) as i32) << (Log2::PLACES - 16));
         1.0 / (1.0 + shifted(log_odds.mantissa(), log_odds.whole()))
     }

@@ -7,13 +7,16 @@ use core::f32::consts::LOG2_E;
 
 use super::{
     background::{Background, Share},
+    pace::Pace,
+    shortlist::{Ranked, Shortlist},
     spotting::Profile,
 };
 use crate::{
     Emissions, Model, Transitions,
     model::Evidence,
     recognise::paths::{
-        BIT, MOST_APART, PLACES, UNREACHED, WayIn, cost_of_sum, reading_costs, rough_cost_of, way_in,
+        BIT, MOST_APART, PLACES, UNREACHED, WayIn, cost_of, cost_of_sum, reading_costs, rough_cost_of,
+        scaled, way_in,
     },
 };
 
@@ -21,8 +24,10 @@ use crate::{
 pub const GAIN_PLACES: u32 = 3;
 /// A gesture is dropped once it is this many deviations longer than usual.
 const MOST_DEVIATIONS: i32 = 6;
-/// Missing readings are a gap once they fill two fifths of a gesture's usual length. This is -log₂ of that share.
-const GAP_SHARE: i32 = 13 * BIT / 10;
+/// The bits that a gesture would pay for a gap as long as itself.
+const GAP_TOLL_BITS: i32 = 8;
+/// No gesture crosses a gap that fills 70% of its usual length. This is -log₂ of that share.
+const WIDEST_GAP: i32 = BIT / 2;
 
 /// A path through a class. All zeros is no path.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +55,14 @@ impl Path {
     }
 }
 
+impl Ranked for Path {
+    const BLANK: Self = Self::NONE;
+
+    fn cost(&self) -> i32 {
+        self.cost
+    }
+}
+
 /// A `gain` after a further saving of `cost`.
 fn gained(gain: i16, cost: i32) -> i16 {
     (i32::from(gain) + (cost >> (PLACES - GAIN_PLACES))).clamp(i16::MIN.into(), i16::MAX.into()) as i16
@@ -68,16 +81,16 @@ impl Costs {
     pub const ZERO: Self = Self { background: 0, boundary: 0 };
 }
 
-/// The paths through one class, and the part of the background that has its states.
+/// The best `PATHS` paths through one class, and the part of the background that has its states.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Track<const N: usize> {
-    paths: [Path; N],
-    background: Background<N>,
+pub struct Track<const N: usize, const PATHS: usize> {
+    paths: Shortlist<Path, PATHS>,
+    background: Background,
 }
 
-impl<const N: usize> Track<N> {
-    pub const NEW: Self = Self { paths: [Path::NONE; N], background: Background::NEW };
+impl<const N: usize, const PATHS: usize> Track<N, PATHS> {
+    pub const NEW: Self = Self { paths: Shortlist::EMPTY, background: Background::NEW };
 
     /// Takes a valid observation, with which a gesture may begin at the cost of `entry`.
     pub fn step<E: Emissions<N>>(
@@ -87,10 +100,11 @@ impl<const N: usize> Track<N> {
         entry: i32,
         last: Costs,
         switch_bits: f32,
+        pace: Pace,
     ) -> Share {
         let mut reading = reading_costs(model.emissions(), evidence, rough_cost_of);
-        let states = self.advance(model.transitions(), &mut reading, entry, last);
-        self.background.step(reading, states, last.background, switch_bits)
+        let states = self.advance(model.transitions(), &mut reading, entry, last, pace);
+        self.background.step(&mut reading, states, last.background, switch_bits)
     }
 
     /// Moves the paths on, and counts the states in use. One that nothing leads to is ruled out in `reading`.
@@ -100,52 +114,60 @@ impl<const N: usize> Track<N> {
         reading: &mut [i32; N],
         entry: i32,
         last: Costs,
+        pace: Pace,
     ) -> u32 {
-        let (before, mut costs, mut states) = (self.paths, [UNREACHED; N], 0);
-        for (cost, path) in costs.iter_mut().zip(&before).filter(|(_, path)| path.length != 0) {
-            *cost = (path.cost - last.boundary).clamp(-MOST_APART, MOST_APART);
+        let (mut before, mut costs, mut states) = ([Path::NONE; N], [UNREACHED; N], 0);
+        for (state, path) in self.paths.iter().filter(|(_, path)| path.length != 0) {
+            before[state % N] = *path;
+            costs[state % N] = (path.cost - last.boundary).clamp(-MOST_APART, MOST_APART);
         }
-        for (state, (path, reading)) in self.paths.iter_mut().zip(reading).enumerate() {
+        self.paths.refill(reading.iter_mut().enumerate().filter_map(|(state, reading)| {
             let (start, mut cost) = (rough_cost_of(model.starts()[state]), UNREACHED);
             let mut is_used = start != UNREACHED;
-            let way = way_in(model, state, &costs, |from, way_cost| {
+            let move_cost = |from: usize, probability| {
+                if from + 1 < state { pace.skip(cost_of(probability)) } else { cost_of(probability) }
+            };
+            let way = way_in(model, state, &costs, move_cost, |from, way_cost| {
                 (cost, is_used) = (cost_of_sum(cost, way_cost), is_used || from != state);
             });
-            *path = way.map_or(Path::NONE, |WayIn { from, .. }| Path {
+            let mut path = way.map_or(Path::NONE, |WayIn { from, .. }| Path {
                 cost,
                 // After 65,535 readings this is no path.
                 length: before[from].length.wrapping_add(1),
                 rival_gain: gained(before[from].rival_gain, last.background - last.boundary),
             });
             if start.max(entry) != UNREACHED && (path.length == 0 || start + entry < cost) {
-                *path = Path { cost: start + entry, length: 1, rival_gain: 0 };
-            }
-            match *reading {
-                _ if !is_used => *reading = UNREACHED,
-                UNREACHED => *path = Path::NONE,
-                reading => path.cost += reading,
+                path = Path { cost: start + entry, length: 1, rival_gain: 0 };
             }
             states += u32::from(is_used);
-        }
+            if !is_used {
+                *reading = UNREACHED;
+            }
+            (path.length != 0 && *reading != UNREACHED)
+                .then(|| (state, Path { cost: path.cost + *reading, ..path }))
+        }));
         states
     }
 
-    /// Drops every path if so many readings in a row are `missing` that they are a gap. Any states fit those, so
-    /// a path could pass there through the part of its gesture that was never made.
-    pub fn drop_if_gap(&mut self, missing: u16, profile: &Profile) {
-        if GAP_SHARE - rough_cost_of(missing.into()) > (profile.length * BIT as f32) as i32 {
-            self.paths = [Path::NONE; N];
+    /// Charges each path for one more reading of a gap in which so many are `missing`. Any state fits those, so a
+    /// path could otherwise pass for nothing through the part of its gesture that was never made.
+    pub fn cross_gap(&mut self, missing: u16, profile: &Profile, pace: Pace) {
+        let usual = pace.log_length(profile);
+        if WIDEST_GAP - rough_cost_of(missing.into()) > usual {
+            self.paths.clear();
         }
+        let toll = scaled(GAP_TOLL_BITS * BIT, usual.max(0));
+        self.paths.iter_mut().for_each(|(_, path)| path.cost += toll);
     }
 
     /// Drops the paths that have gone on too long. Returns the best that is left, and the gesture that ends here.
-    pub fn judge(&mut self, model: &impl Transitions<N>, profile: &Profile) -> [Path; 2] {
+    pub fn judge(&mut self, model: &impl Transitions<N>, profile: &Profile, pace: Pace) -> [Path; 2] {
         const Z_PLACES: u32 = 8;
         const HALF_A_NAT: i32 = (0.5 * LOG2_E * (1 << Z_PLACES) as f32) as i32;
-        let usual = (profile.length * BIT as f32) as i32;
+        let usual = pace.log_length(profile);
         let per_bit = ((1 << Z_PLACES) as f32 / profile.length_deviation) as i32;
         let (mut best, mut ending, mut ending_cost) = (Path::NONE, Path::NONE, UNREACHED);
-        for (state, path) in self.paths.iter_mut().enumerate().filter(|(_, path)| path.length != 0) {
+        for (state, path) in self.paths.iter_mut().filter(|(_, path)| path.length != 0) {
             let log_length = -rough_cost_of(path.length.into());
             let z = ((log_length - usual) * per_bit) >> PLACES;
             if z > MOST_DEVIATIONS << Z_PLACES {

@@ -183,6 +183,7 @@ calls!(symbols<O: Symbol>(s, input) {
     "Counts::add_equal_split" => s.other_counts.add_equal_split(input)?,
     "Hmm::equal_split" + (Counts<N, M>, Hmm<N, M>) =>
         Subject::equal_split(any(1), any(true), any(&[input][..])),
+    "Hmm::split_into_styles" + Counts<N, M> => s.hmm.split_into_styles(any(1), any(2), any(&[input][..]))?,
     "Accumulator::push" => for &o in input { s.accumulator.push(&s.model, o)? },
     "Accumulator::finish" => s.accumulator.finish(&s.model, &mut s.counts)?,
     "Adapter::push" => for &o in input { s.adapter.push(&mut s.hmm, &s.adaptation, o)? },

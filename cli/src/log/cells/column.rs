@@ -72,6 +72,11 @@ impl Column {
         }
     }
 
+    /// A letter that has made words of a column's digits, without the user's saying so.
+    pub fn letter_among_digits(&self) -> Option<&String> {
+        self.first_letter().filter(|_| matches!(self.kind, Kind::Characters) && self.has_digits())
+    }
+
     fn value_of(&mut self, cell: &str, place: &impl Fn() -> Place) -> Result<f64, Error> {
         let here = |fault: Fault| fault.at(place());
         let is_character = || cell.chars().nth(1).is_none();
@@ -99,10 +104,10 @@ impl Column {
 
     /// Takes the kind that `cell` shows the column to be of.
     fn decide(&mut self, cell: &str, is_character: bool, place: impl Fn() -> Place) -> Result<(), Fault> {
-        let has_digits = self.vocabulary.words().iter().any(|word| number(word).is_some());
+        
         if is_character {
             self.kind = Kind::Characters;
-        } else if has_digits || number(cell).is_some() {
+        } else if self.has_digits() || number(cell).is_some() {
             if let Some(letter) = self.first_letter() {
                 return Err(Fault::NotANumber(letter.clone()));
             }
@@ -135,6 +140,10 @@ impl Column {
             self.strangers.get_or_insert_with(|| (cell.into(), place(), 0)).2 += 1;
             f64::NAN
         })
+    }
+
+    fn has_digits(&self) -> bool {
+        self.vocabulary.words().iter().any(|word| number(word).is_some())
     }
 
     fn first_letter(&self) -> Option<&String> {

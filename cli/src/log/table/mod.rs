@@ -102,7 +102,7 @@ impl<'a> Table<'a> {
         self.is_restart = false;
         let mut empty_rows = 0;
         while self.next_record()? {
-            empty_rows += if self.layout.width > 1 { self.records.empty_lines } else { 0 };
+            empty_rows += if self.layout.filled_width > 1 { self.records.empty_lines } else { 0 };
             let is_kept_empty = self.keeps_empty_rows && self.record.len() >= self.layout.filled_width;
             if self.is_header() {
                 self.is_restart = true;
@@ -154,7 +154,7 @@ impl<'a> Table<'a> {
     fn next_record(&mut self) -> Result<bool, Error> {
         if self.waiting.is_none() {
             let is_read = self.read_record()?;
-            if !is_read || self.layout.width > 1 || self.records.empty_lines == 0 {
+            if !is_read || self.layout.filled_width > 1 || self.records.empty_lines == 0 {
                 return Ok(is_read);
             }
             let empty = StringRecord::from(vec![""]);

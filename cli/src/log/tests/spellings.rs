@@ -107,7 +107,7 @@ fn a_first_row_of_data_is_not_lost_as_units_nor_a_word_as_a_summary() {
 #[test]
 fn empty_rows_among_other_columns_get_a_remark() {
     assert_remarks(&log("y,x\n\n5,1\n\n,\n5,2\n\n", "--column x"), &["empty rows are left out (2 in all)"]);
-    assert_eq!(shown(&log("x,\n1,\n,\n2,\n", "--column x")), "1 _ 2");
+    assert_eq!(shown(&log("x,\n1,\n,\n\n2,\n", "--column x")), "1 _ _ 2");
 }
 
 #[test]
@@ -126,7 +126,8 @@ fn a_column_shows_whether_it_holds_numbers_or_words() {
     assert_eq!(words("x\n10\noff\n2\n", "--column x --words x"), "2 10 off");
     assert_eq!(shown(&log("x\nnone\nlow\nnone\n", "--column x")), "1 0 1");
     assert_eq!(shown(&log("x\nnone\n3\nnone\n25\n", "--column x")), "_ 3 _ 25");
-    let many: String = (0..300).map(|word| format!("w{word}\n")).collect();
+    assert_remarks(&log("x\n1\n0\nE\n1\n", "--column x"), &[r#""E" makes its digits categories"#]);
+let many: String = (0..300).map(|word| format!("w{word}\n")).collect();
     assert_refused(
         try_log(format!("x\n{many}"), "--column x"),
         r#"row 257 (line 258), column x: "w256" is one"#,

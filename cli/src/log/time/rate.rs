@@ -47,15 +47,17 @@ impl Intervals {
         intervals
     }
 
-    /// The median, to three figures.
+    /// The mean of those that differ from the median only by jitter.
     pub fn usual(&self) -> Option<f64> {
-        self.forward.get(self.forward.len().saturating_sub(1) / 2).map(|&median| rounded(median.into()))
+        let median = f64::from(*self.forward.get(self.forward.len().saturating_sub(1) / 2)?);
+        let near = self.forward.iter().map(|&interval| f64::from(interval)).filter(|&interval| is_about(median, interval));
+        Some(rounded(near.clone().sum::<f64>() / near.count() as f64))
     }
 
     /// Says how they are uneven, if that is by more than jitter.
     pub fn unevenness(&self) -> Option<String> {
         let usual = self.usual()?;
-        let is_stray = |&&interval: &&f32| (f64::from(interval) - usual).abs() >= JITTER * usual;
+        let is_stray = |&&interval: &&f32| !is_about(usual, interval.into());
         let strays = self.repeated + self.forward.iter().filter(is_stray).count();
         let shortest = if self.repeated > 0 { 0.0 } else { rounded(self.forward[0].into()) };
         let (longest, all) = (rounded((*self.forward.last()?).into()), self.repeated + self.forward.len());
@@ -89,11 +91,15 @@ impl Rate {
 
     /// Whether two rows this far apart are successive readings.
     pub fn is_one_step(&self, interval: f64) -> bool {
-        self.is_native && (interval - self.step).abs() < JITTER * self.step
+        self.is_native && is_about(self.step, interval)
     }
 }
 
-/// Whole numbers keep every digit, so that a day is 86,400 s and 1,024 ticks stay so.
+fn is_about(usual: f64, interval: f64) -> bool {
+    (interval - usual).abs() < JITTER * usual
+}
+
+/// To four figures, or to a whole number if that has more, so that a day is 86,400 s.
 fn rounded(interval: f64) -> f64 {
-    if interval >= 100.0 { interval.round() } else { format!("{interval:.2e}").parse().unwrap_or(interval) }
+    if interval >= 1000.0 { interval.round() } else { format!("{interval:.3e}").parse().unwrap_or(interval) }
 }

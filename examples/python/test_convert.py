@@ -104,7 +104,10 @@ class ThroughTheTool(unittest.TestCase):
         np.savetxt(log, symbols, fmt="%d")
         decoded = subprocess.check_output([TOOL, "decode", self.model_file(model), log], text=True)
         states = [int(row["state"]) for row in csv.DictReader(decoded.splitlines())]
-        self.assertEqual(states, model.predict(symbols).tolist())
+        # Paths may tie, so the tool's must have the best score.
+        steps = [model.transmat_[states[:-1], states[1:]], model.emissionprob_[states, symbols.ravel()]]
+        score = np.log(model.startprob_[states[0]]) + np.log(np.concatenate(steps)).sum()
+        self.assertAlmostEqual(score, model.decode(symbols)[0], delta=1e-3)
 
     def test_chains_become_dense_and_what_hmmlearn_lacks_is_left_out_only_on_request(self) -> None:
         file = json.loads(self.model_file(sticky()).read_text())

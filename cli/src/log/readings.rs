@@ -57,7 +57,9 @@ fn check_columns(rows: &mut Rows, format: &Format, place: &Place) -> Result<(), 
         } else if options.difference.contains(name) && !column.vocabulary.words().is_empty() {
             return Err(Fault::DifferenceOfWords.at(place));
         } else if let Some(letter) = column.letter_among_digits() {
-            let remark = format!("{letter:?} makes its digits categories: if that marks a gap, name it with --missing");
+            let remark = format!(
+                "{letter:?} makes its digits categories: if that marks a gap, name it with --missing"
+            );
             rows.remarks.push(place.remark(remark));
         } else if let Some((marker, count)) = numbers::unnamed_marker(&column.values) {
             rows.remarks.push(place.remark(format!(

@@ -104,7 +104,6 @@ impl Column {
 
     /// Takes the kind that `cell` shows the column to be of.
     fn decide(&mut self, cell: &str, is_character: bool, place: impl Fn() -> Place) -> Result<(), Fault> {
-        
         if is_character {
             self.kind = Kind::Characters;
         } else if self.has_digits() || number(cell).is_some() {

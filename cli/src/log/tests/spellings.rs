@@ -127,7 +127,7 @@ fn a_column_shows_whether_it_holds_numbers_or_words() {
     assert_eq!(shown(&log("x\nnone\nlow\nnone\n", "--column x")), "1 0 1");
     assert_eq!(shown(&log("x\nnone\n3\nnone\n25\n", "--column x")), "_ 3 _ 25");
     assert_remarks(&log("x\n1\n0\nE\n1\n", "--column x"), &[r#""E" makes its digits categories"#]);
-let many: String = (0..300).map(|word| format!("w{word}\n")).collect();
+    let many: String = (0..300).map(|word| format!("w{word}\n")).collect();
     assert_refused(
         try_log(format!("x\n{many}"), "--column x"),
         r#"row 257 (line 258), column x: "w256" is one"#,

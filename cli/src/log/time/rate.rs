@@ -50,7 +50,11 @@ impl Intervals {
     /// The mean of those that differ from the median only by jitter.
     pub fn usual(&self) -> Option<f64> {
         let median = f64::from(*self.forward.get(self.forward.len().saturating_sub(1) / 2)?);
-        let near = self.forward.iter().map(|&interval| f64::from(interval)).filter(|&interval| is_about(median, interval));
+        let near = self
+            .forward
+            .iter()
+            .map(|&interval| f64::from(interval))
+            .filter(|&interval| is_about(median, interval));
         Some(rounded(near.clone().sum::<f64>() / near.count() as f64))
     }
 

@@ -25,7 +25,7 @@ const LEAST_SLOTS: usize = 3;
 /// assert_eq!(tight, roomy);
 /// # Ok::<(), microhmm::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub struct Workspace<const BYTES: usize>([u8; BYTES]);
 

@@ -122,7 +122,8 @@ fn follow<const N: usize, const WIDTH: usize, const K: usize, const DELAY: usize
     spotting: &Spotting<MOST_CLASSES>,
     stream: &[u32],
 ) -> Result<Vec<Gesture>> {
-    let (mut spotter, mut found) = (microhmm::Spotter::<N, MOST_CLASSES, DELAY>::new(), Vec::new());
+    let (mut spotter, mut found) =
+        (microhmm::Spotter::<N, MOST_CLASSES, DELAY, { Spotter::PATHS }>::new(), Vec::new());
     for &observation in stream {
         found.extend(spotter.update(bank, spotting, observation)?);
     }

@@ -2,13 +2,17 @@
 //!
 //! Its reading is only an index into some [`Readings`], so a long log takes no memory for axes that it lacks.
 
-use std::{array::from_fn, fmt};
+use std::{array::from_fn, fmt, ops::Range};
 
 use microhmm::{Emissions, Error, Gaussian, Learnable};
 
 use super::{MOST_AXES, MOST_SYMBOLS, Readings};
-use crate::model::hmm::{self, Emission};
+use crate::model::hmm::{self, Emission, Matrix};
 
+/// Axes are independent given the state, so each group of this many is a Gaussian of its own.
+const GROUP: usize = 4;
+/// An axis that fills up the last group has a mean of 0 and always reads 0. With this deviation its density is 1.
+const NEUTRAL_DEVIATION: f32 = 0.398_942_3;
 /// In steps of an axis's resolution. A narrower state would give one rounded value a probability of over one, and
 /// training would then spend a state on each value.
 const LEAST_DEVIATION: f32 = 0.4;
@@ -19,63 +23,80 @@ pub struct AnyEmissions<'a, const N: usize> {
     readings: &'a Readings<'a>,
     states: usize,
     weight: f32,
-    /// Axes are independent given the state, so each is a Gaussian of its own.
-    axes: [Gaussian<N, 1>; MOST_AXES],
+    groups: [Gaussian<N, GROUP>; MOST_AXES / GROUP],
     /// Natural logarithms, as `[symbol][state]`.
     table: [[f32; N]; MOST_SYMBOLS],
     /// The trainer's own does not reach a table that is not the library's.
     pseudo_count: f32,
 }
 
-/// What the library's `Channels` of a Gaussian and a table sum, with room for every axis and symbol.
-type Statistics<const N: usize> = [[f32; N]; MOST_SYMBOLS + MOST_AXES * MOMENTS];
-/// The sums of one axis in one state.
-const MOMENTS: usize = size_of::<Moments<1>>() / size_of::<f32>();
-type Moments<const N: usize> = <Gaussian<N, 1> as Learnable<N>>::Statistics;
+/// The counts of each symbol, and then the [`Moments`] of each group.
+type Statistics<const N: usize> = [[f32; N]; MOST_SYMBOLS + MOST_AXES / GROUP * ROWS_OF_MOMENTS];
+type Moments<const N: usize> = <Gaussian<N, GROUP> as Learnable<N>>::Statistics;
+const ROWS_OF_MOMENTS: usize = size_of::<Moments<1>>() / size_of::<f32>();
 
 impl<'a, const N: usize> AnyEmissions<'a, N> {
     /// `emission` must have the axes and symbols of the `readings`.
     pub fn new(emission: &Emission, readings: &'a Readings<'a>, pseudo_count: f32) -> Result<Self, Error> {
         let (states, weight) = (emission.states(), emission.weight);
-        // The padding repeats the last state, and so never has the highest density.
-        let column = |rows: &hmm::Matrix, column: usize| from_fn(|state| rows[state.min(states - 1)][column]);
-        let mut axes = [Gaussian::new([[0.0]; N], [[1.0]; N])?; MOST_AXES];
-        if let Some(hmm::Gaussian { means, deviations }) = &emission.gaussian {
-            for (axis, gaussian) in axes.iter_mut().enumerate().take(readings.axes()) {
-                let [means, deviations]: [[f32; N]; 2] = [column(means, axis), column(deviations, axis)];
-                *gaussian = Gaussian::new(means.map(|mean| [mean]), deviations.map(|deviation| [deviation]))?;
-            }
+        let groups = [Gaussian::new([[0.0; GROUP]; N], [[1.0; GROUP]; N])?; MOST_AXES / GROUP];
+        let mut padded =
+            Self { readings, states, weight, groups, table: [[0.0; N]; MOST_SYMBOLS], pseudo_count };
+        emission.gaussian.iter().try_for_each(|gaussian| padded.set_gaussian(gaussian))?;
+        for (state, row) in emission.table.iter().flatten().enumerate() {
+            padded.table.iter_mut().zip(row).for_each(|(logarithms, chance)| logarithms[state] = chance.ln());
         }
-        let mut table = [[0.0; N]; MOST_SYMBOLS];
-        if let Some(rows) = &emission.table {
-            for (symbol, logarithms) in table.iter_mut().enumerate().take(readings.symbols()) {
-                *logarithms = column(rows, symbol).map(f32::ln);
-            }
-        }
-        Ok(Self { readings, states, weight, axes, table, pseudo_count })
+        Ok(padded)
     }
 
     pub fn unpadded(&self) -> Emission {
-        let rows = |columns: Vec<[f32; N]>| -> hmm::Matrix {
-            (0..self.states).map(|state| columns.iter().map(|column| column[state]).collect()).collect()
+        let table = &self.table[..self.readings.symbols()];
+        let row = |state: usize| table.iter().map(|logarithms| logarithms[state].exp()).collect();
+        let table = (!table.is_empty()).then(|| (0..self.states).map(row).collect());
+        Emission { weight: self.weight, gaussian: self.gaussian(), table }
+    }
+
+    fn set_gaussian(&mut self, hmm::Gaussian { means, deviations }: &hmm::Gaussian) -> Result<(), Error> {
+        for group in self.groups_in_use() {
+            // The states that are added repeat the last, and so never have the highest density.
+            let part = |rows: &Matrix, neutral: f32| {
+                let row = |state: usize| &rows[state.min(self.states - 1)][group * GROUP..];
+                from_fn(|state| from_fn(|axis| row(state).get(axis).copied().unwrap_or(neutral)))
+            };
+            self.groups[group] = Gaussian::new(part(means, 0.0), part(deviations, NEUTRAL_DEVIATION))?;
+        }
+        Ok(())
+    }
+
+    fn gaussian(&self) -> Option<hmm::Gaussian> {
+        let rows = |part: fn(&Gaussian<N, GROUP>) -> [[f32; GROUP]; N]| {
+            let groups: Vec<_> = self.groups[self.groups_in_use()].iter().map(part).collect();
+            let row = |state: usize| {
+                (0..self.readings.axes()).map(|axis| groups[axis / GROUP][state][axis % GROUP]).collect()
+            };
+            (0..self.states).map(row).collect()
         };
-        let (axes, table) = (&self.axes[..self.readings.axes()], &self.table[..self.readings.symbols()]);
-        let gaussian = (!axes.is_empty()).then(|| hmm::Gaussian {
-            means: rows(axes.iter().map(|axis| axis.means().map(|[mean]| mean)).collect()),
-            deviations: rows(axes.iter().map(|axis| axis.deviations().map(|[width]| width)).collect()),
-        });
-        let table = (!table.is_empty()).then(|| rows(table.iter().map(|row| row.map(f32::exp)).collect()));
-        Emission { weight: self.weight, gaussian, table }
+        (self.readings.axes() > 0)
+            .then(|| hmm::Gaussian { means: rows(Gaussian::means), deviations: rows(Gaussian::deviations) })
     }
 
-    /// Where the sums of an axis are in the statistics.
-    fn moments(axis: usize) -> std::ops::Range<usize> {
-        MOST_SYMBOLS + axis * MOMENTS..MOST_SYMBOLS + (axis + 1) * MOMENTS
+    fn groups_in_use(&self) -> Range<usize> {
+        0..self.readings.axes().div_ceil(GROUP)
     }
 
-    fn moments_mut(statistics: &mut Statistics<N>, axis: usize) -> &mut Moments<N> {
-        &mut bytemuck::cast_slice_mut(statistics[Self::moments(axis)].as_flattened_mut())[0]
+    /// Each group that is in use, with its part of a reading.
+    fn groups_of(&self, index: u32) -> impl Iterator<Item = (usize, [f32; GROUP])> {
+        let mut levels = self.readings.levels(index);
+        self.groups_in_use().map(move |group| (group, from_fn(|_| levels.next().unwrap_or(0.0))))
     }
+}
+
+fn rows_of(group: usize) -> Range<usize> {
+    MOST_SYMBOLS + group * ROWS_OF_MOMENTS..MOST_SYMBOLS + (group + 1) * ROWS_OF_MOMENTS
+}
+
+fn moments_mut<const N: usize>(statistics: &mut Statistics<N>, group: usize) -> &mut Moments<N> {
+    &mut bytemuck::cast_slice_mut(statistics[rows_of(group)].as_flattened_mut())[0]
 }
 
 impl<const N: usize> Emissions<N> for AnyEmissions<'_, N> {
@@ -87,10 +108,13 @@ impl<const N: usize> Emissions<N> for AnyEmissions<'_, N> {
     #[inline(never)]
     fn likelihoods(&self, &index: &u32) -> [f32; N] {
         let mut sums = self.readings.symbol(index).map_or([0.0; N], |symbol| self.table[symbol]);
-        for (axis, level) in self.axes.iter().zip(self.readings.levels(index)) {
-            sums.iter_mut().zip(axis.likelihoods(&[level])).for_each(|(sum, density)| *sum += density);
+        for (group, levels) in self.groups_of(index) {
+            let densities = self.groups[group].likelihoods(&levels);
+            sums.iter_mut().zip(&densities).for_each(|(sum, density)| *sum += density);
         }
-        from_fn(|state| if state < self.states { self.weight * sums[state] } else { f32::NEG_INFINITY })
+        sums.iter_mut().for_each(|sum| *sum *= self.weight);
+        sums[self.states..].fill(f32::NEG_INFINITY);
+        sums
     }
 
     /// None: the tool never changes a model that a stream is following.
@@ -107,33 +131,37 @@ impl<const N: usize> Learnable<N> for AnyEmissions<'_, N> {
     type Statistics = Statistics<N>;
 
     #[inline(never)]
-    fn count(&self, &index: &u32, gamma: &[f32; N], statistics: &mut Statistics<N>) {
-        let gamma = from_fn(|state| if state < self.states { gamma[state] } else { 0.0 });
+    fn count(&self, &index: &u32, &(mut gamma): &[f32; N], statistics: &mut Statistics<N>) {
+        gamma[self.states..].fill(0.0);
         if let Some(symbol) = self.readings.symbol(index) {
-            statistics[symbol].iter_mut().zip(gamma).for_each(|(count, gamma)| *count += gamma);
+            statistics[symbol].iter_mut().zip(&gamma).for_each(|(count, gamma)| *count += gamma);
         }
-        for (axis, (gaussian, level)) in self.axes.iter().zip(self.readings.levels(index)).enumerate() {
-            gaussian.count(&[level], &gamma, Self::moments_mut(statistics, axis));
+        for (group, levels) in self.groups_of(index) {
+            self.groups[group].count(&levels, &gamma, moments_mut(statistics, group));
         }
     }
 
     fn expected(&self) -> Statistics<N> {
         let mut statistics = from_fn(|row| self.table.get(row).map_or([0.0; N], |row| row.map(f32::exp)));
-        for (axis, gaussian) in self.axes.iter().enumerate() {
-            *Self::moments_mut(&mut statistics, axis) = gaussian.expected();
+        for (group, gaussian) in self.groups.iter().enumerate() {
+            *moments_mut(&mut statistics, group) = gaussian.expected();
         }
         statistics
     }
 
     #[inline(never)]
     fn reestimate(&mut self, statistics: &Statistics<N>) {
-        for (axis, (gaussian, resolution)) in
-            self.axes.iter_mut().zip(self.readings.resolutions()).enumerate()
-        {
-            gaussian.reestimate(&bytemuck::cast_slice(statistics[Self::moments(axis)].as_flattened())[0]);
-            let deviations =
-                gaussian.deviations().map(|[deviation]| [deviation.max(LEAST_DEVIATION * resolution)]);
-            *gaussian = Gaussian::new(gaussian.means(), deviations).unwrap_or(*gaussian);
+        for group in self.groups_in_use() {
+            self.groups[group]
+                .reestimate(&bytemuck::cast_slice(statistics[rows_of(group)].as_flattened())[0]);
+        }
+        if let Some(mut gaussian) = self.gaussian() {
+            for (deviation, step) in
+                gaussian.deviations.iter_mut().flatten().zip(self.readings.resolutions().iter().cycle())
+            {
+                *deviation = deviation.max(LEAST_DEVIATION * step);
+            }
+            self.set_gaussian(&gaussian).expect("a resolution is a valid deviation");
         }
         let counts = &statistics[..self.readings.symbols()];
         for state in 0..self.states {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use microhmm::{Learnable, Status, Trainer, activity::Activity};
 
 use super::{
-    MOST_CLASS_STATES, Readings,
+    MOST_STATES, Readings,
     emissions::AnyEmissions,
     padding::{pad, padded_lengths, unpad},
     sized, with_workspace,
@@ -48,32 +48,62 @@ impl Fit {
     }
 }
 
-/// Runs Baum-Welch from a `start` that is dense, or one chain.
+/// The shape of a class's model: some left-right chains side by side, each for one style of making the gesture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Styles {
+    pub count: usize,
+    /// Of each.
+    pub states: usize,
+}
+
+/// Runs Baum-Welch from a dense `start`.
 pub fn fit(start: &Hmm, readings: &Readings, sequences: &[Range<usize>], effort: Effort) -> Result<Fit> {
-    fn at_size<const N: usize, const WIDTH: usize, const K: usize>(
-        start: &Hmm,
-        readings: &Readings,
-        sequences: &[&[u32]],
-        effort: Effort,
-    ) -> Result<Fit> {
-        let (mut model, mut curve) = (pad::<N, WIDTH, K>(start, readings, effort.pseudo_count)?, Vec::new());
-        let trainer = effort.trainer()?;
-        let report = with_workspace(|workspace| {
-            trainer.fit_with(&mut model, sequences, workspace, |report| {
-                curve.push(report.likelihood.ln_f64());
-                ControlFlow::Continue(())
-            })
-        })?;
-        let hmm = unpad(&model, &start.chains(), start.width());
-        Ok(Fit { hmm, curve, has_converged: report.status == Status::Converged })
+    sized!(dense start.states(), baum_welch(start, None, readings, sequences, effort))
+}
+
+/// Runs Baum-Welch on the `samples` of one class, from `Model::split_into_styles`.
+pub fn fit_class(
+    (styles, weight): (Styles, f32),
+    readings: &Readings,
+    samples: &[Range<usize>],
+    effort: Effort,
+) -> Result<Fit> {
+    // Only its shape matters: a state stays, goes to the next, or skips one.
+    let (states, width) = (styles.count * styles.states, styles.states.min(3));
+    let first_of = |length: usize| Vec::from_iter((0..length).map(|index| f32::from(index == 0)));
+    let moves = vec![first_of(width); states];
+    let start = Hmm {
+        initial: first_of(states),
+        transitions: Transitions::Chains { lengths: vec![states], moves, links: vec![vec![0.0]] },
+        end: None,
+        emission: Emission { weight, ..alike(states, readings, samples) },
+    };
+    sized!(class states, baum_welch(&start, Some(styles), readings, samples, effort))
+}
+
+fn baum_welch<const N: usize, const WIDTH: usize, const K: usize>(
+    start: &Hmm,
+    styles: Option<Styles>,
+    readings: &Readings,
+    sequences: &[Range<usize>],
+    effort: Effort,
+) -> Result<Fit> {
+    let sequences = readings.observations_of(sequences);
+    let (mut model, mut curve) = (pad::<N, WIDTH, K>(start, readings, effort.pseudo_count)?, Vec::new());
+    if const { WIDTH > 0 }
+        && let Some(Styles { count, states }) = styles
+    {
+        model.split_into_styles(count, states, &sequences)?;
     }
-    let sequences: Vec<_> = sequences.iter().map(|range| readings.observations(range)).collect();
-    match start.transitions {
-        Transitions::Dense(_) => sized!(dense start.states(), at_size(start, readings, &sequences, effort)),
-        Transitions::Chains { .. } => {
-            sized!(class start.states(), at_size(start, readings, &sequences, effort))
-        }
-    }
+    let trainer = effort.trainer()?;
+    let report = with_workspace(|workspace| {
+        trainer.fit_with(&mut model, &sequences, workspace, |report| {
+            curve.push(report.likelihood.ln_f64());
+            ControlFlow::Continue(())
+        })
+    })?;
+    let hmm = unpad(&model, &start.chains(), start.width());
+    Ok(Fit { hmm, curve, has_converged: report.status == Status::Converged })
 }
 
 /// `Activity::fit`, with a chain of each of these `lengths`. The `labels` are those of all the readings.
@@ -106,7 +136,7 @@ pub fn fit_labels(
     sized!(labels states, lengths.len(), at_size((lengths, &emission), (readings, labels), sequences, effort))
 }
 
-/// The emission that fits a guess at the state of each reading of some `sequences`, which may have none.
+/// The emission of a dense model that fits a `guess` at the state of some readings of the `sequences`.
 pub fn fit_emission(
     states: usize,
     readings: &Readings,
@@ -128,8 +158,7 @@ pub fn fit_emission(
     let start = alike(states, readings, sequences);
     Ok(match states {
         ..=8 => at_size::<8>(AnyEmissions::new(&start, readings, pseudo_count)?, guess),
-        ..=64 => at_size::<64>(AnyEmissions::new(&start, readings, pseudo_count)?, guess),
-        _ => at_size::<MOST_CLASS_STATES>(AnyEmissions::new(&start, readings, pseudo_count)?, guess),
+        _ => at_size::<MOST_STATES>(AnyEmissions::new(&start, readings, pseudo_count)?, guess),
     })
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each size of the library's algorithms takes seconds to compile, so there are few. A model is [padded](padding)
 //! to the next size with states that nothing leads to, and one kind of [emissions] serves any number of axes and
-//! symbols. Neither changes a result by more than rounding.
+//! symbols. Neither changes what a model makes of its readings by more than rounding.
 
 mod bank;
 mod decode;
@@ -19,7 +19,7 @@ use std::cell::RefCell;
 
 pub use bank::{DELAYS, classify, learn_spotter, spot};
 pub use decode::{Decoder, Step};
-pub use fit::{Effort, Fit, fit, fit_emission, fit_labels};
+pub use fit::{Effort, Fit, Styles, fit, fit_class, fit_emission, fit_labels};
 pub use monitor::{MONITOR_STATES, MOST_MONITORED_SYMBOLS, watch};
 pub use quantise::even_cuts;
 pub use readings::Readings;
@@ -34,10 +34,11 @@ pub const MOST_LABEL_STATES: usize = 128;
 pub const MOST_CLASSES: usize = 256;
 /// Of each class.
 pub const MOST_CLASS_STATES: usize = 256;
-pub const MOST_SKIPS: usize = 3;
+/// The moves from a state of a class: it stays, goes to the next, or skips up to three.
+const CLASS_WIDTH: usize = 5;
 
 /// What a thread needs to call this module. The library builds models on the stack.
-pub const STACK_BYTES: usize = 128 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 
 /// Calls `function::<N, WIDTH, K>` at the least size that has room for a model of some kind.
 macro_rules! sized {
@@ -58,9 +59,9 @@ macro_rules! sized {
     };
     (class $states:expr, $function:ident $arguments:tt) => {
         match $states {
-            ..=8 => $function::<8, { $crate::engine::MOST_SKIPS + 2 }, 1> $arguments,
-            ..=64 => $function::<64, { $crate::engine::MOST_SKIPS + 2 }, 1> $arguments,
-            _ => $function::<{ $crate::engine::MOST_CLASS_STATES }, { $crate::engine::MOST_SKIPS + 2 }, 1> $arguments,
+            ..=8 => $function::<8, { $crate::engine::CLASS_WIDTH }, 1> $arguments,
+            ..=64 => $function::<64, { $crate::engine::CLASS_WIDTH }, 1> $arguments,
+            _ => $function::<{ $crate::engine::MOST_CLASS_STATES }, { $crate::engine::CLASS_WIDTH }, 1> $arguments,
         }
     };
 }
@@ -71,6 +72,6 @@ type Workspace = microhmm::Workspace<{ 64 << 20 }>;
 
 /// Lends this thread's workspace.
 fn with_workspace<R>(work: impl FnOnce(&mut Workspace) -> R) -> R {
-    thread_local!(static WORKSPACE: RefCell<Box<Workspace>> = RefCell::default());
+    thread_local!(static WORKSPACE: RefCell<Box<Workspace>> = RefCell::new(bytemuck::zeroed_box()));
     WORKSPACE.with_borrow_mut(|workspace| work(workspace))
 }

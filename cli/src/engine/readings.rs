@@ -128,6 +128,10 @@ impl<'a> Readings<'a> {
         self.levels.iter().map(spread).collect()
     }
 
+    pub(super) fn observations_of(&self, sequences: &[Range<usize>]) -> Vec<&[u32]> {
+        sequences.iter().map(|range| self.observations(range)).collect()
+    }
+
     pub(super) fn observations(&self, range: &Range<usize>) -> &[u32] {
         &self.indices[range.clone()]
     }

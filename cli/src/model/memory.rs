@@ -2,7 +2,7 @@
 
 use microhmm::{Categorical, Classifier, Filter, Gaussian, Spotting, activity::Tracker};
 
-use super::{Hmm, Input, Job};
+use super::{Hmm, Input, Job, Spotter};
 
 /// The bytes that a device needs, apart from code and stack.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -44,8 +44,11 @@ impl Memory {
                 let classifier = linear!(N = states, linear!(K = count, size_of::<Classifier<N, K>>()));
                 let delay = spotter.as_ref().map_or(0, |spotter| spotter.delay);
                 let spotter = linear!(
-                    N = states,
-                    linear!(K = count, linear!(DELAY = delay, size_of::<microhmm::Spotter<N, K, DELAY>>()))
+                    PATHS = states.min(Spotter::PATHS),
+                    linear!(
+                        K = count,
+                        linear!(DELAY = delay, size_of::<microhmm::Spotter<1, K, DELAY, PATHS>>())
+                    )
                 );
                 (4 * count + linear!(K = count, size_of::<Spotting<K>>()), classifier.max(spotter))
             }

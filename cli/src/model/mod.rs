@@ -50,7 +50,7 @@ pub enum Job {
     Monitor { states: usize },
 }
 
-/// A `Spotter<N, K, delay>`, with `Spotting::<K>::new(switch, classes, least_confidence)`.
+/// A `Spotter<N, K, delay, PATHS>`, with `Spotting::<K>::new(switch, classes, least_confidence)`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spotter {
@@ -58,6 +58,11 @@ pub struct Spotter {
     pub switch: f32,
     pub classes: Vec<Option<[f32; 4]>>,
     pub least_confidence: f32,
+}
+
+impl Spotter {
+    /// The paths that it keeps for each class, or N if that is fewer.
+    pub const PATHS: usize = 22;
 }
 
 impl ModelFile {

@@ -58,8 +58,9 @@ fn table(table: &Table) -> Lines {
 }
 
 fn choice(Choice { setting, chosen, reason, tried }: &Choice) -> Lines {
+    let width = tried.iter().map(|(_, score)| score.len()).max().unwrap_or(0);
     let row = |(value, score): &(String, String)| {
-        vec![value.clone(), score.clone(), if value == chosen { "← chosen" } else { "" }.into()]
+        vec![value.clone(), format!("{score:width$}"), if value == chosen { "← chosen" } else { "" }.into()]
     };
     titled(&format!("{setting}: {chosen}, {reason}"), draw::table(tried.iter().map(row)))
 }

@@ -164,8 +164,10 @@ fn given_bins(log: &Log, axis: usize, cuts: &[f64], hysteresis: f32) -> Result<I
     let cuts: Vec<_> = cuts.iter().map(|cut| (cut - offset) as f32).collect();
     let [least, greatest] = range(log, axis).unwrap_or_default();
     ensure!(
-        cuts.iter().any(|&cut| least < cut && cut <= greatest),
-        "every reading falls in one bin: they run from {} to {}, so check --cuts",
+        cuts.iter().any(|&cut| least < cut
+            && cut <= greatest
+            && (least < cut - hysteresis || cut + hysteresis <= greatest)),
+        "every reading falls in one bin: they run from {} to {}, so check --cuts and any --hysteresis",
         super::describe::number(least, offset, greatest - least),
         super::describe::number(greatest, offset, greatest - least),
     );

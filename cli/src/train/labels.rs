@@ -23,6 +23,8 @@ use crate::{
 
 /// For each label.
 const STATES: [usize; 5] = [1, 2, 3, 4, 6];
+/// The most states that all the labels together are given unasked.
+const MOST_TRIED: usize = MOST_LABELS;
 const WEIGHTS: [f32; 6] = [1.0, 0.5, 0.2, 0.1, 0.05, 0.02];
 /// How many of the best columns are tried without the rest.
 const COLUMNS: [usize; 6] = [1, 2, 3, 4, 8, 16];
@@ -104,7 +106,9 @@ impl Search<'_> {
     /// Every kind of emissions, number of states and weight, on some `axes`.
     fn try_states(&self, axes: &[usize]) -> Result<Vec<Candidate>> {
         let mut sizes = self.settings.states.0.map_or(STATES.to_vec(), |states| vec![states]);
-        sizes.retain(|&states| self.lengths(states).iter().sum::<usize>() <= MOST_LABEL_STATES);
+        if self.settings.states.0.is_none() {
+            sizes.retain(|&states| self.lengths(states).iter().sum::<usize>() <= MOST_TRIED);
+        }
         sizes.dedup_by_key(|states| self.lengths(*states));
         let offer = Inputs::on_offer(self.log, axes, self.settings)?;
         let with = |inputs: &Inputs, &states: &usize| Recipe {

@@ -1,4 +1,4 @@
-//! First guesses for Baum-Welch. The library's own need the number of states at compile time.
+//! First guesses at a dense model, for Baum-Welch. The library's own need the number of states at compile time.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use rand_xoshiro::{
 
 use crate::{
     engine::{Readings, fit_emission},
-    model::hmm::{Emission, Hmm, Transitions},
+    model::hmm::{Hmm, Transitions},
 };
 
 /// So that training can still find what a guess does not show.
@@ -86,55 +86,6 @@ fn clusters(centres: usize, points: &[f32], count: usize, uniform: &mut impl FnM
         }
     }
     nearest.into_iter().map(|(cluster, _)| cluster).collect()
-}
-
-/// The shape of a class's model: some left-right chains side by side, each for one way of making the gesture.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shape {
-    pub ways: usize,
-    /// The states of each.
-    pub length: usize,
-    pub skips: usize,
-}
-
-impl Shape {
-    pub fn states(self) -> usize {
-        self.ways * self.length
-    }
-
-    /// The model with this `emission`, in which a sample lasts about so many `readings`.
-    pub fn with(self, emission: Emission, readings: f32) -> Hmm {
-        let (states, width) = (self.states(), (self.skips + 2).min(self.length));
-        let stay = (readings / self.length as f32 - 1.0).max(0.5);
-        let row = |state: usize| {
-            let ahead = self.length - state % self.length;
-            let moves = (0..width)
-                .map(|distance| if distance < ahead { [stay, 1.0, 0.2][distance.min(2)] } else { 0.0 });
-            // Any state may end a sample, so that a short one is never impossible.
-            normalised(moves.chain([if ahead == 1 { 1.0 } else { 0.001 }]).collect())
-        };
-        let mut moves: Vec<_> = (0..states).map(row).collect();
-        Hmm {
-            initial: normalised((0..states).map(|state| f32::from(state % self.length == 0)).collect()),
-            end: moves.iter_mut().map(Vec::pop).collect(),
-            transitions: Transitions::Chains { lengths: vec![states], moves, links: vec![vec![0.0]] },
-            emission,
-        }
-    }
-
-    /// The model in which each of the `samples` spends equal time in each state of a chain. The shortest take the first.
-    pub fn equal_split(self, readings: &Readings, samples: &[Range<usize>]) -> Result<Hmm> {
-        let mut by_length = samples.to_vec();
-        by_length.sort_by_key(Range::len);
-        let mut guess = Vec::new();
-        for (rank, sample) in by_length.iter().enumerate() {
-            let first = rank * self.ways / samples.len() * self.length;
-            let state = |index: u32| first + (index as usize - sample.start) * self.length / sample.len();
-            guess.extend(readings.known(std::slice::from_ref(sample)).map(|index| (index, state(index))));
-        }
-        let emission = fit_emission(self.states(), readings, samples, &guess, PSEUDO_COUNT)?;
-        Ok(self.with(emission, super::folds::readings_in(samples) as f32 / samples.len().max(1) as f32))
-    }
 }
 
 fn normalised(weights: Vec<f32>) -> Vec<f32> {

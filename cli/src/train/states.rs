@@ -127,12 +127,13 @@ impl Search<'_> {
         Ok(fits.swap_remove(0))
     }
 
-    /// That of `Model::bic`, but a bin that holds no reading is no parameter.
+    /// That of `Model::bic`, but of the parameters that the log can tell: one sequence starts only once, and a bin
+    /// may hold no reading.
     fn bic(&self, fit: &Fit, readings: &Readings) -> f64 {
         let seen: BTreeSet<_> =
             readings.known(&self.sample).filter_map(|index| readings.symbol(index)).collect();
         let (states, emitted) = (fit.hmm.states(), 2 * readings.axes() + seen.len().saturating_sub(1));
-        let parameters = (states + 1) * (states - 1) + states * emitted;
+        let parameters = (states.min(self.log.sequences.len()) - 1) + states * (states - 1 + emitted);
         parameters as f64 * (readings.known(&self.sample).count() as f64).ln() - 2.0 * fit.likelihood()
     }
 

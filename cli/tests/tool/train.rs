@@ -88,7 +88,7 @@ fn a_budget_limits_every_job() {
     let folder = fan().with("strokes.csv", simulated::strokes(30));
     let jobs = [
         "fan.csv --column amps --restarts 1",
-        "fan.csv --column amps --label speed --bins 12",
+        "strokes.csv --column x --label shape --emission gaussian",
         "strokes.csv --column x --class shape --sequence sample",
     ];
     for job in jobs {

@@ -121,8 +121,9 @@ impl Options {
 impl Overrides {
     pub(super) fn applied_to(&self, trained: &Options) -> Options {
         let mut options = trained.clone();
-        options.conditions.retain(|old| !self.conditions.iter().any(|new| new.column == old.column));
-        options.conditions.extend(self.conditions.iter().cloned());
+        if !self.conditions.is_empty() {
+            options.conditions.clone_from(&self.conditions);
+        }
         if !self.sequence.is_empty() {
             options.sequence.clone_from(&self.sequence);
         }
@@ -144,7 +145,7 @@ impl FromStr for Condition {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (column, value) = text.split_once('=').ok_or("write it as COL=VALUE")?;
-        Ok(Self { column: column.trim().to_lowercase(), value: value.trim().into() })
+        Ok(Self { column: column.trim().into(), value: value.trim().into() })
     }
 }
 

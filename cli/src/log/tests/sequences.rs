@@ -57,7 +57,7 @@ fn a_class_belongs_to_a_whole_sequence() {
 
 #[test]
 fn a_cell_may_be_a_string_of_symbols() {
-    let text = "split,digit,symbols\ntrain,1,0000000000000000000000001\ntrain,1,1aA\ntest,0,a1\n";
+    let text = "Split,digit,symbols\ntrain,1,0000000000000000000000001\ntrain,1,1aA\ntest,0,a1\n";
     let trained = log(text, "--column symbols --class digit --where split=train");
     assert_eq!(trained.format.axes[0].words, ["0", "1", "A", "a"]);
     assert_eq!((trained.sequences[1].range.clone(), &trained.rows[24..]), (25..28, &[1, 2, 2, 2][..]));

@@ -1,7 +1,9 @@
 //! The tool as it is used: each test runs the binary, in a folder of its own.
 
 mod commands;
+mod devices;
 mod golden;
+mod logs;
 mod recordings;
 mod simulated;
 mod train;

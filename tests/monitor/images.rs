@@ -31,7 +31,7 @@ fn a_restart_at_any_reading_changes_no_alarm() {
 fn a_bad_image_is_refused_and_changes_nothing() {
     let mut monitor = trained(&mut Noise::new(2), true);
     let (before, blank) = (image_of(&monitor), image_of(&Monitor::new()));
-    assert_eq!((&blank[..12], blank.len()), (&b"uHMM\x01\0\x15\0\x08\0\x01\0"[..], 808));
+    assert_eq!((&blank[..12], blank.len()), (&b"uHMM\x01\0\x15\0\x08\0\x01\0"[..], 900));
     for byte in 0..blank.len() {
         let mut damaged = blank.clone();
         damaged[byte] ^= 4;
@@ -40,7 +40,7 @@ fn a_bad_image_is_refused_and_changes_nothing() {
     assert!(matches!(Wide::new().load(&before), Err(Error::Image(ImageFault::Shape { .. }))));
     let error = microhmm::Monitor::<8>::new().load(&before).unwrap_err().to_string();
     assert_eq!(error, "the image holds a monitor of real numbers, not a monitor of symbols");
-    assert!(matches!(monitor.save(&mut [0; 100]), Err(Error::Buffer { needed: 808, .. })));
+    assert!(matches!(monitor.save(&mut [0; 100]), Err(Error::Buffer { needed: 900, .. })));
     assert_eq!(image_of(&monitor), before);
 }
 

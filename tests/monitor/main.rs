@@ -2,6 +2,7 @@
 
 mod aftermath;
 mod events;
+mod forgetting;
 mod images;
 mod nab;
 mod quiet;

@@ -21,8 +21,11 @@ fn false_alarms(correlation: f32, draw: fn(&mut Noise) -> f32, seeds: u64) -> Ve
 
 #[test]
 fn stationary_noise_raises_at_most_five_alarms_in_100_000() {
-    for correlation in [0.0, 0.9, 0.99] {
-        let counts = false_alarms(correlation, Noise::normal, 2);
+    let gaussian = [0.0, 0.9, 0.99].map(|correlation| (correlation, Noise::normal as fn(&mut Noise) -> f32));
+    for (correlation, draw) in
+        gaussian.into_iter().chain([(0.0, Noise::laplace as _), (0.0, Noise::student as _)])
+    {
+        let counts = false_alarms(correlation, draw, 2);
         assert!(counts.iter().all(|&count| count <= 5), "{correlation}: {counts:?}");
     }
 }
@@ -40,9 +43,9 @@ fn false_alarms_by_kind_of_noise() {
         survey("Gaussian", correlation, Noise::normal as fn(&mut Noise) -> f32, 2.5);
     }
     survey("uniform", 0.0, Noise::uniform, 2.5);
-    survey("Laplace", 0.0, Noise::laplace, 5.0);
-    survey("Student's t, 5 degrees", 0.0, Noise::student, 10.0);
-    survey("Student's t, 5 degrees", 0.9, Noise::student, 5.0);
+    survey("Laplace", 0.0, Noise::laplace, 2.5);
+    survey("Student's t, 5 degrees", 0.0, Noise::student, 3.5);
+    survey("Student's t, 5 degrees", 0.9, Noise::student, 3.5);
 }
 
 #[test]

@@ -128,7 +128,7 @@ impl Header {
         let (m, [fields, statistics]) = (emissions.code_and_size()[1], emissions.words(n));
         let transitions = n * (width + 2) + chains * chains;
         let model = 1 + if width > 0 { chains } else { 0 } + transitions + fields;
-        let (counts, routine) = (1 + 2 * (transitions + statistics), 21 + n * (2 + n));
+        let (counts, routine) = (1 + 2 * (transitions + statistics), 21 + n * (4 + n));
         let body = match self.kind {
             Kind::Model => model,
             Kind::Counts => counts,
@@ -138,7 +138,7 @@ impl Header {
             Kind::Quantiser | Kind::Codebook => 1 + n * m,
             Kind::ScaledCodebook => n + 1 + n * m,
             Kind::SymbolMonitor => routine + 2,
-            Kind::GaussianMonitor => routine + 2 + n + m * (ENVELOPE_WORDS + STATE_WORDS * n),
+            Kind::GaussianMonitor => routine + 3 + n + m * (ENVELOPE_WORDS + STATE_WORDS * n),
         };
         self.bytes().len() + (body + 1) * size_of::<Word>()
     }

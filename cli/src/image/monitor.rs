@@ -46,7 +46,7 @@ impl Monitor {
         fields.skip(15)?;
         let routine = fields.list(states, |fields| {
             let longest_stay = fields.word()?;
-            fields.skip(1)?;
+            fields.skip(3)?;
             Ok((longest_stay, fields.list(states, Fields::amount)?))
         })?;
         let (longest_stays, moves) = routine.into_iter().unzip();
@@ -59,7 +59,7 @@ impl Monitor {
 }
 
 fn read_levels(fields: &mut Fields, states: usize, axes: usize) -> Result<Gaussian> {
-    fields.skip(states)?;
+    fields.skip(1 + states)?;
     let by_axis = fields.list(axes, |fields| {
         fields.skip(ENVELOPE_WORDS)?;
         let cells = fields.list(states, |fields| fields.list(STATE_WORDS, Fields::number))?;

@@ -19,11 +19,21 @@ const LONGEST_GLITCH: f32 = SPAN;
 /// The share of a step that the mean follows in that many readings.
 const CATCH_UP: f32 = 0.64;
 
+/// The readings of an epoch, at whose end stale records are forgotten. The first has 64, and each is as long as all
+/// before it until they have this many, so that what a sensor did at first is soon forgotten.
+const EPOCH: u32 = 2048;
+const FIRST_EPOCH: u32 = 64;
+/// A wild run that is too long for a glitch takes the age back to this, so that the epochs are short again.
+const AFTER_BURST: f32 = 257.0;
+/// Where the readings have heavy tails, their spikes shake the mean and the jitter. A finding of those must then be
+/// this severe.
+const SHAKEN: f32 = 2.0;
+
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(C)]
 pub struct Axis {
-    /// The readings so far, up to the warm-up.
+    /// The readings that it has learnt from. It goes back by one epoch at the end of the second full one.
     age: f32,
     /// The wild readings in a row, up to just beyond the longest glitch.
     wild: f32,
@@ -62,7 +72,9 @@ impl Axis {
     /// Takes a value of the axis whose number is `axis`, and judges its features.
     pub fn update(&mut self, axis: usize, value: f32, is_learning: bool) -> Option<Alarm> {
         let is_learning = is_learning || !self.is_warm();
-        self.age = (self.age + 1.0).min(WARM_UP as f32);
+        if is_learning {
+            self.age += 1.0;
+        }
         if !self.has_settled() {
             self.features = [value, value, 0.0];
             return None;
@@ -72,27 +84,29 @@ impl Axis {
         let is_wild = self.age > SETTLING + SPAN && self.readings().is_wild(value, self.calm);
         self.wild = if is_wild { (self.wild + 1.0).min(LONGEST_GLITCH + 2.0) } else { 0.0 };
         let is_glitch = is_wild && self.wild <= LONGEST_GLITCH;
+        if is_learning && self.wild == LONGEST_GLITCH + 1.0 {
+            self.age = self.age.min(AFTER_BURST);
+        }
         if is_glitch {
             self.features[0] = value;
         } else {
             self.smooth(value);
             if is_learning && self.readings().count > 0.0 {
-                self.calm = self.readings().widened(self.calm, value);
+                self.calm = self.readings().calmed(self.calm, value);
             }
         }
 
         let (is_warm, in_use) = (self.is_warm(), if self.age < SETTLING + SPAN || is_glitch { 1 } else { 3 });
         let mut worst = None;
-        for ((envelope, &value), of) in
-            self.envelopes.iter_mut().zip(&self.features).zip(Feature::ALL).take(in_use)
-        {
-            let severity = envelope
-                .judge(of, value, is_learning)
-                .filter(|_| is_warm && !(is_stray && of == Feature::Reading));
-            worst = Alarm::worse(
-                worst,
-                severity.map(|severity| Alarm::new(Reason::Level { axis, of }, severity)),
-            );
+        for (index, of) in Feature::ALL.into_iter().enumerate().take(in_use) {
+            let value = self.features[index];
+            let severity = self.envelopes[index].judge(of, value, is_learning).filter(|&severity| match of {
+                Feature::Reading => !is_stray,
+                _ => severity > SHAKEN || !self.readings().has_heavy_tails(),
+            });
+            let alarm = severity.map(|severity| Alarm::new(Reason::Level { axis, of }, severity));
+            worst = Alarm::worse(worst, alarm.filter(|_| is_warm));
+            let envelope = &mut self.envelopes[index];
             // A glitch widens the deviation only as one reading would.
             if is_learning && is_glitch && self.wild > 1.0 {
                 envelope.stretch(value);
@@ -106,9 +120,33 @@ impl Axis {
         worst
     }
 
+    /// Whether the last reading that it learnt from filled an epoch.
+    pub fn has_full_epoch(&self) -> bool {
+        let age = self.age as u32;
+        age >= 2 * EPOCH || age >= FIRST_EPOCH && age.is_power_of_two()
+    }
+
+    /// Forgets stale records. If the readings had any, gives the middle and the half span of the epoch's.
+    pub fn end_epoch(&mut self) -> Option<[f32; 2]> {
+        self.age = self.age.min(EPOCH as f32);
+        let [readings, means, jitters] = &mut self.envelopes;
+        let [reading, mean, jitter] = &mut self.features;
+        let span = readings.end_epoch(*reading);
+        if let Some([middle, half]) = span {
+            self.calm = readings.deviation;
+            if (*mean - middle).abs() > half || *jitter > 2.0 * half {
+                (*mean, *jitter) = (middle, readings.deviation);
+            }
+        }
+        means.end_epoch(*mean);
+        jitters.end_epoch(*jitter);
+        span
+    }
+
     fn smooth(&mut self, value: f32) {
         let ([previous, mean, jitter], taken) = (self.features, self.age - SETTLING);
-        let (share, mut step) = (1.0 / taken.min(SPAN), (value - previous).abs());
+        let share = if taken < SPAN { 1.0 / taken } else { 1.0 / SPAN };
+        let mut step = (value - previous).abs();
         if taken > SPAN {
             step = step.min(MOST_STEP * jitter.max(self.envelopes[2].mean()));
         }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Feature, HOLD, MEMORY};
+use super::{Feature, HOLD, MEMORY, WARM_UP};
 use crate::{learn::Estimate, number::Sum};
 
 /// An alarm takes this many deviations beyond the record. Gaussian noise breaks one by about a quarter.
@@ -26,6 +26,16 @@ const MOST_RECORD: f32 = 256.0;
 /// An accepted event may come again this share further from the mean, since its noise will differ.
 const LEEWAY: f32 = 0.25;
 
+/// Noise whose records on both sides are past [`LEAST_REACH`] has heavy tails. It may break them by this many times
+/// as much again.
+const TAILS: f32 = 2.0;
+/// Both records this far out are proof of heavy tails. Gaussian noise seldom gets there in 100,000 readings.
+const HEAVY: f32 = 4.5;
+/// Records are stale if they span this many times what a whole epoch did.
+const STALE: f32 = 4.0;
+/// Those that replace them are wider than that epoch's by this share of its half span, since it was short.
+const SLACK: f32 = 0.5;
+
 /// The mean, the deviation and the records of a feature. Each pair is for the values, and then their negatives.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -40,11 +50,14 @@ pub struct Envelope {
     recent: [f32; 2],
     /// How far each record would move if the last event were accepted.
     noted: [f32; 2],
+    /// The records of this epoch alone.
+    lately: [f32; 2],
 }
 
 impl Envelope {
     /// Whether each field may be negative.
-    pub const SIGNED: [bool; 10] = [false, true, true, false, true, true, false, false, false, false];
+    pub const SIGNED: [bool; 12] =
+        [false, true, true, false, true, true, false, false, false, false, true, true];
 
     pub fn mean(&self) -> f32 {
         self.mean[0]
@@ -59,7 +72,7 @@ impl Envelope {
             return None;
         }
         let margin = MARGIN * self.deviation * (1.0 + YOUTH / self.count);
-        let severity = (beyond + self.recent[side]) / margin;
+        let severity = (beyond + self.recent[side]) / margin.max(self.tails());
         let reach = match feature {
             _ if !is_learning => LEAST_FROZEN_REACH * (1.0 + FROZEN_YOUTH / self.count),
             Feature::Jitter => LEAST_JITTER_REACH,
@@ -68,27 +81,90 @@ impl Envelope {
         (severity > 1.0 && value - mean > reach * self.deviation).then_some(severity)
     }
 
+    /// How far beyond its records the noise may go, if it has heavy tails. Faults and pulses seldom leave far
+    /// records on both sides, and so are not taken for those.
+    fn tails(&self) -> f32 {
+        TAILS * (self.nearer_record() - LEAST_REACH * self.deviation)
+    }
+
+    /// How far the nearer record is from the mean.
+    fn nearer_record(&self) -> f32 {
+        (self.records[0] - self.mean()).min(self.records[1] + self.mean())
+    }
+
+    pub fn has_heavy_tails(&self) -> bool {
+        self.nearer_record() > HEAVY * self.deviation
+    }
+
+    /// Whether the noise has heavy tails, and they reach `value`.
+    pub fn is_in_tails(&self, value: f32) -> bool {
+        let tails = self.tails();
+        tails > 0.0 && (value - self.mean()).abs() < self.nearer_record() + tails
+    }
+
     pub fn learn(&mut self, value: f32) {
         if self.count == 0.0 {
-            *self = Self { count: 1.0, mean: [value, 0.0], records: [value, -value], ..Self::zeroed() };
+            let records = [value, -value];
+            *self = Self { count: 1.0, mean: [value, 0.0], records, lately: records, ..Self::zeroed() };
             return;
         }
-        let [high, low] = self.mean;
-        let offset = self.within(MOST_PULL, value) - high - low;
-        let both = Estimate::new(self.count, 0.0, self.deviation).with(Estimate::new(1.0, offset, 0.0));
-        let mean = Sum::of(high, low + both.mean);
-        (self.count, self.mean, self.deviation) =
-            (both.count.min(MEMORY), [mean.high, mean.low], both.deviation);
+        let ([high, low], offset) = (self.mean, self.pull_of(value));
+        let share = self.share();
+        let mean = Sum::of(high, low + share * offset);
+        self.deviation = self.widened(self.deviation, offset, share);
+        (self.count, self.mean) = ((self.count + 1.0).min(MEMORY), [mean.high, mean.low]);
         self.stretch(self.within(MOST_RECORD, value));
+    }
+
+    /// How far `value` is from the mean, as far as it counts.
+    fn pull_of(&self, value: f32) -> f32 {
+        self.within(MOST_PULL, value) - self.mean[0] - self.mean[1]
+    }
+
+    /// A `deviation` after one more value, which is at this `offset` and counts for this `share` of them all.
+    fn widened(&self, deviation: f32, offset: f32, share: f32) -> f32 {
+        let z = offset / deviation;
+        let growth = share * (z * z - 1.0);
+        // √(1 + x) ≈ 1 + x / 2, which spares a chip with no FPU a root and three divisions.
+        if growth.abs() < 1.0 / 64.0 {
+            return deviation + deviation * (0.5 * growth);
+        }
+        Estimate::new(self.count, 0.0, deviation).with(Estimate::new(1.0, offset, 0.0)).deviation
+    }
+
+    /// Ends an epoch at this `value`. If that kept to a small part of the records, the rest is forgotten, and this
+    /// gives the middle and the half span of what is left.
+    pub fn end_epoch(&mut self, value: f32) -> Option<[f32; 2]> {
+        let [high, low] = core::mem::replace(&mut self.lately, [value, -value]);
+        let (middle, half) = (0.5 * (high - low), 0.5 * (high + low));
+        let is_stale = 0.5 * (self.records[0] + self.records[1]) > STALE * half;
+        is_stale.then(|| {
+            if (self.mean() - middle).abs() > half {
+                self.mean = [middle, 0.0];
+            }
+            (self.count, self.deviation) =
+                (self.count.min(WARM_UP as f32), self.deviation.min(half.abs() / 3.0));
+            (self.records, self.recent) = ([high + SLACK * half, low + SLACK * half], [0.0; 2]);
+            [middle, half]
+        })
+    }
+
+    pub fn spans(&self, value: f32) -> bool {
+        value <= self.records[0] && -value <= self.records[1]
     }
 
     /// Takes `value` into the records alone.
     pub fn stretch(&mut self, value: f32) {
         for (side, value) in [value, -value].into_iter().enumerate() {
-            let rise = (value - self.records[side % 2]).max(0.0);
-            self.records[side % 2] = self.records[side % 2].max(value);
-            self.recent[side % 2] = faded(self.recent[side % 2] + rise, 1.0 / HOLD as f32);
-            self.noted[side % 2] = (self.noted[side % 2] - rise).max(0.0);
+            let side = side % 2;
+            self.lately[side] = self.lately[side].max(value);
+            if value > self.records[side] {
+                let rise = value - self.records[side];
+                self.records[side] = value;
+                self.recent[side] += rise;
+                self.noted[side] = (self.noted[side] - rise).max(0.0);
+            }
+            self.recent[side] = faded(self.recent[side], 1.0 / HOLD as f32);
         }
     }
 
@@ -99,9 +175,13 @@ impl Envelope {
     }
 
     /// The deviation `calm`, after one more `value`.
-    pub fn widened(&self, calm: f32, value: f32) -> f32 {
-        let offset = self.within(MOST_PULL, value) - self.mean();
-        Estimate::new(self.count.max(1.0), 0.0, calm).with(Estimate::new(1.0, offset, 0.0)).deviation
+    pub fn calmed(&self, calm: f32, value: f32) -> f32 {
+        self.widened(calm, self.pull_of(value), self.share())
+    }
+
+    /// The share of the mean that the next value has.
+    fn share(&self) -> f32 {
+        if self.count < MEMORY { 1.0 / (self.count + 1.0) } else { 1.0 / (MEMORY + 1.0) }
     }
 
     /// Whether `value` is a lone spike of a size that noise with heavy tails has too.

@@ -20,7 +20,9 @@ use crate::{
 /// A reading is typical of a state within this many deviations. Further from every state, it starts a new one.
 const TYPICAL: f32 = 4.0;
 /// Further than this from every state, it raises an alarm. Gaussian noise does so twice in 10⁹ readings.
-const POSSIBLE: f32 = 6.0;
+pub const POSSIBLE: f32 = 6.0;
+/// On an axis whose noise has heavy tails, it takes up to this many.
+const TAILS: f32 = 18.0;
 /// Two states are one if their means are within this many deviations.
 const OVERLAPPING: f32 = 4.0;
 /// Further apart than this, they are not merged even to make room.
@@ -74,11 +76,14 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
         let [beyond_envelope, fresh] = self.states.update_axes(&mut reading, &mut self.sources, is_learning);
         let mut sighting = self.states.sight(&reading);
         let is_strange = sighting.typical == StateSet::EMPTY;
+        // A level that comes back after its records were forgotten is still known.
+        let is_back = !is_strange && sighting.typical.is_within(self.states.mixture.dormant);
         if !Gaussian::<N, D>::is_missing(&reading) {
             self.states.assign(&reading, &mut sighting, &mut self.routine, is_learning);
         }
-        sighting.alarm = Alarm::worse(sighting.alarm, beyond_envelope);
-        sighting.fresh = fresh;
+        if !is_back {
+            (sighting.alarm, sighting.fresh) = (Alarm::worse(sighting.alarm, beyond_envelope), fresh);
+        }
 
         let alarm = self.conclude(sighting);
         if self.event().is_some() {
@@ -108,11 +113,15 @@ impl<const N: usize, const D: usize> Levels<N, D> {
         is_learning: bool,
     ) -> [Option<Alarm>; 2] {
         let (mut worst, mut fresh) = (None, None);
-        for (index, (axis, value)) in self.axes.iter_mut().zip(reading).enumerate() {
+        for (index, value) in reading.iter_mut().enumerate() {
             if value.is_nan() {
                 continue;
             }
             *value = value.clamp(-MOST_VALUE, MOST_VALUE);
+            if is_learning && self.axes[index].has_full_epoch() {
+                self.mixture.end_epoch(index, &mut self.axes);
+            }
+            let axis = &mut self.axes[index];
             let found = axis.update(index, *value, is_learning);
             (worst, fresh) = (Alarm::worse(worst, found), Alarm::worse(fresh, sources.hear(found)));
             // An axis that comes later than the first state waits until its spread is known.
@@ -149,8 +158,10 @@ impl<const N: usize, const D: usize> Levels<N, D> {
         match nearest {
             Some((distance, _, state)) if distance <= POSSIBLE => sighting.state = Some(state),
             Some((distance, axis, _)) => {
+                let is_noise =
+                    distance < TAILS && self.axes[axis % D].readings().is_in_tails(reading[axis % D]);
                 let reason = Reason::Level { axis, of: Feature::Reading };
-                sighting.alarm = Some(Alarm::new(reason, distance / POSSIBLE));
+                sighting.alarm = (!is_noise).then(|| Alarm::new(reason, distance / POSSIBLE));
             }
             None => {}
         }

@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use super::{MEMORY, axis::Axis, envelope::Envelope, states::StateSet};
+use super::{MEMORY, axis::Axis, envelope::Envelope, levels::POSSIBLE, states::StateSet};
 use crate::{Gaussian, Learnable, kernel::gaussian::Moments, learn::Estimate, model::Z_PER_DEVIATION};
 
 /// No state is narrower than this share of the deviation of all the readings.
@@ -17,6 +17,8 @@ const COUNT_AT_BIRTH: f32 = 3.0;
 pub struct Mixture<const N: usize, const D: usize> {
     pub gaussian: Gaussian<N, D>,
     pub in_use: StateSet,
+    /// The states that were beyond the records of some axis when the last epoch ended.
+    pub dormant: StateSet,
     /// How many readings the Gaussians stand for, as `[axis][state]`.
     pub counts: [[f32; N]; D],
     /// The readings since the last M step, as `[state][axis]`.
@@ -28,6 +30,7 @@ impl<const N: usize, const D: usize> Mixture<N, D> {
     pub const BLANK: Self = Self {
         gaussian: Gaussian::BLANK,
         in_use: StateSet::EMPTY,
+        dormant: StateSet::EMPTY,
         counts: [[0.0; N]; D],
         moments: Self::NO_MOMENTS,
     };
@@ -111,6 +114,32 @@ impl<const N: usize, const D: usize> Mixture<N, D> {
         self.moments[state % N] = bytemuck::zeroed();
         self.gaussian.refresh();
         self.in_use.insert(state);
+        self.dormant.remove(state);
+    }
+
+    /// Ends an epoch of one of the `axes`, and lets the states forget what that does.
+    pub fn end_epoch(&mut self, axis: usize, axes: &mut [Axis; D]) {
+        if let Some(span) = axes[axis % D].end_epoch().filter(|_| self.is_open(axis)) {
+            self.reestimate(axes);
+            self.narrow(axis, span);
+        }
+        self.dormant = StateSet::EMPTY;
+        for (axis, all) in axes.iter().enumerate().filter(|(_, all)| all.is_warm()) {
+            let is_beyond = |&state: &usize| !all.readings().spans(self.gaussian.mean(state, axis));
+            self.in_use.iter::<N>().filter(is_beyond).for_each(|state| self.dormant.insert(state));
+        }
+    }
+
+    /// Narrows each state that is far wider on `axis` than the readings of late, and takes them in. Those have this
+    /// `middle` and `half` span. An M step must come just before.
+    fn narrow(&mut self, axis: usize, [middle, half]: [f32; 2]) {
+        for state in self.in_use.iter::<N>() {
+            let (mean, deviation) = (self.gaussian.mean(state, axis), self.gaussian.deviation(state, axis));
+            if deviation > half / 2.0 && (mean - middle).abs() < POSSIBLE * deviation {
+                self.set(state, axis, Estimate::new(COUNT_AT_BIRTH, middle, half / 2.0));
+            }
+        }
+        self.gaussian.refresh();
     }
 
     /// Makes one state of two. An M step must come just before.
@@ -122,6 +151,7 @@ impl<const N: usize, const D: usize> Mixture<N, D> {
         }
         self.gaussian.refresh();
         self.in_use.remove(gone);
+        self.dormant.remove(kept);
     }
 
     /// The E step for one reading.

@@ -20,7 +20,12 @@ use states::Sighting;
 pub use states::States;
 pub use symbols::Symbols;
 pub(crate) use {
-    alarm::MOST_SEVERITY, axis::Axis, levels::PERIOD, routine::LONG_GAP, sources::Sources, states::StateSet,
+    alarm::MOST_SEVERITY,
+    axis::Axis,
+    levels::PERIOD,
+    routine::{LONG_GAP, STAYS_IN_EPOCH},
+    sources::Sources,
+    states::StateSet,
 };
 
 /// The least number of readings that a monitor learns from before it raises an alarm.
@@ -100,7 +105,8 @@ impl<const N: usize, S: States<N>> Monitor<N, S> {
         self.is_frozen = true;
     }
 
-    /// Goes on learning, as a new monitor does. It follows slow change, and what has raised an alarm is normal from then on.
+    /// Goes on learning, as a new monitor does. It follows slow change, and what has raised an alarm is normal if it
+    /// comes again. It forgets the extremes that it has not seen for a few thousand readings.
     pub const fn thaw(&mut self) {
         self.is_frozen = false;
     }

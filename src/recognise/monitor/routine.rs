@@ -15,6 +15,8 @@ const LEAST_STAYS: f32 = 5.0;
 const STAY_SHARE: f32 = 0.25;
 const STAY_READINGS: f32 = 8.0;
 const STAY_LEADS: f32 = 5.0;
+/// After each run of this many stays, the longest is forgotten if none of them came to half of it.
+pub const STAYS_IN_EPOCH: u32 = 128;
 /// By this many readings beyond the longest, a stay has done all that it can to the mean and the jitter.
 const WAKE: u32 = 256;
 /// A gap of this many readings may hide a whole visit to another state.
@@ -29,6 +31,8 @@ pub struct Routine<const N: usize> {
     /// Whether those have changed since the transitions were taken from them.
     pub has_changed: bool,
     pub longest: [u32; N],
+    /// How many stays each state has finished in its epoch, and the longest of those.
+    pub lately: [[u32; 2]; N],
     pub state: usize,
     /// The readings of this stay. With none, there is no state.
     pub stay: u32,
@@ -48,6 +52,7 @@ impl<const N: usize> Routine<N> {
         moves: [[0.0; N]; N],
         has_changed: false,
         longest: [0; N],
+        lately: [[0; 2]; N],
         state: 0,
         stay: 0,
         gap: 0,
@@ -73,7 +78,13 @@ impl<const N: usize> Routine<N> {
         };
         let is_after_gap = core::mem::take(&mut self.gap) > 0;
         match self.current() {
-            Some(state) if sighting.typical.has(state) => self.remain(state),
+            Some(state) if sighting.typical.has(state) => {
+                // A rare state that overlaps a common one must not keep the stream for itself.
+                if self.stay >= self.longest[state] && self.longest[next % N] > self.stay {
+                    self.state = next;
+                }
+                self.remain(self.state)
+            }
             Some(state) if !is_after_gap => {
                 let alarm = self.judge_change(state, next, sighting.possible);
                 if is_learning {
@@ -94,6 +105,9 @@ impl<const N: usize> Routine<N> {
     pub const fn cut_short(&mut self, is_learning: bool) {
         if is_learning && self.stay > self.longest[self.state % N] {
             self.longest[self.state % N] = self.stay;
+        }
+        if is_learning && self.stay > self.lately[self.state % N][1] {
+            self.lately[self.state % N][1] = self.stay;
         }
     }
 
@@ -159,6 +173,19 @@ impl<const N: usize> Routine<N> {
         if self.departures(from) > MEMORY {
             self.moves[from].iter_mut().for_each(|count| *count *= 0.5);
         }
+        self.count_in_epoch(from);
+    }
+
+    /// Keeps one stay that was far too long from excusing all later ones.
+    fn count_in_epoch(&mut self, state: usize) {
+        let state = state % N;
+        let [stays, longest] = self.lately[state];
+        let (stays, longest) = (stays + 1, longest.max(self.stay));
+        self.lately[state] = if stays < STAYS_IN_EPOCH { [stays, longest] } else { [0; 2] };
+        if stays >= STAYS_IN_EPOCH && longest < self.longest[state] / 2 {
+            self.longest[state] = longest;
+            self.moves[state][state] = self.moves[state][state].min(self.departures(state) * longest as f32);
+        }
     }
 
     fn departures(&self, from: usize) -> f32 {
@@ -179,6 +206,7 @@ impl<const N: usize> Routine<N> {
         self.moves[kept][kept] += self.moves[gone][gone];
         let mean = if were_joined { self.moves[kept][kept] / self.departures(kept).max(1.0) } else { 0.0 };
         self.longest[kept] = self.longest[kept].max(self.longest[gone]).max((2.0 * mean) as u32);
+        self.lately[kept] = [0; 2];
         if self.state == gone {
             self.state = kept;
         }
@@ -189,6 +217,7 @@ impl<const N: usize> Routine<N> {
         let state = state % N;
         self.has_changed = true;
         (self.moves[state], self.longest[state], self.noted_moves[state]) = ([0.0; N], 0, StateSet::EMPTY);
+        self.lately[state] = [0; 2];
         for (moves, noted) in self.moves.iter_mut().zip(&mut self.noted_moves) {
             moves[state] = 0.0;
             noted.remove(state);

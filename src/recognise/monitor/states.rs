@@ -59,6 +59,10 @@ impl StateSet {
         self.0 & Self::only(state).0 != 0
     }
 
+    pub const fn is_within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
+    }
+
     pub const fn insert(&mut self, state: usize) {
         self.0 |= Self::only(state).0;
     }

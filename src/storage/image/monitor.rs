@@ -7,8 +7,8 @@ use super::{
 use crate::{
     Alarm, Error, Feature, Filter, Gaussian, Reason,
     recognise::monitor::{
-        Axis, HOLD, LONG_GAP, LONGEST_WARM_UP, Levels, MOST_SEVERITY, Monitor, PERIOD, Sources, StateSet,
-        Symbols,
+        Axis, HOLD, LONG_GAP, LONGEST_WARM_UP, Levels, MOST_SEVERITY, Monitor, PERIOD, STAYS_IN_EPOCH,
+        Sources, StateSet, Symbols,
     },
 };
 
@@ -17,7 +17,7 @@ const SCALARS: usize = 21;
 
 /// What both kinds have: the progress of the monitor, and its routine.
 impl<const N: usize, S> Monitor<N, S> {
-    const SHARED_WORDS: usize = SCALARS + N * (2 + N);
+    const SHARED_WORDS: usize = SCALARS + N * (4 + N);
     const EVERY_STATE: u32 = u32::MAX >> (32 - N);
 
     fn write_shared(&self, body: &mut Writer<'_>) {
@@ -51,11 +51,12 @@ impl<const N: usize, S> Monitor<N, S> {
             self.sources.age,
         ];
         scalars.iter().for_each(|&scalar| body.word(scalar));
-        for ((&longest, noted), moves) in routine.longest.iter().zip(&routine.noted_moves).zip(&routine.moves)
-        {
-            body.word(longest);
-            body.word(noted.0);
-            moves.iter().for_each(|&count| body.float(count));
+        for state in 0..N {
+            let [stays, lately] = routine.lately[state];
+            [routine.longest[state], routine.noted_moves[state].0, stays, lately]
+                .into_iter()
+                .for_each(|word| body.word(word));
+            routine.moves[state].iter().for_each(|&count| body.float(count));
         }
     }
 
@@ -83,8 +84,9 @@ impl<const N: usize, S> Monitor<N, S> {
             body.up_to(most);
         }
         for _ in 0..N {
-            body.word();
-            body.up_to(Self::EVERY_STATE);
+            for most in [any, Self::EVERY_STATE, STAYS_IN_EPOCH - 1, any] {
+                body.up_to(most);
+            }
             check_numbers(body, N, |_| false);
         }
     }
@@ -108,6 +110,7 @@ impl<const N: usize, S> Monitor<N, S> {
             Sources { recent: StateSet(body.word()), earlier: StateSet(body.word()), age: body.word() };
         for state in 0..N {
             (routine.longest[state], routine.noted_moves[state]) = (body.word(), StateSet(body.word()));
+            routine.lately[state] = [body.word(), body.word()];
             routine.moves[state].iter_mut().for_each(|count| *count = body.float());
         }
     }
@@ -156,7 +159,7 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
         Kind::GaussianMonitor,
         N,
         D,
-        Self::SHARED_WORDS + 2 + N + D * (Axis::CELLS + 3 + N * Self::SIGNED.len()),
+        Self::SHARED_WORDS + 3 + N + D * (Axis::CELLS + 3 + N * Self::SIGNED.len()),
     );
 
     /// The length of an image, in bytes.
@@ -171,6 +174,7 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
         Self::FRAME.save(buffer, |body| {
             self.write_shared(body);
             body.word(mixture.in_use.0);
+            body.word(mixture.dormant.0);
             body.word(levels.in_period);
             levels.belief.iter().for_each(|&belief| body.float(belief));
             for axis in 0..D {
@@ -199,6 +203,7 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
         body.check(|body| {
             Self::check_shared(body, D);
             body.up_to(Self::EVERY_STATE);
+            body.up_to(Self::EVERY_STATE);
             body.up_to(PERIOD - 1);
             check_numbers(body, N, |_| false);
             for _ in 0..D {
@@ -211,7 +216,8 @@ impl<const N: usize, const D: usize> Monitor<N, Levels<N, D>> {
         self.read_shared(&mut body);
         let levels = &mut self.states;
         let mixture = &mut levels.mixture;
-        (mixture.in_use, levels.in_period) = (StateSet(body.word()), body.word());
+        (mixture.in_use, mixture.dormant) = (StateSet(body.word()), StateSet(body.word()));
+        levels.in_period = body.word();
         levels.belief.iter_mut().for_each(|belief| *belief = body.float());
         (levels.filter, mixture.gaussian) = (Filter::new(), Gaussian::BLANK);
         for axis in 0..D {

@@ -2,8 +2,6 @@
 //!
 //! Results go to standard output, and progress and remarks to standard error.
 
-#![allow(dead_code, reason = "the commands that use these types are still to come")]
-
 // The layers, from the bottom up. Each uses only those above it in this list.
 mod text;
 
@@ -27,6 +25,8 @@ mod inspect;
 
 mod terminal;
 
+mod export;
+
 mod commands;
 
 use std::{io, process::ExitCode};
@@ -47,6 +47,8 @@ enum Command {
     Spot(commands::spot::Arguments),
     /// Learn what is normal as a log goes on, and print each alarm, as CSV
     Monitor(Box<commands::monitor::Arguments>),
+    /// Write a model as Rust, as a library for C, or as an image to load
+    Export(commands::export::Arguments),
     /// Explain a model file, or any image from a device
     Inspect(commands::inspect::Arguments),
     /// Make a model file of an image from a device
@@ -63,6 +65,7 @@ impl Command {
             Self::Decode(arguments) => commands::decode::run(arguments),
             Self::Spot(arguments) => commands::spot::run(arguments),
             Self::Monitor(arguments) => commands::monitor::run(*arguments),
+            Self::Export(arguments) => commands::export::run(arguments),
             Self::Inspect(arguments) => commands::inspect::run(arguments),
             Self::Import(arguments) => commands::import::run(arguments),
             Self::Merge(arguments) => commands::merge::run(arguments),

@@ -1,6 +1,7 @@
 //! One file for each command, with its `Arguments` and its `run`.
 
 pub mod decode;
+pub mod export;
 mod files;
 pub mod import;
 pub mod inspect;

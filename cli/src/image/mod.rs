@@ -9,6 +9,7 @@ mod model;
 mod monitor;
 #[cfg(test)]
 pub mod tests;
+mod write;
 
 use std::{fs::File, io::Read, path::Path, slice};
 
@@ -19,10 +20,11 @@ pub use header::{Header, Kind, MAGIC, Shape, VERSION};
 use microhmm::ImageFault;
 pub use model::{Counts, Model, Moments};
 pub use monitor::Monitor;
+pub use write::of_job;
 
 use crate::model::Spotter;
 
-const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+pub const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 /// More than any chip's flash, or any model file.
 const MOST_BYTES: u64 = 1 << 30;
 

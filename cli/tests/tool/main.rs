@@ -2,6 +2,7 @@
 
 mod commands;
 mod devices;
+mod export;
 mod golden;
 mod logs;
 mod recordings;

@@ -30,6 +30,14 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
     lanes!(i in N => sums[i] += a[i] * b[i] * factor);
 }
 
+/// a(i) b(i) × factor
+#[inline(always)]
+pub fn products<const N: usize>(a: &[f32; N], b: &[f32; N], factor: f32) -> [f32; N] {
+    let mut out = *a;
+    lanes!(i in N => out[i] = a[i] * b[i] * factor);
+    out
+}
+
 /// Whether any entry is under `limit`.
 #[inline(always)]
 pub fn any_under<const N: usize>(vector: &[f32; N], limit: f32) -> bool {

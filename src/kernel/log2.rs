@@ -84,24 +84,18 @@ impl Log2 {
     /// 2 to the power of the fraction, which is in [1, 2), to 22 places.
     #[inline(always)]
     pub fn mantissa(self) -> f32 {
-        f32::from_bits(1f32.to_bits() + self.fraction_by(&Self::POLYNOMIAL))
-    }
-
-    /// The minimax polynomial of degree 5 for 2ˣ - 1, in powers of x - ½ and with 29 places, highest power first.
-    /// Its constant term is the one that makes 2⁰ exact.
-    pub const POLYNOMIAL: [i32; 6] = {
-        let mut terms = [1_008_906, 7_349_366, 42_143_820, 182_387_360, 526_271_899, 0];
-        terms[5] = -horner(&terms, i32::MIN);
-        terms
-    };
-
-    /// The fraction bits of the [`mantissa`](Self::mantissa), for a caller that holds the
-    /// [`POLYNOMIAL`](Self::POLYNOMIAL) in registers.
-    #[inline(always)]
-    pub fn fraction_by(self, polynomial: &[i32; 6]) -> u32 {
-        horner(polynomial, self.0 as i32 ^ i32::MIN) as u32 >> (29 - FRACTION_BITS)
+        let fraction = horner(&POLYNOMIAL, self.0 as i32 ^ i32::MIN) as u32;
+        f32::from_bits(1f32.to_bits() + (fraction >> (29 - FRACTION_BITS)))
     }
 }
+
+/// The minimax polynomial of degree 5 for 2ˣ - 1, in powers of x - ½ and with 29 places, highest power first.
+/// Its constant term is the one that makes 2⁰ exact.
+const POLYNOMIAL: [i32; 6] = {
+    let mut terms = [1_008_906, 7_349_366, 42_143_820, 182_387_360, 526_271_899, 0];
+    terms[5] = -horner(&terms, i32::MIN);
+    terms
+};
 
 /// A polynomial at an `x` with 32 places. A Cortex-M4 takes each term in one instruction.
 #[inline(always)]

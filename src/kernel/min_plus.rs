@@ -49,3 +49,13 @@ pub fn relax_narrow_band<const N: usize, const WIDTH: usize>(
         to[state].set(least.wrapping_add(costs[state]));
     }
 }
+
+/// The moves alone, in place. A few scores are left to the compiler, which keeps them in registers between steps.
+#[inline(always)]
+pub fn relax_short_band<const N: usize, const WIDTH: usize>(row: &ScoreCells<N>, band: &[[u32; N]; WIDTH]) {
+    if const { N <= 6 } {
+        relax_narrow_band(row, row, band, const { &[0; N] });
+    } else {
+        super::relax_narrow_band(row, row, band, const { &[0; N] });
+    }
+}

@@ -9,6 +9,7 @@ pub(crate) mod gaussian;
 mod lanes;
 mod log2;
 mod min_plus;
+mod powers;
 mod run;
 mod vector;
 
@@ -38,14 +39,15 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    add, add_outer, add_products, any_under, arrange_costs, backward_step, forward_step, mul, relax, scale,
-    weigh,
+    add, add_outer, add_products, any_under, arrange_costs, backward_step, forward_step, mul, products,
+    relax, scale, sqrt, weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
 pub(crate) use log2::Log2;
-pub(crate) use min_plus::{ScoreCells, relax_band};
+pub(crate) use min_plus::{ScoreCells, relax_band, relax_short_band};
+pub(crate) use powers::{DROPPED_BITS, Powers};
 pub(crate) use run::{LONGEST_RUN, Run, RunBuffer, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{

@@ -53,9 +53,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for
     fn state(&mut self, _: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
         let (emissions, Some(reading)) = (self.model.emissions(), evidence.reading::<E>()) else { return };
         if !E::IS_TABLE {
-            let mut weighted = [0.0; N];
-            gamma.add_to(&mut weighted, self.weight);
-            emissions.count(&reading, &weighted, self.statistics());
+            emissions.count(&reading, &gamma.times(self.weight), self.statistics());
         } else if let Some(counts) = emissions
             .row_index(&reading)
             .and_then(|row| cells_mut(&mut self.counts.recent.1).as_chunks_mut().0.get_mut(row))

@@ -2,19 +2,15 @@
 //!
 //! The weight of a state is the likelihood of the reading there, or zero if a label rules it out.
 
-use core::ops::Range;
+use core::{mem::MaybeUninit, ops::Range};
 
 use super::{Emissions, Evidence, Label, Parts, Reading};
 use crate::{
     Error, Location,
     error::is_within,
-    kernel::{self, ExtendedF32, Log2},
+    kernel::{self, DROPPED_BITS, ExtendedF32, Log2, Powers},
     number::{FRACTION_BITS, exponent_of},
 };
-
-/// A weight that is this many bits under the largest is dropped from [`Weights`]. A mixing model cannot
-/// feel it, and products with it would be subnormal, which is slow on x86.
-const DROPPED_BITS: i32 = 96;
 
 /// Weights as plain numbers, none over one: bⱼ = `values[j]` × 2^`exponent`.
 #[derive(Clone, Copy)]
@@ -107,19 +103,73 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
             let values = if self.label().is_some() { keep_only(self.allowed(), row, scratch)? } else { row };
             return Some(Weights { values, exponent: 0, has_dropped: false });
         }
-        let values = scratch.insert([1.0; N]);
-        let unlabelled = self.reading::<E>().filter(|_| self.label().is_none());
-        if let Some((exponent, has_dropped)) =
-            unlabelled.and_then(|reading| emissions.quick_weights(&reading, values))
-        {
-            return Some(Weights { values, exponent, has_dropped });
-        }
-        let allowed = Some(self.allowed()).filter(|allowed| allowed.end <= N)?;
-        let (exponent, has_dropped) = match self.given(emissions, &mut Scratch::new())? {
-            Given::Plain(likelihoods) => scale_to_one(likelihoods, allowed, values)?,
-            Given::Logarithms(logarithms) => exponentiate(logarithms, allowed, values),
+        let (mut room, mut values) = (MaybeUninit::uninit(), [0.0; N]);
+        let (exponent, has_dropped) = match self.quick_powers(emissions, &mut room) {
+            Some(powers) => match powers.to_weights(&mut values) {
+                Some(scale) => scale,
+                None => {
+                    kernel::rarely();
+                    // A copy, so that the usual values can stay in registers.
+                    let mut copy = [0.0; N];
+                    let scale = self.any_weights_once(emissions, &mut copy)?;
+                    kernel::copy(&mut values, &copy);
+                    scale
+                }
+            },
+            None => self.any_weights(emissions, &mut values)?,
         };
-        Some(Weights { values, exponent, has_dropped })
+        Some(Weights { values: scratch.insert(values), exponent, has_dropped })
+    }
+
+    /// Writes the weights of any observation. Returns their exponent, and whether any was dropped.
+    #[inline(always)]
+    fn any_weights<E: Emissions<N, Reading = R>>(
+        self,
+        emissions: &E,
+        out: &mut [f32; N],
+    ) -> Option<(i32, bool)> {
+        let allowed = Some(self.allowed()).filter(|allowed| allowed.end <= N)?;
+        match self.given(emissions, &mut Scratch::new())? {
+            Given::Plain(likelihoods) => scale_to_one(likelihoods, allowed, out),
+            Given::Logarithms(logarithms) => Some(exponentiate(logarithms, allowed, out)),
+        }
+    }
+
+    #[inline(never)]
+    fn any_weights_once<E: Emissions<N, Reading = R>>(
+        self,
+        emissions: &E,
+        out: &mut [f32; N],
+    ) -> Option<(i32, bool)> {
+        self.any_weights(emissions, out)
+    }
+
+    /// The weights as [`Powers`]. `None` if there is a label, or one of them is out of range.
+    #[inline(always)]
+    pub fn powers<'b, E: Emissions<N, Reading = R>>(
+        self,
+        emissions: &E,
+        [quick, slow]: &'b mut [MaybeUninit<Powers<N>>; 2],
+    ) -> Option<&'b Powers<N>> {
+        let powers = match self.quick_powers(emissions, quick) {
+            Some(powers) => powers,
+            None if self.label().is_some() => return None,
+            None => match self.given(emissions, &mut Scratch::new())? {
+                Given::Logarithms(logarithms) => Powers::of(logarithms, slow),
+                Given::Plain(_) => return None,
+            },
+        };
+        powers.are_in_range().then_some(powers)
+    }
+
+    #[inline(always)]
+    fn quick_powers<'b, E: Emissions<N, Reading = R>>(
+        self,
+        emissions: &E,
+        out: &'b mut MaybeUninit<Powers<N>>,
+    ) -> Option<&'b Powers<N>> {
+        let Self::Parts(Parts { reading: Some(reading), label: None }) = self else { return None };
+        emissions.quick_powers(&reading, out)
     }
 
     /// The reading's row of a table, or ones if it is missing.

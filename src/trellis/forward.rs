@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::{
     Accuracy, Row, RowRef, Segment, StoredRows,
-    row::{Kind, LOWEST_LEVEL, Tag},
+    row::{Kind, LOWEST_LEVEL, Tag, lowered_level},
     scaling::{
         banded::{self, NarrowBand},
         folded, shared,
@@ -41,6 +41,16 @@ impl<const N: usize> Alpha<N> {
     /// Takes note that every level of the row has been lowered by this many.
     pub(super) fn raise_by_levels(&mut self, levels: i32) {
         self.exponent = self.exponent.wrapping_add(i64::from(levels) * i64::from(ExtendedF32::LEVEL_BITS));
+    }
+
+    /// Makes the highest level of a normalised row zero, and the level of each zero the lowest.
+    #[inline(never)]
+    pub(super) fn lower_levels(&mut self) {
+        let top = self.row.levels.iter().fold(i32::MIN, |top, &level| top.max(level));
+        for (level, value) in self.row.levels.iter_mut().zip(&self.row.values) {
+            *level = if value.to_bits() == 0 { LOWEST_LEVEL } else { lowered_level(*level, top) };
+        }
+        self.raise_by_levels(top);
     }
 
     /// Takes note that every number of the row has been divided by 2^`bits`.
@@ -99,8 +109,8 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
             shared::forward::<KEEPS, _, E, N>(model, matrix, &mut rest, alpha, kept);
         } else if FOLDS && !alpha.row.is_empty() && folded::can_fold(model) {
             folded::forward::<KEEPS, T, E, N>(model, &mut rest, alpha, kept);
-        } else if const { E::IN_LOGARITHMS } && banded::can_step_from(model, &alpha.row) {
-            banded::forward::<KEEPS, E, N>(model, &mut rest, alpha, kept);
+        } else if const { E::IN_LOGARITHMS } {
+            banded::forward::<KEEPS, E, N>(transitions, emissions, &mut rest, alpha, kept);
         }
         let [observation, later @ ..] = rest else { return Ok(()) };
         extended_step(transitions, emissions, Forwards, alpha, observation, Accuracy::SameModel)
@@ -125,6 +135,11 @@ pub fn step<D: Direction<N>, E: Emissions<N>, const N: usize>(
 ) -> Option<()> {
     shared::step::<D, _, E, N>(transitions, emissions, alpha, observation, accuracy).or_else(|| {
         kernel::rarely();
+        if const { E::IN_LOGARITHMS && !D::IS_REVERSED }
+            && banded::step(transitions, emissions, alpha, observation).is_some()
+        {
+            return Some(());
+        }
         extended_step(transitions, emissions, direction, alpha, observation, accuracy)
     })
 }
@@ -184,9 +199,8 @@ fn recur<T: Transitions<N>, D: Direction<N>, L: Likelihood, const N: usize>(
     if top == ExtendedF32::ZERO.level {
         return None;
     }
-    // The highest level becomes zero.
     for ((value, level), next) in alpha.row.values.iter_mut().zip(&mut alpha.row.levels).zip(&next) {
-        (*value, *level) = (next.value, next.level.saturating_sub(top).max(LOWEST_LEVEL));
+        (*value, *level) = (next.value, lowered_level(next.level, top));
     }
     alpha.row.tag = Tag::of(Kind::EXTENDED);
     alpha.raise_by_levels(top);

@@ -4,7 +4,7 @@ use core::mem::swap;
 
 use super::{
     Alpha,
-    row::{Kind, LOWEST_LEVEL, Tag},
+    row::{Kind, LOWEST_LEVEL, Tag, lowered_level},
 };
 use crate::{Transitions, kernel::ExtendedF32};
 
@@ -64,7 +64,7 @@ fn times<const N: usize>(row: &[ExtendedF32; N], matrix: &Power<N>) -> [Extended
 fn lower(numbers: &mut [ExtendedF32]) -> Option<i64> {
     let top = numbers.iter().filter(|number| !number.is_zero()).map(|number| number.level).max()?;
     for number in numbers.iter_mut().filter(|number| !number.is_zero()) {
-        number.level = number.level.saturating_sub(top).max(LOWEST_LEVEL);
+        number.level = lowered_level(number.level, top);
     }
     Some(top.into())
 }

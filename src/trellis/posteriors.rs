@@ -36,10 +36,13 @@ impl<const N: usize> Gamma<'_, N> {
         self.add_to(sums, weight);
     }
 
+    #[inline(always)]
+    pub fn times(self, weight: f32) -> [f32; N] {
+        kernel::products(self.alpha, self.beta, unanchored(weight))
+    }
+
     pub fn values(self) -> [f32; N] {
-        let mut gamma = [0.0; N];
-        self.add_to(&mut gamma, 1.0);
-        kernel::capped(gamma)
+        kernel::capped(self.times(1.0))
     }
 }
 

@@ -7,6 +7,12 @@ use crate::kernel::{self, ExtendedF32};
 /// Levels stop this far below the highest, 3e10 bits, so that no stream is long enough to wrap them.
 pub const LOWEST_LEVEL: i32 = -0x3c00_0000;
 
+/// What a `level` becomes when the level `top` is made zero.
+#[inline(always)]
+pub fn lowered_level(level: i32, top: i32) -> i32 {
+    level.saturating_sub(top).max(LOWEST_LEVEL)
+}
+
 /// The number of each state is its value × 2^(32 × its level), times a power of two that the caller keeps.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]

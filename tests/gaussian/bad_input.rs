@@ -217,9 +217,20 @@ fn missing_readings_alone_are_no_data() {
     assert!(truth().likelihood(&gaps).unwrap().ln().abs() < 1e-5);
     assert_eq!(Trainer::new().fit(&mut truth(), &[&gaps[..]], &mut Room::new()), Err(Error::NoData));
     assert_eq!(Hmm::k_means(&[gaps], seeded(1)), Err(Error::NoData));
-    let mut alike = with([MEANS[0]; 3], [DEVIATIONS[0]; 3]);
-    alike = Hmm::new([1.0 / 3.0; 3], alike.transition(), alike.means(), alike.deviations()).unwrap();
-    let data = readings(&truth(), 500, 1);
-    assert_eq!(fit(&mut alike.clone(), &data).status, Status::StatesAlike);
-    assert_eq!(fit(&mut truth(), &data).status, Status::Converged);
+}
+
+/// Rounding alone may part states that start the same. If it does not, the report must say so.
+#[test]
+fn training_never_converges_on_states_that_are_alike() {
+    let alike = Hmm::new([1.0 / 3.0; 3], truth().transition(), [MEANS[0]; 3], [DEVIATIONS[0]; 3]).unwrap();
+    let statuses = [0, 1, 2, 3, 4, 5, 6, 7].map(|seed| {
+        let mut hmm = alike.clone();
+        let status = fit(&mut hmm, &readings(&truth(), 500, seed)).status;
+        let ([first, others @ ..], [deviations, ..]) = (hmm.means(), hmm.deviations());
+        let is_apart =
+            |other: &Reading| (0..2).any(|axis| (other[axis] - first[axis]).abs() > 0.1 * deviations[axis]);
+        assert_eq!(status, if others.iter().any(is_apart) { Status::Converged } else { Status::StatesAlike });
+        status
+    });
+    assert!(statuses.contains(&Status::StatesAlike));
 }

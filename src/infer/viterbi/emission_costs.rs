@@ -1,5 +1,7 @@
 //! A model's emissions as costs.
 
+use core::mem::MaybeUninit;
+
 use super::cost::CAP;
 use crate::{
     Emissions, Error, Likelihoods, Location, Reading,
@@ -24,7 +26,11 @@ pub trait EmissionCosts<const N: usize> {
 
     /// As [`Emissions::quick_depths`], for an observation with no label.
     #[inline(always)]
-    fn depths(&self, _: Evidence<'_, Self::Reading, N>, _out: &mut [u32; N]) -> Option<i32> {
+    fn depths<'a>(
+        &self,
+        _: Evidence<'_, Self::Reading, N>,
+        _out: &'a mut MaybeUninit<[u32; N]>,
+    ) -> Option<(&'a [u32; N], i32)> {
         None
     }
 
@@ -107,7 +113,11 @@ impl<E: Emissions<N>, const N: usize> EmissionCosts<N> for ComputedCosts<E> {
     }
 
     #[inline(always)]
-    fn depths(&self, evidence: Evidence<'_, E::Reading, N>, out: &mut [u32; N]) -> Option<i32> {
+    fn depths<'a>(
+        &self,
+        evidence: Evidence<'_, E::Reading, N>,
+        out: &'a mut MaybeUninit<[u32; N]>,
+    ) -> Option<(&'a [u32; N], i32)> {
         let Evidence::Parts(Parts { reading: Some(reading), label: None }) = evidence else { return None };
         self.0.as_ref()?.quick_depths(&reading, out)
     }

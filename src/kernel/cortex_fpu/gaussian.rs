@@ -1,15 +1,20 @@
-//! Gaussian densities and moments, in assembly.
+//! Gaussian densities and moments, in assembly. `kernel/gaussian/portable.rs` documents them.
 
 #![allow(unsafe_code)]
 
+use core::mem::MaybeUninit;
+
 use super::assembler::float_asm;
 use crate::kernel::{
-    Log2,
-    gaussian::{Axis, DEPTH_PLACES, DROPPED_BITS, Moments, Peaks, WILD},
+    Powers,
+    gaussian::{Axis, DEPTH_PLACES, Moments, Peaks, float::POLYNOMIAL},
+    powers::ROUNDER,
 };
 
 /// The most states whose sums, means and factors fit the registers together.
 const MOST_AT_ONCE: usize = 10;
+/// The loop over the axes is unrolled for up to this many means.
+const MOST_UNROLLED: usize = 16;
 
 /// A block that works out how many bits each state's density is under the top of the peaks, for a group of states
 /// at a time. It leaves those depths in the `.Lcount` registers from s0, for the lines of `each_group`.
@@ -24,21 +29,28 @@ macro_rules! with_depths {
     };
     (
         [$($registers:tt)*] $last_register:literal, $reading:ident, $axes:ident, $peaks:ident;
-        each_group: $($group:literal),*; last: $($last:literal),*; $($operands:tt)*
+        each_group: $($group:literal),*; $($operands:tt)*
     ) => {
         float_asm!(
             $($registers)*
-            bytes = 100 * N + 64 * N.div_ceil(MOST_AT_ONCE) + 64;
-            ".macro convert name, to, from", "\\name s\\to, s\\from", ".endm",
-            ".macro to_fixed name, register, places", "\\name s\\register, s\\register, #\\places", ".endm",
-            ".macro to_core to, from", "vmov \\to, s\\from", ".endm",
+            bytes = (64 + 24 * if N * D <= MOST_UNROLLED { D } else { 1 }) * N + 96 * N.div_ceil(MOST_AT_ONCE);
+            ".macro to_fixed register, places", "vcvt.u32.f32 s\\register, s\\register, #\\places", ".endm",
+            // The same operation on `count` registers in a row, with one second operand for all.
+            ".macro with name, count, to, a, b",
+                ".set .Llane, 0",
+                ".rept \\count",
+                    "compute \\name, %(\\to + .Llane), %(\\a + .Llane), \\b",
+                    ".set .Llane, .Llane + 1",
+                ".endr",
+            ".endm",
             ".set .Lfirst, 0",
             ".rept ({n} + {group} - 1) / {group}",
                 ".set .Lcount, {n} - .Lfirst",
                 ".if .Lcount > {group}", ".set .Lcount, {group}", ".endif",
                 "stream vldmia, {depths}, 0, %(.Lcount - 1)",
-                ".if {d} > 1", "movw {spare}, #{d}", ".endif",
+                ".if {unrolled} < {d}", "movw {spare}, #{d}", ".endif",
                 "2:",
+                ".rept {unrolled}",
                 // The means follow the sums, and the factors follow those.
                 "vldmia {reading}!, {{s{x}}}",
                 ".if .Lcount == {n}",
@@ -49,12 +61,12 @@ macro_rules! with_depths {
                     "transfer vldmia, {axes}, %(2 * .Lcount), %(3 * .Lcount - 1)",
                     "add {axes}, {axes}, #(4 * {n})",
                 ".endif",
-                ".set .Li, .Lcount",
-                ".rept .Lcount", "compute vsub, %(.Li), {x}, %(.Li)", ".set .Li, .Li + 1", ".endr",
+                "with vsub, %(.Lcount), %(.Lcount), %(.Lcount), {x}",
                 "lanes vmul, %(.Lcount), %(.Lcount), %(.Lcount), %(2 * .Lcount)",
                 "lanes vmul, %(.Lcount), %(.Lcount), %(.Lcount), %(.Lcount)",
                 "lanes vadd, %(.Lcount), 0, 0, %(.Lcount)",
-                ".if {d} > 1", "subs {spare}, {spare}, #1", "bne 2b", ".endif",
+                ".endr",
+                ".if {unrolled} < {d}", "subs {spare}, {spare}, #1", "bne 2b", ".endif",
                 $($group,)*
                 ".set .Lfirst, .Lfirst + .Lcount",
                 ".if .Lfirst < {n}",
@@ -64,8 +76,8 @@ macro_rules! with_depths {
                     "sub {axes}, {axes}, {spare}",
                 ".endif",
             ".endr",
-            $($last,)*
-            ".purgem convert", ".purgem to_fixed", ".purgem to_core";
+            ".purgem to_fixed", ".purgem with";
+            unrolled = const if N * D <= MOST_UNROLLED { D } else { 1 },
             n = const N,
             d = const D,
             x = const $last_register,
@@ -78,144 +90,94 @@ macro_rules! with_depths {
     };
 }
 
-/// The densities, if the reading has every axis and is not wild.
 #[inline(always)]
-pub fn quick_densities<const N: usize, const D: usize>(
+pub fn depths<'a, const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
     peaks: &Peaks<N>,
-    out: &mut [Log2; N],
-) -> bool {
-    let total: u32;
-    // SAFETY: the block reads D words of `reading`, 2 N D of `axes` and N of `peaks`, writes 2 N to `out`,
-    // and declares every register that it changes. A model has at least one axis.
-    unsafe {
-        with_depths!(
-            reading, axes, peaks;
-            each_group:
-                // The whole parts replace the means, and the fractions the factors.
-                ".if {x} == 31", ".set .Ltotal, 30", ".else", ".set .Ltotal, {x}", ".endif",
-                ".set .Li, 0",
-                ".rept .Lcount",
-                    ".if .Lfirst + .Li == 0",
-                        "convert vmov.f32, %(.Ltotal), 0",
-                    ".else",
-                        "compute vadd, %(.Ltotal), %(.Ltotal), %(.Li)",
-                    ".endif",
-                    "convert vcvt.u32.f32, %(.Lcount + .Li), %(.Li)",
-                    ".set .Li, .Li + 1",
-                ".endr",
-                ".set .Li, .Lcount",
-                ".rept .Lcount", "convert vcvt.f32.u32, %(.Lcount + .Li), %(.Li)", ".set .Li, .Li + 1", ".endr",
-                "lanes vsub, %(.Lcount), %(2 * .Lcount), 0, %(2 * .Lcount)",
-                ".set .Li, .Lcount",
-                ".rept .Lcount", "to_fixed vcvt.u32.f32, %(.Lcount + .Li), 32", ".set .Li, .Li + 1", ".endr",
-                ".set .Li, .Lcount",
-                ".rept .Lcount",
-                    "to_core {spare}, %(.Lcount + .Li)", "rsbs {spare}, {spare}, #0", "str {spare}, [{out}], #4",
-                    "to_core {spare}, %(.Li)", "sbc {spare}, {top}, {spare}", "str {spare}, [{out}], #4",
-                    ".set .Li, .Li + 1",
-                ".endr";
-            last: "to_core {spare}, %(.Ltotal)";
-            top = in(reg) peaks.top,
-            out = inout(reg) out.as_mut_ptr() => _,
-            spare = out(reg) total,
-        );
-    }
-    // As bits, a NaN of either sign is larger too.
-    total < WILD.to_bits()
-}
-
-/// Writes the depths as [`quick_depths`] does. Returns `u32::MAX` if an axis is missing, and otherwise the least
-/// depth if it `FINDS_LEAST`.
-#[inline(always)]
-fn fixed_depths<const FINDS_LEAST: bool, const N: usize, const D: usize>(
-    reading: &[f32; D],
-    axes: &[Axis<N>; D],
-    peaks: &Peaks<N>,
-    out: &mut [u32; N],
-) -> u32 {
-    let least: u32;
-    // SAFETY: the block reads D words of `reading`, 2 N D of `axes` and N of `peaks`, writes N to `out`, and
+    out: &'a mut MaybeUninit<[f32; N]>,
+) -> &'a [f32; N] {
+    // SAFETY: the block reads D words of `reading`, 2 N D of `axes` and N of `peaks`, writes all N of `out`, and
     // declares every register that it changes. A model has at least one axis.
     unsafe {
         with_depths!(
             reading, axes, peaks;
-            each_group:
-                // A missing axis makes every depth NaN, which would become zero.
-                "vcmp.f32 s0, s0",
-                ".set .Li, 0",
-                ".rept .Lcount", "to_fixed vcvt.u32.f32, %(.Li), 23", ".set .Li, .Li + 1", ".endr",
-                "stream vstmia, {out}, 0, %(.Lcount - 1)",
-                ".set .Li, 0",
-                ".rept .Lcount * {finds_least}",
-                    ".if .Lfirst + .Li == 0",
-                        "vmov {least}, s0",
-                    ".else",
-                        "to_core {spare}, %(.Li)",
-                        "cmp {spare}, {least}", "it lo", "movlo {least}, {spare}",
-                    ".endif",
-                    ".set .Li, .Li + 1",
-                ".endr";
-            last: "vmrs APSR_nzcv, fpscr", "it vs", "mvnvs {least}, #0";
+            each_group: "stream vstmia, {out}, 0, %(.Lcount - 1)";
             out = inout(reg) out.as_mut_ptr() => _,
-            finds_least = const FINDS_LEAST as u8,
-            least = inout(reg) 0u32 => least,
             spare = out(reg) _,
         );
+        out.assume_init_ref()
     }
-    least
 }
 
-/// Writes how far each density is under the top of the `peaks`, and returns that top. `None` if an axis is missing.
 #[inline(always)]
-pub fn quick_depths<const N: usize, const D: usize>(
+pub fn quick_depths<'a, const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
     peaks: &Peaks<N>,
-    out: &mut [u32; N],
-) -> Option<i32> {
-    (fixed_depths::<false, N, D>(reading, axes, peaks, out) == 0).then_some(peaks.top)
+    out: &'a mut MaybeUninit<[u32; N]>,
+) -> Option<(&'a [u32; N], i32)> {
+    // SAFETY: as in `depths`.
+    let depths = unsafe {
+        with_depths!(
+            reading, axes, peaks;
+            each_group:
+                ".set .Li, 0",
+                ".rept .Lcount", "to_fixed %(.Li), {places}", ".set .Li, .Li + 1", ".endr",
+                "stream vstmia, {out}, 0, %(.Lcount - 1)";
+            places = const DEPTH_PLACES,
+            out = inout(reg) out.as_mut_ptr() => _,
+            spare = out(reg) _,
+        );
+        out.assume_init_ref()
+    };
+    // Only a NaN becomes zero, since every peak has a depth.
+    (depths[0] != 0).then_some((depths, peaks.top))
 }
 
-/// The densities as plain numbers, none over one, if the reading has every axis and is not far from every state.
-/// Returns their exponent, and whether any is zero for being [`DROPPED_BITS`] under it.
 #[inline(always)]
-pub fn quick_weights<const N: usize, const D: usize>(
+pub fn quick_powers<'a, const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
     peaks: &Peaks<N>,
-    out: &mut [f32; N],
-) -> Option<(i32, bool)> {
-    const PLACES: u32 = DEPTH_PLACES;
-    let least = fixed_depths::<true, N, D>(
-        reading,
-        axes,
-        peaks,
-        bytemuck::must_cast_slice_mut(out).first_chunk_mut()?,
-    );
-    let base = least >> PLACES;
-    if base >= (u32::MAX >> PLACES) - DROPPED_BITS as u32 {
-        return None;
+    out: &'a mut MaybeUninit<Powers<N>>,
+) -> Option<&'a Powers<N>> {
+    static CONSTANTS: [f32; 6] = {
+        let [a, b, c, d, e] = POLYNOMIAL;
+        [ROUNDER, a, b, c, d, e]
+    };
+    let powers = out.as_mut_ptr();
+    // SAFETY: as in `depths`. The block also reads the six constants, and with `top` all of `out` is written.
+    unsafe {
+        with_depths!(
+            reading, axes, peaks;
+            each_group:
+                // The sums with the rounder follow the depths, and the constants follow those.
+                ".set .Lrounder, 2 * .Lcount",
+                "transfer vldmia, {constants}, %(.Lrounder), %(.Lrounder + 5)",
+                "with vadd, %(.Lcount), %(.Lcount), 0, %(.Lrounder)",
+                "transfer vstmia, {out}, %(.Lcount), %(2 * .Lcount - 1)",
+                "addw {out}, {out}, #(4 * {n})",
+                // The fractions replace the depths, and the polynomial is summed beside them.
+                "with vsub, %(.Lcount), %(.Lcount), %(.Lcount), %(.Lrounder)",
+                "lanes vsub, %(.Lcount), 0, 0, %(.Lcount)",
+                "with vmul, %(.Lcount), %(.Lcount), 0, %(.Lrounder + 1)",
+                ".irp term, 2, 3, 4",
+                    "with vadd, %(.Lcount), %(.Lcount), %(.Lcount), %(.Lrounder + \\term)",
+                    "lanes vmul, %(.Lcount), %(.Lcount), %(.Lcount), 0",
+                ".endr",
+                "with vadd, %(.Lcount), %(.Lcount), %(.Lcount), %(.Lrounder + 5)",
+                "transfer vstmia, {out}, %(.Lcount), %(2 * .Lcount - 1)",
+                ".if .Lfirst + .Lcount < {n}", "subw {out}, {out}, #(4 * ({n} - .Lcount))", ".endif";
+            constants = in(reg) CONSTANTS.as_ptr(),
+            out = inout(reg) powers => _,
+            spare = out(reg) _,
+        );
+        (&raw mut (*powers).top).write(peaks.top);
+        Some(out.assume_init_ref())
     }
-    // The polynomial's coefficients are loaded once, where the compiler would make them anew for each state.
-    let (coefficients, mut has_dropped) = (*core::hint::black_box(&Log2::POLYNOMIAL), false);
-    // With the bits of 1.0 added, the whole part of a logarithm is the exponent's field.
-    let one = (base << PLACES).wrapping_add(1f32.to_bits());
-    for out in out {
-        let log = one.wrapping_sub(out.to_bits());
-        *out = f32::from_bits(if out.to_bits() < (base + DROPPED_BITS as u32) << PLACES {
-            let fraction = Log2((log << (Log2::PLACES - PLACES)).into()).fraction_by(&coefficients);
-            (log >> PLACES << PLACES) | (fraction % (1 << PLACES))
-        } else {
-            has_dropped = true;
-            0
-        });
-    }
-    Some((peaks.top - base as i32, has_dropped))
 }
 
-/// Adds to the moments of one state, up to the first axis that is missing or beyond `limit`. Returns how many it added.
 #[inline(always)]
 pub fn add_tame<const N: usize, const D: usize>(
     reading: &[f32; D],

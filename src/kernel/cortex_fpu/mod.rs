@@ -9,11 +9,13 @@ mod dense;
 pub mod gaussian;
 mod large;
 pub mod min_plus;
+mod sqrt;
 
 pub use costs::{arrange_costs, relax};
 pub use dense::{add_outer, lone_step};
+pub use sqrt::sqrt;
 
-pub use super::float::{Mixing, add, any_under, mul, scale, weigh};
+pub use super::float::{Mixing, add, any_under, mul, products, scale, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.

@@ -7,7 +7,7 @@ mod moments;
 
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
-        mod float;
+        pub(super) mod float;
         use float as chip;
     } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
         mod soft;
@@ -22,7 +22,7 @@ cfg_if::cfg_if! {
     }
 }
 
-pub use chip::{Peaks, quick_depths, quick_weights};
+pub use chip::{Peaks, quick_depths, quick_powers};
 use chip::{Value, add_tame, quick_densities, signed_add, signed_mul};
 pub use moments::{Moments, add_moments};
 
@@ -38,24 +38,35 @@ pub const WILD: f32 = power_of_two(28);
 /// The binary places of [`quick_depths`], which are those of an f32's fraction. From 512 bits on, depths look alike.
 pub const DEPTH_PLACES: u32 = FRACTION_BITS;
 
-/// [`quick_weights`] makes a weight zero from this many bits under one.
-#[allow(dead_code, reason = "chips without an FPU have no quick weights")]
-pub const DROPPED_BITS: i32 = 96;
-
 /// Whether an axis of a reading is NaN, without the call that a chip with no FPU would make for it.
 #[inline(always)]
 pub const fn is_missing(value: f32) -> bool {
     value.to_bits() << 1 > f32::INFINITY.to_bits() << 1
 }
 
-/// log₂ of the density at the mean of an axis with this factor, in the units of a [`Log2`].
-#[inline(never)]
-pub const fn log2_peak(factor: f32) -> i64 {
-    /// log₂ √(π log₂ e)
-    const AREA: i64 = (1.090_131_251_208_608 * (1u64 << Log2::PLACES) as f64) as i64;
-    let (mantissa, exponent) = split(factor.abs());
-    let fraction = (log2_of_mantissa(mantissa) as i64) << (Log2::PLACES - LOG_PLACES);
-    ((exponent as i64) << Log2::PLACES) + fraction - AREA
+/// The density of a state at its mean, as a product over its axes. That takes one logarithm for them all.
+#[derive(Clone, Copy)]
+pub struct Peak {
+    mantissa: f32,
+    rest: Log2,
+}
+
+impl Peak {
+    pub const NO_AXES: Self = Self { mantissa: 1.0, rest: Log2::OF_ONE };
+
+    #[inline(always)]
+    pub const fn with_axis(self, factor: f32) -> Self {
+        /// log₂ √(π log₂ e)
+        const AREA: i64 = (1.090_131_251_208_608 * (1u64 << Log2::PLACES) as f64) as i64;
+        let (own, exponent) = split(factor.abs());
+        let (mantissa, carry) = split(self.mantissa * own);
+        Self { mantissa, rest: Log2(self.rest.0 + (((exponent + carry) as i64) << Log2::PLACES) - AREA) }
+    }
+
+    #[inline(never)]
+    pub const fn log2(self) -> Log2 {
+        Log2(self.rest.0 + ((log2_of_mantissa(self.mantissa) as i64) << (Log2::PLACES - LOG_PLACES)))
+    }
 }
 
 /// Writes the density of `reading` in each state, whose `peaks` are over all axes. `None` if an axis is infinite.
@@ -87,7 +98,8 @@ fn any_densities<const N: usize, const D: usize>(
     for (&value, [means, factors]) in reading.iter().zip(axes) {
         if exponent_of(value.abs()) > f32::MAX_EXP - 1 {
             is_missing(value).then_some(())?;
-            out.iter_mut().zip(factors).for_each(|(out, &factor)| out.0 -= log2_peak(factor));
+            let peaks = factors.iter().map(|&factor| Peak::NO_AXES.with_axis(factor).log2());
+            out.iter_mut().zip(peaks).for_each(|(out, peak)| out.0 -= peak.0);
             continue;
         }
         let unpacked = Value::of(value);

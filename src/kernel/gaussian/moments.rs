@@ -2,7 +2,7 @@
 
 use super::{Axis, add_tame, is_missing, signed_add, signed_mul};
 use crate::{
-    kernel::{add, largest},
+    kernel::{add, largest, rarely},
     number::{FRACTION_BITS, power_of_two},
 };
 
@@ -20,7 +20,7 @@ const MOST_Z_IF_HEAVY: f32 = power_of_two(12);
 
 /// Adds the axes of `reading` that are not missing, with z held within ±`limit`. Most readings matter to
 /// only one or two states, so the others are passed over.
-#[inline(never)]
+#[inline]
 pub fn add_moments<const N: usize, const D: usize>(
     reading: &[f32; D],
     axes: &[Axis<N>; D],
@@ -28,26 +28,22 @@ pub fn add_moments<const N: usize, const D: usize>(
     limit: f32,
     moments: &mut [[Moments; D]; N],
 ) {
+    let largest = largest(gamma).to_bits();
+    let (negligible, is_heavy) =
+        (largest.saturating_sub(BELOW_LARGEST << FRACTION_BITS), largest > HEAVY.to_bits());
+    let limit = if is_heavy { MOST_Z_IF_HEAVY } else { limit };
     for (state, (&weight, moments)) in gamma.iter().zip(moments).enumerate() {
-        let count = moments[0][0].to_bits();
-        if weight.to_bits() + (BELOW_COUNT << FRACTION_BITS) <= count || weight.to_bits() == 0 {
+        if weight.to_bits() <= negligible {
             continue;
         }
-        // Beside a count of one or more, the first test is the stricter.
-        if count < 1f32.to_bits() && is_no_evidence(weight, gamma) {
-            continue;
-        }
-        let limit = if weight.to_bits() > HEAVY.to_bits() { MOST_Z_IF_HEAVY } else { limit };
-        let done = add_tame(reading, axes, state, weight, limit, moments);
-        if done < D {
-            add_any(reading.get(done..).unwrap_or_default(), axes, state, weight, limit, moments);
+        if weight.to_bits() + (BELOW_COUNT << FRACTION_BITS) > moments[0][0].to_bits() {
+            let done = add_tame(reading, axes, state, weight, limit, moments);
+            if done < D {
+                rarely();
+                add_any(reading.get(done..).unwrap_or_default(), axes, state, weight, limit, moments);
+            }
         }
     }
-}
-
-#[inline(never)]
-fn is_no_evidence<const N: usize>(weight: f32, gamma: &[f32; N]) -> bool {
-    weight.to_bits() + (BELOW_LARGEST << FRACTION_BITS) < largest(gamma).to_bits()
 }
 
 /// Adds the last axes of a reading, the `rest`, to the moments of one state.

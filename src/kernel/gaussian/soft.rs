@@ -1,9 +1,11 @@
 //! Densities on a chip without an FPU: z is worked out in fixed point, from the bits.
 
-use super::{Axis, Moments};
+use core::{array::from_fn, mem::MaybeUninit};
+
+use super::{Axis, DEPTH_PLACES, Moments};
 pub use crate::kernel::soft::signed::{signed_add, signed_mul};
 use crate::{
-    kernel::{IS_THUMB_1, Log2, rarely},
+    kernel::{IS_THUMB_1, Log2, Powers, rarely},
     number::FRACTION_BITS,
 };
 
@@ -51,6 +53,12 @@ impl Value {
     /// z² in the units of a [`Log2`], or `None` for some z of 512 or more.
     #[inline(always)]
     pub fn square(self, mean: f32, factor: f32) -> Option<i64> {
+        self.z(mean, factor).map(squared)
+    }
+
+    /// |z| with [`PLACES`] binary places, or `None` likewise.
+    #[inline(always)]
+    fn z(self, mean: f32, factor: f32) -> Option<u32> {
         let mean = Self::of(mean);
         let lowered = |significand: u32, by: i32| significand.checked_shr(by as u32).unwrap_or(0);
         let (own, other, exponent) = if self.exponent >= mean.exponent {
@@ -67,7 +75,7 @@ impl Value {
         } else {
             distance.checked_shl(left as u32).filter(|scaled| scaled >> left == distance)?
         };
-        Some(squared(high_product(scaled, factor.to_bits() << 8 | 1 << 31)))
+        Some(high_product(scaled, factor.to_bits() << 8 | 1 << 31))
     }
 }
 
@@ -112,14 +120,14 @@ pub fn quick_densities<const N: usize, const D: usize>(
     false
 }
 
-/// The same holds for weights.
+/// The same holds for powers.
 #[inline(always)]
-pub fn quick_weights<const N: usize, const D: usize>(
+pub fn quick_powers<'a, const N: usize, const D: usize>(
     _: &[f32; D],
     _: &[Axis<N>; D],
     _: &Peaks<N>,
-    _: &mut [f32; N],
-) -> Option<(i32, bool)> {
+    _: &'a mut MaybeUninit<Powers<N>>,
+) -> Option<&'a Powers<N>> {
     None
 }
 
@@ -136,15 +144,35 @@ pub fn add_tame<const N: usize, const D: usize>(
     0
 }
 
-/// Nor has it a quicker way to depths.
+/// How many bits each density is under a power of two, and that power. A depth that does not fit is `u32::MAX`.
+/// `None` unless every axis is finite.
+#[inline(never)]
+pub fn quick_depths<'a, const N: usize, const D: usize>(
+    reading: &[f32; D],
+    axes: &[Axis<N>; D],
+    Peaks(peaks): &Peaks<N>,
+    out: &'a mut MaybeUninit<[u32; N]>,
+) -> Option<(&'a [u32; N], i32)> {
+    let top = peaks.iter().fold(i32::MIN, |top, peak| top.max(peak.whole())) + 1;
+    let depth_of = |peak: Log2| ((i64::from(top) << Log2::PLACES) - peak.0) >> (Log2::PLACES - DEPTH_PLACES);
+    let depths = out.write(from_fn(|state| u32::try_from(depth_of(peaks[state % N])).unwrap_or(u32::MAX)));
+    for (&value, [means, factors]) in reading.iter().zip(axes) {
+        let value = Some(Value::of(value)).filter(|value| value.exponent <= 2 * BIAS)?;
+        for (state, depth) in depths.iter_mut().enumerate() {
+            let square = value.z(means[state % N], factors[state % N]).and_then(short_square);
+            *depth = square.map_or(u32::MAX, |square| depth.saturating_add(square));
+        }
+    }
+    Some((depths, top))
+}
+
+/// z² with [`DEPTH_PLACES`], if that fits a word.
 #[inline(always)]
-pub fn quick_depths<const N: usize, const D: usize>(
-    _: &[f32; D],
-    _: &[Axis<N>; D],
-    _: &Peaks<N>,
-    _: &mut [u32; N],
-) -> Option<i32> {
-    None
+fn short_square(z: u32) -> Option<u32> {
+    /// The square of the high part has one place less than a depth. That of the low part is under the last place.
+    const LOW_BITS: u32 = PLACES as u32 - (DEPTH_PLACES - 1) / 2;
+    let (high, low) = (z >> LOW_BITS, z % (1 << LOW_BITS));
+    (high < const { (1u32 << 31).isqrt() }).then(|| 2 * high * high + ((high * low) >> (LOW_BITS - 2)))
 }
 
 #[cfg(test)]
@@ -162,6 +190,9 @@ mod tests {
                         assert!(z >= 512.0, "{value} {mean} {factor}");
                         continue;
                     };
+                    let short = Value::of(value).z(mean, factor).and_then(short_square);
+                    let long = square >> (Log2::PLACES - DEPTH_PLACES);
+                    assert!(short.map_or(z * z > 511.9, |short| (i64::from(short) - long).abs() <= 3), "{z}");
                     let error = square as f64 / 4_294_967_296.0 - z * z;
                     assert!(
                         error.abs() < 1e-9 + 1.5e-6 * z + 1e-8 * z * z,

@@ -11,6 +11,7 @@ mod thumb;
 mod unrounded;
 
 use dot::dot;
+pub use scalar::sqrt;
 use scalar::{Unpacked, exponent};
 
 use super::{Matrix, TAG_MASK, lanes};
@@ -64,6 +65,13 @@ pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32;
     for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
         *sum = add(*sum, mul(mul(a, b), factor));
     }
+}
+
+#[inline(always)]
+pub fn products<const N: usize>(a: &[f32; N], b: &[f32; N], factor: f32) -> [f32; N] {
+    let mut out = [0.0; N];
+    add_products(&mut out, a, b, factor);
+    out
 }
 
 #[inline(always)]

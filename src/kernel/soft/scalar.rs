@@ -181,3 +181,21 @@ pub fn add_half_units(sum: f32, halves: u32) -> f32 {
     let beyond = (sum.to_bits().wrapping_sub(next_power) << 1).wrapping_add(halves);
     f32::from_bits(next_power + beyond.wrapping_add(2) / 4)
 }
+
+/// The square root, one bit at a time. libm's takes long multiplications, which are slow on a Cortex-M0.
+#[inline(never)]
+pub fn sqrt(x: f32) -> f32 {
+    if exponent(x) == 0 {
+        return 0.0;
+    }
+    // An odd power of two gives one of its bits to the significand.
+    let power = exponent(x) - BIAS;
+    let (mut rest, mut root, mut bit) = (significand(x) << (1 + (power & 1)), 0, HIDDEN_BIT << 1);
+    while bit != 0 {
+        if 2 * root + bit <= rest {
+            (rest, root) = (rest - (2 * root + bit), root + bit);
+        }
+        (rest, bit) = (rest << 1, bit >> 1);
+    }
+    round(root << (SPARE_BITS - 1), (power >> 1) + 2 * BIAS - 1)
+}

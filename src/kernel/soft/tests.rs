@@ -180,3 +180,11 @@ fn products_are_added_with_one_rounding() {
         }
     }
 }
+
+#[test]
+fn square_roots_are_rounded_to_nearest() {
+    for x in (f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits()).step_by(9973).map(f32::from_bits) {
+        assert_eq!(super::sqrt(x), libm::sqrtf(x), "{x}");
+    }
+    assert_eq!(super::sqrt(0.0), 0.0);
+}

@@ -5,18 +5,16 @@
 
 use core::array::from_fn;
 
-use libm::sqrtf;
-
 use super::origin::{Origin, held};
 use crate::{
     Gaussian,
-    kernel::gaussian::Moments,
+    kernel::{gaussian::Moments, sqrt},
     learn::m_step::LEAST_IN_A_ROW,
-    number::{greater, lesser, power_of_two},
+    number::{exponent_of, greater, lesser, power_of_two},
 };
 
-/// Rounding can leave this much of the mean of z² as a variance.
-const ROUNDING: f32 = power_of_two(-15);
+/// Rounding can leave a deviation of this much of the root mean square of z.
+const ROUNDING: f32 = 0.005_53;
 /// A state whose readings are all equal gets this share of the deviation of all the states' readings.
 const SHARE_IF_EQUAL: f32 = 1e-3;
 /// Under two readings cannot show a spread, and leave a state at least this share.
@@ -28,6 +26,9 @@ const BOTH_SIDES: f32 = 0.125;
 const MOST_SHRINKING: f32 = 0.125;
 /// Half of the last place of a mean is at least this much of it.
 const MEAN_PRECISION: f32 = power_of_two(-25);
+
+/// No deviation or distance is taken to be longer, so that sums of two stay finite.
+const LONGEST: f32 = 1e38;
 
 /// What some readings show on one axis.
 #[derive(Clone, Copy)]
@@ -67,15 +68,17 @@ impl Estimate {
         if !(count >= LEAST_IN_A_ROW && count.is_finite() && sum.is_finite() && squares.is_finite()) {
             return None;
         }
-        let (shift, unit) = (held(sum / count), 1.0 / origin.factor);
-        let (mean_square, length) =
-            (squares / count, |square: f32| in_range(sqrtf(greater(square, 0.0)) * unit.abs()));
-        let mean = (origin.mean + shift * unit).clamp(f32::MIN, f32::MAX);
-        // The square of the shift may have underflowed.
-        let resolution = greater(length(mean_square * ROUNDING), in_range((shift * unit).abs()) * ROUNDING);
-        let deviation = length(mean_square - shift * shift);
-        let is_broad = (sizes / count - shift.abs()) * unit.abs() > BOTH_SIDES * deviation;
-        Some(Self { count, mean, deviation, resolution, is_broad })
+        let (each, unit) = (1.0 / count, 1.0 / origin.factor);
+        let shift = held(sum * each);
+        let spread = sqrt(greater(squares * each - shift * shift, 0.0));
+        let length = |z: f32| lesser(z * unit.abs(), LONGEST);
+        Some(Self {
+            count,
+            mean: (origin.mean + shift * unit).clamp(f32::MIN, f32::MAX),
+            deviation: length(spread),
+            resolution: length(spread + shift.abs()) * ROUNDING,
+            is_broad: sizes * each - shift.abs() > BOTH_SIDES * spread,
+        })
     }
 
     /// As if `count` readings had come from one axis of one state of `gaussian`.
@@ -91,21 +94,33 @@ impl Estimate {
 
     /// What the readings of all `estimates` show together.
     pub fn pooled(estimates: &[Option<Self>]) -> Option<Self> {
-        estimates.iter().flatten().copied().reduce(Self::with)
+        let each = || estimates.iter().flatten();
+        // Means are measured from that of the largest part, so that a small part cannot round it.
+        let major = each().max_by_key(|part| part.count.to_bits())?;
+        let gap = |part: &Self| (part.mean - major.mean).clamp(-LONGEST, LONGEST);
+        // In this unit no square overflows or underflows.
+        let (mut all, mut unit) =
+            (Self { count: 0.0, is_broad: false, ..*major }, f32::MIN_POSITIVE.to_bits());
+        for part in each() {
+            unit = unit.max(gap(part).abs().to_bits()).max(part.deviation.to_bits());
+            (all.count, all.is_broad) = (all.count + part.count, all.is_broad || part.is_broad);
+        }
+        let unit = power_of_two(exponent_of(f32::from_bits(unit)));
+        let (per_reading, per_unit) = (1.0 / all.count, 1.0 / unit);
+        let (mut shift, mut mean_square) = (0.0, 0.0);
+        for part in each() {
+            let (share, gap, deviation) =
+                (part.count * per_reading, gap(part) * per_unit, part.deviation * per_unit);
+            shift += share * gap;
+            mean_square += share * (gap * gap + deviation * deviation);
+            all.resolution = greater(part.resolution * share, all.resolution);
+        }
+        let deviation = unit * sqrt(greater(mean_square - shift * shift, 0.0));
+        Some(Self { mean: major.mean + shift * unit, deviation, ..all })
     }
 
     pub fn with(self, other: Self) -> Self {
-        let (major, minor) = if self.count >= other.count { (self, other) } else { (other, self) };
-        let count = major.count + minor.count;
-        let (share, gap) = (minor.count / count, in_range(minor.mean - major.mean));
-        // In this unit no square overflows or underflows.
-        let unit = greater(greater(gap.abs(), greater(major.deviation, minor.deviation)), f32::MIN_POSITIVE);
-        let square = |length: f32| (length / unit) * (length / unit);
-        let variance =
-            (1.0 - share) * (square(major.deviation) + share * square(gap)) + share * square(minor.deviation);
-        let resolution = greater(minor.resolution * share, major.resolution);
-        let (mean, is_broad) = (major.mean + share * gap, major.is_broad || minor.is_broad);
-        Self { count, mean, deviation: unit * sqrtf(variance), resolution, is_broad }
+        Self::pooled(&[Some(self), Some(other)]).unwrap_or(self)
     }
 
     pub fn has_spread(&self) -> bool {
@@ -125,27 +140,25 @@ pub fn adopt<const N: usize, const D: usize>(
     estimates: &[Option<Estimate>; N],
 ) {
     let counted = || estimates.iter().enumerate().filter_map(|(state, estimate)| Some((state, (*estimate)?)));
-    let all = Estimate::pooled(estimates).filter(Estimate::has_spread).map(|all| all.deviation);
-    // An axis that is constant in every state is to favour none of them.
-    let narrowest = all.unwrap_or_else(|| {
-        counted().fold(f32::MAX, |least, (state, _)| lesser(gaussian.deviation(state, axis), least))
-    });
+    let is_believed =
+        |estimate: &Estimate| estimate.has_spread() && estimate.is_broad && estimate.count >= 2.0;
+    let all = counted().any(|(_, estimate)| !is_believed(&estimate)).then(|| Estimate::pooled(estimates));
+    let all = all.flatten().filter(Estimate::has_spread).map(|all| all.deviation);
+    let mut narrowest = None;
     for (state, estimate) in counted() {
-        let old = gaussian.deviation(state, axis);
+        let old = |state: usize| gaussian.deviation(state, axis);
         let floor = match (all, estimate.has_spread()) {
-            (None, false) => narrowest,
             (None, true) => 0.0,
-            (Some(all), _) if estimate.count < 2.0 => lesser(SHARE_IF_FEW * all, old),
+            // An axis that is constant in every state is to favour none of them.
+            (None, false) => *narrowest
+                .get_or_insert_with(|| counted().map(|(state, _)| old(state)).fold(f32::MAX, lesser)),
+            (Some(all), _) if estimate.count < 2.0 => lesser(SHARE_IF_FEW * all, old(state)),
             // Only a broad spread takes a state under the floor. If it is real, the next step will show it as one.
             (Some(_), true) if estimate.is_broad => 0.0,
-            (Some(all), true) if old < 0.5 * SHARE_IF_EQUAL * all => MOST_SHRINKING * old,
-            (Some(all), _) => lesser(SHARE_IF_EQUAL * all, old),
+            (Some(all), true) if old(state) < 0.5 * SHARE_IF_EQUAL * all => MOST_SHRINKING * old(state),
+            (Some(all), _) => lesser(SHARE_IF_EQUAL * all, old(state)),
         };
         let resolved = greater(estimate.deviation, estimate.least_spread());
         gaussian.set(state, axis, estimate.mean, greater(resolved, floor));
     }
-}
-
-fn in_range(length: f32) -> f32 {
-    length.clamp(-1e38, 1e38)
 }

@@ -51,12 +51,14 @@ impl<const N: usize, const D: usize> Learnable<N> for Gaussian<N, D> {
             for (state, estimate) in estimates.iter_mut().enumerate() {
                 let pull =
                     prior.and_then(|prior| Estimate::expected(prior, state, axis, settings.prior_strength));
-                let lack =
-                    estimate.map_or(0.0, |own| LEAST_COUNT_ONLINE - own.count - settings.prior_strength);
-                let inertia =
-                    settings.is_online.then(|| Estimate::expected(self, state, axis, lack)).flatten();
-                *estimate = Estimate::pooled(&[*estimate, pull, inertia])
-                    .filter(|_| !settings.frozen_states.contains(state));
+                let lack = |own: Estimate| LEAST_COUNT_ONLINE - own.count - settings.prior_strength;
+                let inertia = (estimate.filter(|_| settings.is_online))
+                    .and_then(|own| Estimate::expected(self, state, axis, lack(own)));
+                if settings.frozen_states.contains(state) {
+                    *estimate = None;
+                } else if pull.is_some() || inertia.is_some() {
+                    *estimate = Estimate::pooled(&[*estimate, pull, inertia]);
+                }
             }
             adopt(self, axis, &estimates);
         }

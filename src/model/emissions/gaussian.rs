@@ -1,6 +1,6 @@
 //! Emissions that are real numbers: a normal distribution on each axis, in each state.
 
-use core::{array::from_fn, fmt};
+use core::{array::from_fn, fmt, mem::MaybeUninit};
 
 use rand_core::Rng;
 
@@ -8,8 +8,8 @@ use super::Emissions;
 use crate::{
     Error, Location,
     kernel::{
-        Log2,
-        gaussian::{Axis, Peaks, is_missing, log2_densities, log2_peak, quick_depths, quick_weights},
+        Log2, Powers,
+        gaussian::{Axis, Peak, Peaks, is_missing, log2_densities, quick_depths, quick_powers},
     },
     model::{Sampleable, validate::check},
     number::{greater, hashed, lesser, power_of_two},
@@ -140,17 +140,16 @@ impl<const N: usize, const D: usize> Gaussian<N, D> {
 
     /// Works out all that follows from the axes.
     pub(crate) const fn refresh(&mut self) {
-        let (mut axes, mut peaks) = (self.axes.as_slice(), [Log2::OF_ONE; N]);
+        let (mut peaks, mut state) = ([Log2::OF_ONE; N], 0);
         self.fingerprint = 0;
-        while let [[means, factors], rest @ ..] = axes {
-            let mut state = 0;
-            while state < N {
-                peaks[state].0 += log2_peak(factors[state]);
+        while state < N {
+            let (mut peak, mut axes) = (Peak::NO_AXES, self.axes.as_slice());
+            while let [[means, factors], rest @ ..] = axes {
                 self.fingerprint =
                     hashed(hashed(self.fingerprint, means[state].to_bits()), factors[state].to_bits());
-                state += 1;
+                (peak, axes) = (peak.with_axis(factors[state]), rest);
             }
-            axes = rest;
+            (peaks[state], state) = (peak.log2(), state + 1);
         }
         self.peaks = Peaks::new(&peaks);
     }
@@ -179,12 +178,20 @@ impl<const N: usize, const D: usize> Emissions<N> for Gaussian<N, D> {
     }
 
     #[inline(always)]
-    fn quick_weights(&self, reading: &[f32; D], out: &mut [f32; N]) -> Option<(i32, bool)> {
-        quick_weights(reading, &self.axes, &self.peaks, out)
+    fn quick_powers<'a>(
+        &self,
+        reading: &[f32; D],
+        out: &'a mut MaybeUninit<Powers<N>>,
+    ) -> Option<&'a Powers<N>> {
+        quick_powers(reading, &self.axes, &self.peaks, out)
     }
 
     #[inline(always)]
-    fn quick_depths(&self, reading: &[f32; D], out: &mut [u32; N]) -> Option<i32> {
+    fn quick_depths<'a>(
+        &self,
+        reading: &[f32; D],
+        out: &'a mut MaybeUninit<[u32; N]>,
+    ) -> Option<(&'a [u32; N], i32)> {
         quick_depths(reading, &self.axes, &self.peaks, out)
     }
 

@@ -8,6 +8,8 @@ mod given;
 mod tied;
 mod weighted;
 
+use core::mem::MaybeUninit;
+
 pub use categorical::{Categorical, SymbolIndex};
 pub use channels::Channels;
 pub(crate) use channels::present;
@@ -21,7 +23,7 @@ use super::{Evidence, Parts, Reading};
 use crate::{
     Error, Location,
     error::is_within,
-    kernel::Log2,
+    kernel::{Log2, Powers},
     number::{LeastNonZero, hashed},
 };
 
@@ -125,19 +127,27 @@ pub trait Emissions<const N: usize>: Copy {
         Some(())
     }
 
-    /// Writes the likelihoods as plain numbers, none over one, if there is a quicker way than through their
-    /// logarithms. Returns their exponent, and whether any was dropped for being far below the largest.
+    /// The likelihoods, if there is a quicker way to them than through their logarithms. They are out of range
+    /// if the reading is invalid or missing, even in part.
     #[doc(hidden)]
     #[inline(always)]
-    fn quick_weights(&self, _reading: &Self::Reading, _out: &mut [f32; N]) -> Option<(i32, bool)> {
+    fn quick_powers<'a>(
+        &self,
+        _: &Self::Reading,
+        _: &'a mut MaybeUninit<Powers<N>>,
+    ) -> Option<&'a Powers<N>> {
         None
     }
 
-    /// Writes how many bits each likelihood is under a power of two, if there is a quicker way than through their
-    /// logarithms, and returns that power. Each is exact, or `u32::MAX` if it does not fit.
+    /// How many bits each likelihood is under a power of two, and that power, if there is a quicker way to them
+    /// than through their logarithms. Each is exact, or `u32::MAX` if it does not fit.
     #[doc(hidden)]
     #[inline(always)]
-    fn quick_depths(&self, _reading: &Self::Reading, _out: &mut [u32; N]) -> Option<i32> {
+    fn quick_depths<'a>(
+        &self,
+        _: &Self::Reading,
+        _: &'a mut MaybeUninit<[u32; N]>,
+    ) -> Option<(&'a [u32; N], i32)> {
         None
     }
 

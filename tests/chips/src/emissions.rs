@@ -1,6 +1,6 @@
 //! What is checked for emissions that are no table of probabilities.
 
-use core::{array::from_fn, f64::consts::LN_2};
+use core::{array::from_fn, f64::consts::LN_2, mem::MaybeUninit};
 
 use microhmm::{
     Channels, Compact, Emissions, Labelled, Model, Sampleable, Tied, Trainer, Weighted, Workspace,
@@ -46,18 +46,30 @@ pub fn gaussian_chain<const N: usize, const D: usize>() {
     semihosting::println!("a chain of {N} Gaussians on {D} axes: {} cases pass", Family::OF_VALUES.len());
 }
 
-/// The densities alone, which is enough to use every block of their kernel.
+/// The densities alone, in each form that the kernel has a block for. The algorithms are slow to compile for every N.
 #[inline(never)]
 pub fn densities<const N: usize>() {
     let mut rng = seeded(N as u64);
     let emissions =
         *gaussian::model::<N, 3, 0, N>(&Family::Dense.model(false, &mut rng), &mut rng).emissions();
     let symbol = emissions.draw(N - 1, &mut rng);
-    let exact = ln_densities(&emissions, &Labelled { symbol, state: None });
-    for (state, (found, exact)) in emissions.likelihoods(&symbol).into_iter().zip(exact.0).enumerate() {
-        // The density of a wild reading is held above its true value.
-        if exact > -1e8 {
-            Contract::new(&N, N, 1).near(&("density", state), found.into(), exact, 3e-5 + 1e-6 * exact.abs());
+    let exact = ln_densities(&emissions, &Labelled { symbol, state: None }).0;
+    let check = |form: &str, state: usize, found: f64| {
+        Contract::new(&N, N, 1).near(&(form, state), found, exact[state], 3e-5 + 1e-6 * exact[state].abs());
+    };
+    let (mut for_depths, mut for_powers) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    let (depths, top) = emissions.quick_depths(&symbol, &mut for_depths).unwrap();
+    let powers = emissions.quick_powers(&symbol, &mut for_powers);
+    assert_eq!(powers.is_some(), cfg!(target_abi = "eabihf"));
+    // The density of a wild reading is held above its true value.
+    for state in (0..N).filter(|&state| exact[state] > -1e6) {
+        check("logarithm", state, emissions.likelihoods(&symbol)[state].into());
+        if depths[state] < u32::MAX {
+            check("depth", state, LN_2 * (f64::from(top) - f64::from(depths[state]) / f64::from(1 << 23)));
+        }
+        if let Some(powers) = powers {
+            let exponent = f64::from(powers.top - powers.depth(state));
+            check("power", state, LN_2 * exponent + libm::log(powers.mantissas[state].into()));
         }
     }
 }

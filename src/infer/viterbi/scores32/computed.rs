@@ -1,6 +1,8 @@
 //! Steps whose costs are worked out from each reading. They have no bound, so every step takes the least
 //! score out of the row, and caps the states that are far behind it.
 
+use core::mem::MaybeUninit;
+
 use super::{DENSE_LIMIT, Scores32, links::with_links, row_cells, start_cap};
 use crate::{
     Chains, Observation,
@@ -59,26 +61,29 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
         (None, start) if is_forbidden(start) => BEAM,
         (None, start) => start.min(start_cap(transitions)),
     });
-    let (mut logarithms, mut bits_taken_out) = ([Log2::OF_ONE; N], 0i64);
+    let mut bits_taken_out = 0i64;
     // This wraps round to the first slot at the first row that is kept.
     let mut slot = kept.len().wrapping_sub(observations.len());
     for observation in observations {
         if !core::mem::take(&mut is_first) {
             make_moves(&mut row)?;
         }
-        let (evidence, mut depths) = (observation.evidence(), [0; N]);
-        let top = decoder.emissions.depths(evidence, &mut depths);
-        bits_taken_out +=
-            i64::from(match top.and_then(|top| Some(add_depths::<N, BEAM>(&mut row, &depths)? - top)) {
-                Some(bits) => bits,
-                None => {
-                    decoder.emissions.logarithms(evidence, &mut logarithms)?;
-                    if let Some(label) = evidence.label() {
-                        lanes!(j in N => if !label.allows(j) { logarithms[j] = Log2::OF_ZERO });
-                    }
-                    add_logarithms::<N, BEAM>(&mut row, &logarithms)?
-                }
-            });
+        let mut room = MaybeUninit::uninit();
+        let quick = decoder.emissions.depths(observation.evidence(), &mut room);
+        let bits = match quick.and_then(|(depths, top)| Some(add_depths::<N, BEAM>(&mut row, depths)? - top))
+        {
+            Some(bits) => bits,
+            None => {
+                kernel::rarely();
+                // A copy, so that the row itself can stay in registers.
+                let mut copy = [0; N];
+                kernel::copy(&mut copy, &row);
+                let bits = add_any::<N, C, BEAM>(&mut copy, &decoder.emissions, observation)?;
+                kernel::copy(&mut row, &copy);
+                bits
+            }
+        };
+        bits_taken_out += i64::from(bits);
         if let Some(slot) = kept.get_mut(slot) {
             lanes!(j in N => slot.0[j] = row[j]);
         }
@@ -113,18 +118,33 @@ fn move_through_band<const N: usize, const WIDTH: usize, const K: usize>(
 #[inline(always)]
 fn narrow<const N: usize, const DIAGONALS: usize>(row: &kernel::ScoreCells<N>, band: &[[u32; N]]) {
     if let Some(band) = band.first_chunk::<DIAGONALS>() {
-        kernel::relax_narrow_band(row, row, band, const { &[0; N] });
+        kernel::relax_short_band(row, band);
     }
 }
 
-/// As [`add_logarithms`], in 32 bits. `None` if a state that is near the best may not fit, and nothing has changed.
+/// Adds the costs of any observation, by [`add_logarithms`].
+#[inline(never)]
+fn add_any<const N: usize, C: EmissionCosts<N>, const BEAM: u32>(
+    row: &mut [u32; N],
+    emissions: &C,
+    observation: &impl Observation<N, C::Reading>,
+) -> Option<i32> {
+    let (evidence, mut logarithms) = (observation.evidence(), [Log2::OF_ZERO; N]);
+    emissions.logarithms(evidence, &mut logarithms)?;
+    if let Some(label) = evidence.label() {
+        lanes!(j in N => if !label.allows(j) { logarithms[j] = Log2::OF_ZERO });
+    }
+    add_logarithms::<N, BEAM>(row, &logarithms)
+}
+
+/// As [`add_logarithms`], in 32 bits and rounded down. `None` if a state that is near the best may not fit, and
+/// nothing has changed.
 #[inline(always)]
 fn add_depths<const N: usize, const BEAM: u32>(row: &mut [u32; N], depths: &[u32; N]) -> Option<i32> {
     const { assert!(DEPTH_PLACES == SHIFT) };
     let (mut sums, mut least) = ([0; N], u32::MAX);
     lanes!(j in N => {
-        let entry = depths[j].saturating_add(TAG_MASK / 2) & !TAG_MASK;
-        sums[j] = row[j].saturating_add(entry);
+        sums[j] = row[j].saturating_add(depths[j] & !TAG_MASK);
         least = least.min(sums[j]);
     });
     if least > u32::MAX - BEAM - BIT {

@@ -7,6 +7,7 @@ use crate::{
 
 /// Calls `relax_band`, which steps from `row` to `next` and adds `entries`. Then lets the first state of each
 /// chain take a link where that is cheaper than staying.
+#[inline]
 pub fn with_links<const N: usize, const WIDTH: usize, const K: usize>(
     transitions: &TransitionCosts<N, WIDTH, K>,
     row: &ScoreCells<N>,

@@ -1,95 +1,93 @@
-//! Extended steps through a narrow band, where no stretch can be folded: for one reading at a time, and for
-//! emissions that come as logarithms, whose weights have no bound.
+//! Extended steps through a narrow band, for emissions that come as logarithms. Their weights have no bound, so
+//! no stretch can be folded.
 
 mod terms;
 
-use core::ops::Range;
+use core::mem::MaybeUninit;
 
 pub use terms::NarrowBand;
 
 use crate::{
-    kernel::{self, ExtendedF32, Log2},
-    model::{Emissions, Given, Model, Observation, Scratch, Transitions},
+    kernel::{self, ExtendedF32, lanes},
+    model::{Emissions, Observation, Transitions},
     trellis::{Alpha, Row, RowRef, StoredRows, row::LOWEST_LEVEL},
 };
 
-/// Until the last step, the highest level is left to drift this far from zero.
-const MOST_DRIFT: u32 = 1 << 20;
+/// The highest level is left to drift from zero for this many steps, which is by under 2²⁴ levels.
+const DRIFTING_STEPS: usize = 64;
+/// Meanwhile a zero has this level, which stays under every other.
+const LEVEL_OF_ZERO: i32 = LOWEST_LEVEL - (1 << 25);
 
-/// Whether [`forward`] can take steps from `row`.
-pub fn can_step_from<E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
-    row: &Row<N>,
-) -> bool {
-    let transitions = model.transitions();
-    let is_band = transitions.shape().width > 0
-        && transitions.matrix().is_none()
-        && transitions.band_links().is_empty();
-    E::IN_LOGARITHMS && is_band && terms::can_take(transitions, row.tag.kind)
-}
-
-/// Takes steps off the front of `rest`. If one is impossible, it leaves a row of zeros.
+/// Takes steps off the front of `rest`, up to one that may rule a state out, or whose weights are out of range.
 #[inline(never)]
 pub fn forward<const KEEPS: bool, E: Emissions<N>, const N: usize>(
-    model: &Model<N, impl Transitions<N>, E>,
+    transitions: &impl Transitions<N>,
+    emissions: &E,
     rest: &mut &[impl Observation<N, E::Reading>],
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
 ) {
-    let band = model.transitions().band();
-    while let [observation, later @ ..] = *rest {
-        let (evidence, mut scratch) = (observation.evidence(), Scratch::new());
-        let Some(Given::Logarithms(weights)) = evidence.given(model.emissions(), &mut scratch) else { break };
-        let top = match band {
-            // The usual band gets a loop of its own.
-            [_, _] => step(band, &mut alpha.row, weights, evidence.allowed()),
-            _ => step(band, &mut alpha.row, weights, evidence.allowed()),
-        };
-        if top == ExtendedF32::ZERO.level {
-            return;
+    let Some(band) = band_from(transitions, &alpha.row) else { return };
+    let mut observations = *rest;
+    while let [observation, later @ ..] = observations {
+        if drifting_step(band, emissions, alpha, observation).is_none() {
+            break;
         }
-        // A pass goes on from the last row as it was kept.
-        if top.unsigned_abs() > MOST_DRIFT || later.is_empty() {
-            lower_levels(alpha, top);
+        // That includes the last step, since a pass goes on from the last row as it was kept.
+        if later.len().is_multiple_of(DRIFTING_STEPS) {
+            alpha.lower_levels();
         }
-        *rest = later;
         if KEEPS {
             kept.store(kept.slot_before(later), &alpha.row);
         }
+        observations = later;
     }
+    *rest = observations;
 }
 
-/// α(j) = weights(j) Σᵢ α(i) aᵢⱼ, in place from the last state to the first. Returns the highest level.
-#[inline(always)]
-fn step<const N: usize>(
-    band: &[[f32; N]],
-    row: &mut Row<N>,
-    weights: &[Log2; N],
-    allowed: Range<usize>,
-) -> i32 {
-    let mut top = ExtendedF32::ZERO.level;
-    for to in (0..N).rev() {
-        let numbers = RowRef { values: &row.values, levels: &row.levels };
-        let ExtendedF32 { value: sum, level } = NarrowBand { band, row: numbers }.arrivals(to);
-        (row.values[to], row.levels[to]) =
-            if sum.to_bits() == 0 || weights[to].is_of_zero() || !allowed.contains(&to) {
-                (0.0, LOWEST_LEVEL)
-            } else {
-                let value = kernel::mul(sum, weights[to].mantissa());
-                let next = ExtendedF32 { value, level }.times_power_of_two(weights[to].whole());
-                top = top.max(next.level);
-                (next.value, next.level.max(LOWEST_LEVEL))
-            };
-    }
-    top
-}
-
-/// Makes the level `top` zero.
+/// One step on its own. `None` if [`forward`] would not take it, and nothing has changed.
 #[inline(never)]
-fn lower_levels<const N: usize>(alpha: &mut Alpha<N>, top: i32) {
-    for (level, value) in alpha.row.levels.iter_mut().zip(&alpha.row.values) {
-        *level =
-            if value.to_bits() == 0 { LOWEST_LEVEL } else { level.saturating_sub(top).max(LOWEST_LEVEL) };
-    }
-    alpha.raise_by_levels(top);
+pub fn step<E: Emissions<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    emissions: &E,
+    alpha: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+) -> Option<()> {
+    drifting_step(band_from(transitions, &alpha.row)?, emissions, alpha, observation)?;
+    alpha.lower_levels();
+    Some(())
+}
+
+/// The band, if it holds every move and is narrow enough to lead on from `row`.
+#[inline(always)]
+fn band_from<'a, const N: usize>(
+    transitions: &'a impl Transitions<N>,
+    row: &Row<N>,
+) -> Option<&'a [[f32; N]]> {
+    terms::narrow_band(transitions, row.tag.kind).filter(|_| transitions.band_links().is_empty())
+}
+
+/// α(j) = weights(j) Σᵢ α(i) aᵢⱼ, in place from the last state to the first.
+#[inline(always)]
+fn drifting_step<E: Emissions<N>, const N: usize>(
+    band: &[[f32; N]],
+    emissions: &E,
+    Alpha { row, exponent }: &mut Alpha<N>,
+    observation: &impl Observation<N, E::Reading>,
+) -> Option<()> {
+    let mut room = [const { MaybeUninit::uninit() }; 2];
+    let weights = observation.evidence().powers(emissions, &mut room)?;
+    lanes!(back in N => {
+        let to = N - 1 - back;
+        let sum = NarrowBand { band, row: RowRef { values: &row.values, levels: &row.levels } }.arrivals(to);
+        let product = ExtendedF32 { value: kernel::mul(sum.value, weights.mantissas[to]), ..sum };
+        ExtendedF32 { value: row.values[to], level: row.levels[to] } = if product.is_zero() {
+            kernel::rarely();
+            ExtendedF32 { value: 0.0, level: LEVEL_OF_ZERO }
+        } else {
+            product.times_power_of_two(-weights.depth(to))
+        };
+    });
+    *exponent = exponent.wrapping_add(weights.top.into());
+    Some(())
 }

@@ -34,66 +34,89 @@ impl<'a, const N: usize> NarrowBand<'a, N> {
         row: RowRef<'a, N>,
         kind: Kind,
     ) -> Option<Self> {
-        let diagonals = if T::WIDTH == 0 { DENSE_DIAGONALS.min(N) } else { T::WIDTH.min(MOST_DIAGONALS) };
         let is_worthwhile = in_logarithms || T::WIDTH > 0;
-        let band =
-            transitions.padded_band(diagonals).filter(|_| is_worthwhile && can_take(transitions, kind))?;
-        Some(Self { band, row })
+        narrow_band(transitions, kind).filter(|_| is_worthwhile).map(|band| Self { band, row })
     }
 
     /// Σᵢ row(i) aᵢⱼ over the band, for j = `to`.
     #[inline(always)]
     pub fn arrivals(self, to: usize) -> ExtendedF32 {
-        let (RowRef { values, levels }, [stays, onward @ ..], true) = (self.row, self.band, to < N) else {
-            return ExtendedF32::ZERO;
-        };
-        let (mut value, mut level) = (kernel::mul(values[to], stays[to]), levels[to]);
-        for (from, moves) in (0..to).rev().zip(onward) {
-            let above = levels[from] - level;
-            if above > -NEGLIGIBLE_LEVELS && moves[from].to_bits() != 0 {
-                let term = kernel::mul(values[from], moves[from]);
-                (value, level) = match above {
-                    ..=0 => (kernel::add(value, lowered(term, -above)), level),
-                    1..NEGLIGIBLE_LEVELS => (kernel::add(term, lowered(value, above)), levels[from]),
-                    NEGLIGIBLE_LEVELS.. => (term, levels[from]),
-                };
-            }
-        }
-        ExtendedF32 { value, level }
+        self.terms(to).1
     }
 
     /// Shares `gamma` among the moves into `to`, and gives each share that is not negligible to `visit`.
     #[inline(always)]
     pub fn share<T: Transitions<N>>(self, to: usize, gamma: f32, mut visit: impl FnMut(Move, f32)) {
-        let sum = self.arrivals(to);
-        if sum.is_zero() {
-            return;
-        }
+        let (terms, sum) = self.terms(to);
         let factor = gamma / sum.value;
-        lanes!(distance in MOST_DIAGONALS => {
-            if let (Some(from), Some(moves)) = (to.checked_sub(distance).filter(|&from| from < N), self.band.get(distance)) {
-                let (below, probability) = (sum.level.wrapping_sub(self.row.levels[from]), moves[from]);
-                if let (0..NEGLIGIBLE_LEVELS, Some(cell)) = (below, T::cell_in_one_chain(from, to)) {
-                    let term = lowered(kernel::mul(self.row.values[from], probability), below);
-                    visit(Move { from, probability, cell }, kernel::mul(term, factor));
+        self.for_each_move_into(
+            to,
+            #[inline(always)]
+            |distance, from, probability| {
+                if let (1.., Some(cell)) = (terms[distance].to_bits(), T::cell_in_one_chain(from, to)) {
+                    visit(Move { from, probability, cell }, kernel::mul(terms[distance], factor));
                 }
+            },
+        );
+    }
+
+    /// The values of the terms of [`arrivals`](Self::arrivals), by their distance, and their sum. All have its level.
+    #[inline(always)]
+    fn terms(self, to: usize) -> ([f32; MOST_DIAGONALS], ExtendedF32) {
+        let RowRef { values, levels } = self.row;
+        let (mut terms, mut sum) = ([0.0; MOST_DIAGONALS], ExtendedF32::ZERO);
+        self.for_each_move_into(
+            to,
+            #[inline(always)]
+            |distance, from, probability| {
+                if distance == 0 {
+                    sum.level = levels[from];
+                } else if levels[from] > sum.level && probability.to_bits() != 0 {
+                    sum.level = levels[from];
+                }
+            },
+        );
+        self.for_each_move_into(
+            to,
+            #[inline(always)]
+            |distance, from, probability| {
+                if let below @ 0..NEGLIGIBLE_LEVELS = sum.level - levels[from] {
+                    terms[distance] = kernel::mul(lowered(values[from], below), probability);
+                    sum.value =
+                        if distance == 0 { terms[0] } else { kernel::add(sum.value, terms[distance]) };
+                }
+            },
+        );
+        (terms, sum)
+    }
+
+    /// Calls `visit` with the distance, the source and the probability of each move.
+    #[inline(always)]
+    fn for_each_move_into(self, to: usize, mut visit: impl FnMut(usize, usize, f32)) {
+        lanes!(distance in MOST_DIAGONALS => {
+            if let (Some(from), Some(moves), true) = (to.checked_sub(distance), self.band.get(distance), to < N) {
+                visit(distance, from, moves[from]);
             }
         });
     }
 }
 
-/// Whether the terms from a row of this `kind` can do without the tests that extended numbers make in general.
-pub(super) fn can_take<const N: usize>(transitions: &impl Transitions<N>, kind: Kind) -> bool {
+/// The band, if the terms from a row of this `kind` can do without the tests that extended numbers make in general.
+#[inline(always)]
+pub(super) fn narrow_band<T: Transitions<N>, const N: usize>(
+    transitions: &T,
+    kind: Kind,
+) -> Option<&[[f32; N]]> {
+    let diagonals = if T::WIDTH == 0 { DENSE_DIAGONALS.min(N) } else { T::WIDTH.min(MOST_DIAGONALS) };
     let shape = transitions.shape();
-    kind == Kind::EXTENDED
-        && shape.always_stays
-        && usize::from(shape.width) <= MOST_DIAGONALS
-        && shape.least_move.to_bits() >= LEAST_MIXING.to_bits()
+    let is_safe =
+        kind == Kind::EXTENDED && shape.always_stays && shape.least_move.to_bits() >= LEAST_MIXING.to_bits();
+    transitions.padded_band(diagonals).filter(|_| is_safe)
 }
 
 /// `value`, counted from this many `levels` higher. What underflows is negligible.
+#[inline(always)]
 fn lowered(value: f32, levels: i32) -> f32 {
-    f32::from_bits(
-        value.to_bits().saturating_sub(((levels * ExtendedF32::LEVEL_BITS) << FRACTION_BITS) as u32),
-    )
+    let bits = value.to_bits() as i32 - ((levels * ExtendedF32::LEVEL_BITS) << FRACTION_BITS);
+    f32::from_bits(bits.max(0) as u32)
 }

@@ -80,6 +80,7 @@ pub fn checked_step<const N: usize>(
     Some(shift)
 }
 
+#[inline(always)]
 pub fn is_in_range(size: f32) -> bool {
     (LOWEST..HIGHEST).contains(&size.to_bits())
 }

@@ -81,7 +81,7 @@ pub fn forward<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>
 ) {
     let check = Check::for_steps::<O, E, N>(model.transitions(), model.emissions(), Accuracy::SameModel);
     // Hidden from the compiler, which would otherwise test `check` again at every step.
-    let unchecked = core::hint::black_box(check.unchecked_sizes());
+    let unchecked = if E::IS_TABLE { core::hint::black_box(check.unchecked_sizes()) } else { 0 };
     let (mut row, mut observations) = (kernel::copied(&alpha.row.values), *rest);
     let slots = kept.values.len().min(kept.tags.len());
     let (values, tags, mut is_right) = (&mut kept.values[..slots], &mut kept.tags[..slots], true);

@@ -122,7 +122,7 @@ impl<const N: usize, const PATHS: usize> Track<N, PATHS> {
             costs[state % N] = (path.cost - last.boundary).clamp(-MOST_APART, MOST_APART);
         }
         self.paths.refill(reading.iter_mut().enumerate().filter_map(|(state, reading)| {
-            let (start, mut cost) = (rough_cost_of(model.starts()[state]), UNREACHED);
+            let (start, mut cost) = (rough_cost_of(model.starts()[state % N]), UNREACHED);
             let mut is_used = start != UNREACHED;
             let move_cost = |from: usize, probability| {
                 if from + 1 < state { pace.skip(cost_of(probability)) } else { cost_of(probability) }

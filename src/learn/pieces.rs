@@ -1,12 +1,11 @@
 //! Baum-Welch on sequences whose labels may change sooner than the model can follow.
 
-use super::{
-    Acceleration, Learnable, Prior, Report, Starts, Status, Trainer, baum_welch::BaumWelch,
-    data_pass::DataPass,
-};
+use core::ops::ControlFlow;
+
+use super::{Acceleration, Learnable, Prior, Report, Starts, Trainer, data_pass::DataPass};
 use crate::{Error, Location, Model, Observation, Transitions, Workspace};
 
-impl<P, A, R> Trainer<P, A, R> {
+impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     /// [`fit`](Self::fit) on valid `sequences`. Each is cut in two wherever a label cannot be reached in time.
     pub(crate) fn fit_in_pieces<
         O: Observation<N, E::Reading>,
@@ -25,22 +24,14 @@ impl<P, A, R> Trainer<P, A, R> {
         A: Acceleration<N, T, E>,
         R: Starts<N, T, E>,
     {
-        self.settings.check()?;
-        let mut run = const { BaumWelch::new() };
-        loop {
+        let e_step = |pass: &mut DataPass<N, T, E>, hmm: &Model<N, T, E>| {
             for (index, sequence) in sequences.iter().enumerate() {
-                add_pieces(&mut run.pass, hmm, sequence.as_ref(), workspace)
+                add_pieces(pass, hmm, sequence.as_ref(), workspace)
                     .map_err(|error| error.in_sequence(index))?;
             }
-            if run.pass.readings == 0 {
-                return Err(Error::NoData);
-            }
-            let report = run.conclude(self, hmm);
-            if report.status != Status::Running {
-                return Ok(report);
-            }
-            run.prepare(&report);
-        }
+            if pass.readings == 0 { Err(Error::NoData) } else { Ok(true) }
+        };
+        self.iterate(hmm, |_| ControlFlow::Continue(()), e_step)
     }
 }
 

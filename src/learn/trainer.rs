@@ -3,8 +3,11 @@
 use core::ops::{ControlFlow, Range};
 
 use super::{
-    Acceleration, Counts, Learnable, Report, Starts, Status, baum_welch::BaumWelch, data_pass::Unguarded,
-    m_step::MStep, snapshot::Parameters,
+    Acceleration, Counts, Learnable, Report, Starts, Status,
+    baum_welch::BaumWelch,
+    data_pass::{DataPass, Unguarded},
+    m_step::MStep,
+    snapshot::Parameters,
 };
 use crate::{Error, Group, Model, Observation, Setting, Transitions, Workspace};
 
@@ -222,7 +225,25 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
         hmm: &mut Model<N, T, E>,
         sequences: &[impl AsRef<[O]>],
         workspace: &mut Workspace<BYTES>,
+        progress: impl FnMut(&Report) -> ControlFlow<()>,
+    ) -> Result<Report, Error>
+    where
+        P: Prior<N, T, E>,
+        A: Acceleration<N, T, E>,
+        R: Starts<N, T, E>,
+    {
+        self.iterate(hmm, progress, |pass, hmm| {
+            pass.advance(hmm, sequences, workspace, usize::MAX, &mut Unguarded)
+        })
+    }
+
+    /// Baum-Welch, where `e_step` adds the data to a pass, and says whether that is complete.
+    #[inline]
+    pub(super) fn iterate<const N: usize, T: Transitions<N>, E: Learnable<N>>(
+        &self,
+        hmm: &mut Model<N, T, E>,
         mut progress: impl FnMut(&Report) -> ControlFlow<()>,
+        mut e_step: impl FnMut(&mut DataPass<N, T, E>, &Model<N, T, E>) -> Result<bool, Error>,
     ) -> Result<Report, Error>
     where
         P: Prior<N, T, E>,
@@ -233,7 +254,7 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
         // As a constant it is zeroed where it stands, and not built and then copied.
         let mut run = const { BaumWelch::new() };
         loop {
-            if run.pass.advance(hmm, sequences, workspace, usize::MAX, &mut Unguarded)? {
+            if e_step(&mut run.pass, hmm)? {
                 let report = run.conclude(self, hmm);
                 match (progress(&report), report.status) {
                     (ControlFlow::Continue(()), Status::Running) => run.prepare(&report),

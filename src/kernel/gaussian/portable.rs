@@ -49,12 +49,11 @@ pub fn quick_powers<'a, const N: usize, const D: usize>(
 ) -> Option<&'a Powers<N>> {
     let depths = *depths(reading, axes, peaks, &mut MaybeUninit::uninit());
     let mut powers = Powers { rounded: [0; N], mantissas: [0.0; N], top: peaks.top };
-    for state in 0..N {
-        let rounded = depths[state] + ROUNDER;
-        let fraction = depths[state] - (rounded - ROUNDER);
-        powers.rounded[state] = rounded.to_bits();
-        powers.mantissas[state] =
-            POLYNOMIAL[1..].iter().fold(POLYNOMIAL[0], |sum, next| sum * fraction + next);
+    for ((depth, bits), mantissa) in depths.iter().zip(&mut powers.rounded).zip(&mut powers.mantissas) {
+        let rounded = depth + ROUNDER;
+        let fraction = depth - (rounded - ROUNDER);
+        *bits = rounded.to_bits();
+        *mantissa = POLYNOMIAL[1..].iter().fold(POLYNOMIAL[0], |sum, next| sum * fraction + next);
     }
     Some(out.write(powers))
 }

@@ -69,9 +69,7 @@ impl<'a, const N: usize> NarrowBand<'a, N> {
             to,
             #[inline(always)]
             |distance, from, probability| {
-                if distance == 0 {
-                    sum.level = levels[from];
-                } else if levels[from] > sum.level && probability.to_bits() != 0 {
+                if distance == 0 || levels[from] > sum.level && probability.to_bits() != 0 {
                     sum.level = levels[from];
                 }
             },

@@ -46,6 +46,7 @@ macro_rules! sized {
         match $states {
             ..=4 => $function::<4, 0, 4> $arguments,
             ..=8 => $function::<8, 0, 8> $arguments,
+            ..=16 => $function::<16, 0, 16> $arguments,
             _ => $function::<{ $crate::engine::MOST_STATES }, 0, { $crate::engine::MOST_STATES }> $arguments,
         }
     };

@@ -37,7 +37,7 @@ const MOST_WORDS: usize = 256;
 const MOST_VALUES: usize = 100_000_000;
 
 /// The readings of some files, as a model takes them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Log {
     /// How they were read. Labels that training never met are added at the end of its list.
     pub format: Format,

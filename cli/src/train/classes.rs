@@ -47,8 +47,11 @@ struct Search<'a> {
     log: &'a Log,
     settings: &'a Settings,
     progress: &'a Progress,
-    /// Those of each class, and a sample of those in folds.
+    /// Those of each class, and as many of those as a search can afford.
     samples: Vec<Samples>,
+    few: Vec<Samples>,
+    /// A copy of those few, which is thinned if they are long, and its folds for each class.
+    trial: Log,
     folds: Vec<Folds>,
     /// The median length of a sample.
     length: usize,
@@ -119,8 +122,12 @@ impl<'a> Search<'a> {
         let mut lengths: Vec<_> = samples.iter().flatten().map(Range::len).collect();
         lengths.sort_unstable();
         let each = (SAMPLE * lengths.len() / lengths.iter().sum::<usize>() / samples.len()).max(FOLDS);
-        let folds = samples.iter().map(|samples| Folds::of_groups([folds::spread(samples, each)])).collect();
-        Ok(Self { log, settings, progress, samples, folds, length: lengths[lengths.len() / 2] })
+        let few: Vec<_> = samples.iter().map(|samples| folds::spread(samples, each)).collect();
+        let trial = folds::thinned(log, &few.concat(), 2 * SAMPLE);
+        let mut copies = trial.sequences.iter().map(|sequence| sequence.range.clone());
+        let folds =
+            few.iter().map(|few| Folds::of_groups([copies.by_ref().take(few.len()).collect()])).collect();
+        Ok(Self { log, settings, progress, samples, few, trial, folds, length: lengths[lengths.len() / 2] })
     }
 
     /// One chain, of each length that the samples can fill.
@@ -151,7 +158,7 @@ impl<'a> Search<'a> {
     }
 
     fn try_one<'b>(&self, inputs: &'b Inputs, shape: Styles) -> Result<Vec<Candidate<'b>>> {
-        let readings = inputs.readings(self.log)?;
+        let readings = inputs.readings(&self.trial)?;
         let bank_without = |fold: usize| {
             let each = |folds: &Folds| Ok(self.fit(shape, &readings, &folds.training(fold), TRYING)?.hmm);
             self.folds.par_iter().map(each).collect()
@@ -215,8 +222,8 @@ impl<'a> Search<'a> {
     }
 
     fn spotting_samples(&self) -> Vec<(usize, Range<usize>)> {
-        let classes = self.folds.iter().enumerate();
-        classes.flat_map(|(class, folds)| folds.all().map(move |range| (class, range))).collect()
+        let classes = self.few.iter().enumerate();
+        classes.flat_map(|(class, few)| few.iter().map(move |range| (class, range.clone()))).collect()
     }
 
     /// About the length of one gesture.

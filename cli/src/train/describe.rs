@@ -147,7 +147,7 @@ fn usage(hmm: &Hmm, names: &[String], path: &[u8], step: Option<f64>) -> Table {
     if hmm.width() == 0 {
         rows.iter_mut().for_each(|row| drop(row.pop()));
     }
-    let title = step.map_or("As decoded".into(), |step| format!("As decoded, with a reading every {step}"));
+    let title = step.map_or("As decoded".into(), |step| format!("As decoded, at a step of {step} in time"));
     Table { title, rows }
 }
 

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
+use crate::log::{Log, Sequence};
+
 pub const FOLDS: usize = 3;
 /// Long recordings are cut into at least this many pieces, so that every fold has a share of each label.
 const PIECES: usize = 12;
@@ -55,6 +57,25 @@ pub fn labelled_sample(sequences: &[Range<usize>], labels: &[Option<u8>], most: 
     chosen
 }
 
+/// A log of some whole `sequences`, with only every so many of their readings if they have over `most`. Those that
+/// are missing are then left out first.
+pub fn thinned(log: &Log, sequences: &[Range<usize>], most: usize) -> Log {
+    let (axes, stride) = (log.format.axes.len(), readings_in(sequences).div_ceil(most));
+    let mut thinned = Log { format: log.format.clone(), ..Log::default() };
+    for range in sequences {
+        let (start, all) = (thinned.len(), log.readings[range.start * axes..range.end * axes].chunks(axes));
+        let kept = all
+            .zip(&log.rows[range.clone()])
+            .filter(|(reading, _)| stride == 1 || reading.iter().any(|value| !value.is_nan()));
+        for (reading, &row) in kept.step_by(stride) {
+            thinned.readings.extend(reading);
+            thinned.rows.push(row);
+        }
+        thinned.sequences.push(Sequence { file: 0, range: start..thinned.len(), class: None });
+    }
+    thinned
+}
+
 /// Sequences that are held out in turn.
 pub struct Folds([Vec<Range<usize>>; FOLDS]);
 
@@ -84,10 +105,6 @@ impl Folds {
             if group.len() < FOLDS { cut(&group, readings_in(&group) / FOLDS) } else { group }
         };
         Self::of_groups(groups.into_values().map(enough))
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0.iter().flatten().cloned()
     }
 
     pub fn held_out(&self, fold: usize) -> &[Range<usize>] {

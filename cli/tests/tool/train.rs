@@ -84,6 +84,21 @@ fn a_column_that_misleads_is_left_out_unless_all_are_asked_for() {
 }
 
 #[test]
+fn classes_are_learnt_from_a_few_long_recordings() {
+    let log = |length: usize| {
+        simulated::log("take,bearing,x", 4 * length, |t, noise| {
+            let (name, size) = [("good", 1.0), ("worn", 1.3)][t / length % 2];
+            format!("{},{name},{:.3}", t / length, size * noise())
+        })
+    };
+    let folder = Folder::new().with("log.csv", log(16_000)).with("later.csv", log(500));
+    folder.run(
+        "train log.csv --column x --class bearing --sequence take --emission gaussian --states 2 -o log.json",
+    );
+    assert_eq!(accuracy(&folder.run("test log.json later.csv")), 100.0);
+}
+
+#[test]
 fn a_budget_limits_every_job() {
     let folder = fan().with("strokes.csv", simulated::strokes(30));
     let jobs = [

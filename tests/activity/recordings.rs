@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use microhmm::{
-    Categorical, Gaussian, Hmm, Quantiser, Trainer, Weighted,
+    Categorical, Compact, Gaussian, Hmm, Model, Quantiser, Trainer, Weighted,
     activity::{Activity, Row, Tracker},
 };
 
@@ -168,7 +168,8 @@ fn activities_of_people_not_trained_on() {
 const MINUTE: usize = 6;
 
 type Cycle = Vec<Option<u8>>;
-type Countdown = Activity<22, 1, Weighted<Categorical<22, 6>>>;
+type Washer = Activity<4, 4, Categorical<4, 6>, 0>;
+type Countdown = Activity<22, 1, Weighted<Compact<22, 6>>>;
 
 fn cycles() -> Vec<Cycle> {
     let quantiser = Quantiser::new([20.0f32, 60.0, 150.0, 300.0, 1_000.0]).unwrap();
@@ -185,9 +186,7 @@ fn a_washer_stays_in_each_state_for_a_minute() {
     let (cycles, mut hmm) = (cycles(), Hmm::<4, 6>::fully_connected(seeded(1)));
     let (train, test) = cycles.split_at(12);
     trainer(100).restarts(7, 1).fit(&mut hmm, train, &mut Room::new()).unwrap();
-    let mut washer = Activity::from_model(hmm);
-    println!("{} bytes", size_of_val(&washer));
-    assert!(size_of_val(&washer) <= 1024);
+    let mut washer = Washer::from_model(hmm);
     for least in [1, MINUTE] {
         washer.set_least_durations([least as u16; 4]);
         let each = |decode: &dyn Fn(&Cycle) -> Vec<u8>| {
@@ -209,13 +208,20 @@ fn a_washer_stays_in_each_state_for_a_minute() {
     }
 }
 
-/// The mean error in the time left, in minutes, over every reading of the `test` cycles.
-fn countdown_error((weight, iterations): (f32, u32), train: &[Cycle], test: &[Cycle]) -> f32 {
+/// It is trained with a full table, and then made compact.
+fn countdown((weight, iterations): (f32, u32), train: &[Cycle]) -> Countdown {
     let blank = Weighted::new(weight, Categorical::new([[1.0 / 6.0; 6]; 22]).unwrap()).unwrap();
-    let mut countdown = Countdown::new([22], blank).unwrap();
-    let rows = |cycle: &Cycle| cycle.iter().map(|&symbol| countdown.row(symbol, None).unwrap()).collect();
+    let mut full = Activity::<22, 1, _>::new([22], blank).unwrap();
+    let rows = |cycle: &Cycle| cycle.iter().map(|&symbol| full.row(symbol, None).unwrap()).collect();
     let rows: Vec<Vec<_>> = train.iter().map(rows).collect();
-    countdown.fit(&trainer(iterations), &rows, &mut Room::new()).unwrap();
+    full.fit(&trainer(iterations), &rows, &mut Room::new()).unwrap();
+    let table = Weighted::new(weight, Compact::new(full.model().emissions().inner())).unwrap();
+    Countdown::from_model(Model::from_parts(*full.model().transitions(), table))
+}
+
+/// The mean error in the time left, in minutes, over every reading of the `test` cycles.
+fn countdown_error(settings: (f32, u32), train: &[Cycle], test: &[Cycle]) -> f32 {
+    let countdown = countdown(settings, train);
     let mut errors = Vec::new();
     for cycle in test {
         let mut tracker = Tracker::new();
@@ -237,9 +243,13 @@ fn the_time_left_in_a_wash() {
         |&settings: &_| (countdown_error(settings, a, b) + countdown_error(settings, b, a)).to_bits();
     let settings = grid(&[0.06, 0.125, 0.25, 0.5, 1.0], &[0, 10]).into_iter().min_by_key(held_out).unwrap();
     let error = countdown_error(settings, train, test);
-    println!(
-        "{} bytes, weight and iterations {settings:?}: off by {error:.2} minutes",
-        size_of::<Countdown>()
-    );
-    assert!(size_of::<Countdown>().max(Countdown::IMAGE_LEN) <= 1024 && error <= 3.0);
+    println!("weight and iterations {settings:?}: off by {error:.2} minutes");
+    assert!(error <= 3.0);
+}
+
+#[test]
+fn both_models_of_a_washer_fit_one_kibibyte() {
+    let (washer, countdown) = (size_of::<Washer>(), size_of::<Countdown>());
+    println!("{washer} and {countdown} bytes");
+    assert!(washer + countdown <= 1024 && Washer::IMAGE_LEN + Countdown::IMAGE_LEN <= 1024);
 }

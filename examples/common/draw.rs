@@ -16,8 +16,6 @@ pub struct Chart {
     pub height: usize,
     pub low: f64,
     pub high: f64,
-    /// A level to mark with a dotted line.
-    pub rule: Option<f64>,
 }
 
 impl Chart {
@@ -25,20 +23,15 @@ impl Chart {
     pub fn spanning(values: &[f64], height: usize) -> Self {
         let (low, high) = (f64::INFINITY, f64::NEG_INFINITY);
         let (low, high) = values.iter().fold((low, high), |(low, high), &v| (low.min(v), high.max(v)));
-        Self { height, low, high, rule: None }
+        Self { height, low, high }
     }
 
     /// One column for each value.
     pub fn draw(&self, values: &[f64]) -> Lines {
         let line = |row: usize| {
-            let rule = self.rule.filter(|&rule| (self.eighths(rule) - 1) / 8 == row);
-            let cell = |&value: &f64| match self.eighths(value).saturating_sub(8 * row).min(8) {
-                0 if rule.is_some() => '┄',
-                eighths => EIGHTHS[eighths],
-            };
+            let cell = |&value: &f64| EIGHTHS[self.eighths(value).saturating_sub(8 * row).min(8)];
             let ends = [(self.height - 1, self.high), (0, self.low)];
-            let level = rule.or(ends.iter().find(|end| end.0 == row).map(|end| end.1));
-            let label = level.map(|level| self.label(level)).unwrap_or_default();
+            let label = ends.iter().find(|end| end.0 == row).map(|end| self.label(end.1)).unwrap_or_default();
             framed(&label, values.iter().map(cell))
         };
         (0..self.height).rev().map(line).collect()

@@ -21,6 +21,11 @@ fn print(curve: &Curve) {
 
 #[test]
 fn the_state_for_ten_digits_fits_two_and_a_half_kibibytes() {
+    println!(
+        "{} bytes, and {} of models",
+        size_of::<Spotter<64, 10, DELAY, PATHS>>(),
+        size_of::<[models::Model; 10]>()
+    );
     assert!(size_of::<Spotter<64, 10, DELAY, PATHS>>() <= 2560);
 }
 

@@ -133,8 +133,8 @@ impl<const N: usize, const PATHS: usize> Track<N, PATHS> {
             let mut path = way.map_or(Path::NONE, |WayIn { from, .. }| Path {
                 cost,
                 // After 65,535 readings this is no path.
-                length: before[from].length.wrapping_add(1),
-                rival_gain: gained(before[from].rival_gain, last.background - last.boundary),
+                length: before[from % N].length.wrapping_add(1),
+                rival_gain: gained(before[from % N].rival_gain, last.background - last.boundary),
             });
             if start.max(entry) != UNREACHED && (path.length == 0 || start + entry < cost) {
                 path = Path { cost: start + entry, length: 1, rival_gain: 0 };

@@ -54,6 +54,12 @@ impl Log2 {
         self.whole() == Self::OF_ZERO.whole()
     }
 
+    /// The *cost*, which is minus this, rounded to so many binary `places`. Zero has none.
+    #[inline(always)]
+    pub fn to_cost(self, places: u32) -> Option<i64> {
+        (!self.is_of_zero()).then(|| -(((self.0 >> (Self::PLACES - places - 1)) + 1) >> 1))
+    }
+
     /// The logarithm of the product.
     pub fn plus(self, other: Self) -> Self {
         if self.is_of_zero() || other.is_of_zero() {

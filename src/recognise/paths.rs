@@ -1,7 +1,8 @@
 //! One step of the paths through a class, for the jobs that carry a few sums along each path in place
 //! of back-pointers.
 //!
-//! A *cost* is -log₂ of a probability, in fixed point, so that a step needs no floating point.
+//! A *cost* is -log₂ of a probability, in fixed point, so that a step needs no floating point. Viterbi's costs
+//! are finer, and are worked out once. These are worked out at every step, so their logarithms are quicker and coarser.
 
 use crate::{
     Emissions, Transitions,
@@ -140,12 +141,7 @@ pub fn cost_of(value: f32) -> i32 {
 }
 
 fn cost_of_logarithm(log: Log2) -> i32 {
-    let rounded = ((log.0 >> (Log2::PLACES - PLACES - 1)) + 1) >> 1;
-    if log.is_of_zero() {
-        UNREACHED
-    } else {
-        -rounded.clamp(-MOST_BITS << PLACES, MOST_BITS << PLACES) as i32
-    }
+    log.to_cost(PLACES).map_or(UNREACHED, |cost| cost.clamp(-MOST_BITS << PLACES, MOST_BITS << PLACES) as i32)
 }
 
 #[cfg(test)]

@@ -56,12 +56,6 @@ pub fn cost_in(entry: u32) -> Option<i64> {
     (!is_forbidden(entry)).then_some(i64::from(entry as i32 >> TAG_BITS))
 }
 
-/// The cost of a likelihood with this logarithm, unless it is zero.
-#[inline]
-pub fn cost_of(log: Log2) -> Option<i64> {
-    (!log.is_of_zero()).then(|| -(((log.0 >> (Log2::PLACES - PLACES - 1)) + 1) >> 1))
-}
-
 /// The probability that has this cost.
 pub fn probability(cost: i64) -> Probability {
     let log = cost.wrapping_neg();

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     Decoder,
-    cost::{cost_in, cost_of, is_forbidden},
+    cost::{PLACES, cost_in, is_forbidden},
     decode::{Predecessor, Scores},
     emission_costs::EmissionCosts,
     transition_costs::TransitionCosts,
@@ -82,7 +82,7 @@ impl<const N: usize> Scores64<N> {
     ) -> Option<i32> {
         let mut logarithms = [Log2::OF_ONE; N];
         emissions.logarithms(evidence, &mut logarithms)?;
-        Some(self.add(evidence.label(), |state| cost_of(logarithms[state])))
+        Some(self.add(evidence.label(), |state| logarithms[state].to_cost(PLACES)))
     }
 
     /// Makes each score that of the best way into its state.

@@ -17,7 +17,7 @@ pub(super) const ROUNDER: f32 = (3 << (FRACTION_BITS - 1)) as f32;
 pub struct Powers<const N: usize> {
     /// The bits of each depth plus [`ROUNDER`]. They are in order even where a depth is huge or NaN.
     pub(super) rounded: [u32; N],
-    /// Each is from 0.7 to under 2, where the depth is in range.
+    /// Each is from 0.7 to under 2, where the depth is in range. Only [`of`](Self::of) gives zeros.
     pub mantissas: [f32; N],
     pub top: i32,
 }
@@ -26,14 +26,17 @@ impl<const N: usize> Powers<N> {
     /// The same numbers as `logarithms`.
     #[inline(never)]
     pub fn of<'a>(logarithms: &[Log2; N], out: &'a mut MaybeUninit<Self>) -> &'a Self {
-        out.write(Self {
-            rounded: logarithms.map(|log| ROUNDER.to_bits().wrapping_sub(log.whole() as u32)),
-            mantissas: logarithms.map(Log2::mantissa),
-            top: 0,
-        })
+        let powers = out.write(Self { rounded: [ROUNDER.to_bits(); N], mantissas: [0.0; N], top: 0 });
+        for ((rounded, mantissa), log) in powers.rounded.iter_mut().zip(&mut powers.mantissas).zip(logarithms)
+        {
+            if !log.is_of_zero() {
+                (*rounded, *mantissa) = (rounded.wrapping_sub(log.whole() as u32), log.mantissa());
+            }
+        }
+        powers
     }
 
-    /// Whether every depth is under 2²² in size, and so right. That of a likelihood of zero is not.
+    /// Whether every depth is under 2²² in size, and so right.
     #[inline(always)]
     pub fn are_in_range(&self) -> bool {
         let mut all = 0;

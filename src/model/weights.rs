@@ -144,22 +144,22 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
         self.any_weights(emissions, out)
     }
 
-    /// The weights as [`Powers`]. `None` if there is a label, or one of them is out of range.
+    /// The weights as [`Powers`], and whether any may be zero. `None` if there is a label, or one is out of range.
     #[inline(always)]
     pub fn powers<'b, E: Emissions<N, Reading = R>>(
         self,
         emissions: &E,
         [quick, slow]: &'b mut [MaybeUninit<Powers<N>>; 2],
-    ) -> Option<&'b Powers<N>> {
-        let powers = match self.quick_powers(emissions, quick) {
-            Some(powers) => powers,
+    ) -> Option<(&'b Powers<N>, bool)> {
+        let (powers, may_be_zero) = match self.quick_powers(emissions, quick) {
+            Some(powers) => (powers, false),
             None if self.label().is_some() => return None,
             None => match self.given(emissions, &mut Scratch::new())? {
-                Given::Logarithms(logarithms) => Powers::of(logarithms, slow),
+                Given::Logarithms(logarithms) => (Powers::of(logarithms, slow), true),
                 Given::Plain(_) => return None,
             },
         };
-        powers.are_in_range().then_some(powers)
+        powers.are_in_range().then_some((powers, may_be_zero))
     }
 
     #[inline(always)]

@@ -18,7 +18,7 @@ const DRIFTING_STEPS: usize = 64;
 /// Meanwhile a zero has this level, which stays under every other.
 const LEVEL_OF_ZERO: i32 = LOWEST_LEVEL - (1 << 25);
 
-/// Takes steps off the front of `rest`, up to one that may rule a state out, or whose weights are out of range.
+/// Takes steps off the front of `rest`, up to one that has a label, may be impossible, or has weights out of range.
 #[inline(never)]
 pub fn forward<const KEEPS: bool, E: Emissions<N>, const N: usize>(
     transitions: &impl Transitions<N>,
@@ -76,7 +76,12 @@ fn drifting_step<E: Emissions<N>, const N: usize>(
     observation: &impl Observation<N, E::Reading>,
 ) -> Option<()> {
     let mut room = [const { MaybeUninit::uninit() }; 2];
-    let weights = observation.evidence().powers(emissions, &mut room)?;
+    let (weights, may_be_zero) = observation.evidence().powers(emissions, &mut room)?;
+    // Every state can stay, so one that is live and can show the reading proves that the step is possible.
+    let survives = |(value, weight): (&f32, &f32)| value.to_bits() != 0 && weight.to_bits() != 0;
+    if may_be_zero && !row.values.iter().zip(&weights.mantissas).any(survives) {
+        return None;
+    }
     lanes!(back in N => {
         let to = N - 1 - back;
         let sum = NarrowBand { band, row: RowRef { values: &row.values, levels: &row.levels } }.arrivals(to);

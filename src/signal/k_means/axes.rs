@@ -45,7 +45,8 @@ impl<R: Measurement, const AXES: usize> Point<R, AXES> {
 
 impl<R: Measurement, const AXES: usize> Axes<R, AXES> {
     pub fn of(readings: impl Iterator<Item = [R; AXES]> + Clone, distance: Distance) -> Self {
-        let values = |axis: usize| readings.clone().map(move |reading| reading[axis]).filter(is_present);
+        let values =
+            |axis: usize| readings.clone().map(move |reading| reading[axis % AXES]).filter(is_present);
         let ranges = from_fn(|axis| {
             let first = values(axis).next().unwrap_or(R::ZERO);
             values(axis)

@@ -92,8 +92,9 @@ impl<'a, const N: usize> NarrowBand<'a, N> {
     #[inline(always)]
     fn for_each_move_into(self, to: usize, mut visit: impl FnMut(usize, usize, f32)) {
         lanes!(distance in MOST_DIAGONALS => {
-            if let (Some(from), Some(moves), true) = (to.checked_sub(distance), self.band.get(distance), to < N) {
-                visit(distance, from, moves[from]);
+            let from = to.wrapping_sub(distance);
+            if let Some(&probability) = self.band.get(distance).and_then(|moves| moves.get(from)) {
+                visit(distance, from, probability);
             }
         });
     }

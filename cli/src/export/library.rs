@@ -24,7 +24,7 @@ static FOLDERS: [(&str, Dir); 2] =
     [("src", include_dir!("$MICROHMM_SOURCE/src")), ("docs", include_dir!("$MICROHMM_SOURCE/docs"))];
 
 /// The tables of the manifest that the library itself needs, without its tests, examples and workspace.
-const TABLES: [&str; 5] = ["package", "features", "dependencies", "target", "lints"];
+const TABLES: [&str; 6] = ["package", "lib", "features", "dependencies", "target", "lints"];
 
 pub fn copy(folder: &Path) -> Result<Vec<File>> {
     let mut tables: toml::Table = MANIFEST.1.parse()?;

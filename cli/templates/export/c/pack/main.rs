@@ -71,8 +71,11 @@ fn pack(name: &str, folder: &Path, target: Option<&String>) -> Result<()> {
 }
 
 fn compile(part: &str, target: Option<&String>) -> Result<Vec<u8>> {
-    // Several exported folders and targets may share one build folder.
-    let unique = BuildHasherDefault::<DefaultHasher>::new().hash_one((env::current_dir()?, target));
+    // Cargo writes an object only when it compiles, so each folder, target and setting needs a name of its own.
+    let is_setting = |name: &str| name.starts_with("RUST") || name.starts_with("CARGO_PROFILE");
+    let settings: BTreeMap<_, _> =
+        env::vars_os().filter(|(name, _)| is_setting(&name.to_string_lossy())).collect();
+    let unique = BuildHasherDefault::<DefaultHasher>::new().hash_one((env::current_dir()?, target, settings));
     let object = env::current_exe()?.with_file_name(format!("{unique:x}-{part}.o"));
     let mut cargo = Command::new(env::var_os("CARGO").ok_or("start this with `cargo run`")?);
     cargo.args(["rustc", "--quiet", "--release", "--lib"]);

@@ -113,7 +113,7 @@ impl Envelope {
         let mean = Sum::of(high, low + share * offset);
         self.deviation = self.widened(self.deviation, offset, share);
         (self.count, self.mean) = ((self.count + 1.0).min(MEMORY), [mean.high, mean.low]);
-        self.stretch(self.within(MOST_RECORD, value));
+        self.stretch(if self.spans(value) { value } else { self.within(MOST_RECORD, value) });
     }
 
     /// How far `value` is from the mean, as far as it counts.
@@ -171,7 +171,7 @@ impl Envelope {
     /// Whether `value` is further out than even noise with heavy tails goes, if its deviation is `calm`.
     pub fn is_wild(&self, value: f32, calm: f32) -> bool {
         let reach = MOST_PULL * calm;
-        self.mean() + reach != self.mean() && (value - self.mean()).abs() > reach
+        (value - self.mean()).abs() > reach && self.mean() + reach != self.mean()
     }
 
     /// The deviation `calm`, after one more `value`.
@@ -193,7 +193,7 @@ impl Envelope {
     /// `value`, held within some `deviations` of the mean. While all values have been equal, there is no scale to hold it to.
     fn within(&self, deviations: f32, value: f32) -> f32 {
         let reach = deviations * self.deviation;
-        if self.mean() + reach == self.mean() {
+        if (value - self.mean()).abs() < reach || self.mean() + reach == self.mean() {
             return value;
         }
         value.max(self.mean() - reach).min(self.mean() + reach)

@@ -42,12 +42,14 @@ fn few_samples_make_fewer_styles_and_any_length_can_end() {
 #[test]
 fn gaussians_are_split_at_any_offset_and_from_any_start() {
     let measured = |sample: &Vec<u8>| Vec::from_iter(sample.iter().map(|&x| [101_325.0 + f32::from(x)]));
-    let samples = Vec::from_iter(mixed(90, 1).iter().map(measured));
-    let mut model = gaussian::chains::Hmm::<12, 1, 3>::equal_split(0, false, &[[[0.0], [1.0]]]).unwrap();
-    model.split_into_styles(3, 4, &samples).unwrap();
-    let mut firsts = [0, 4, 8].map(|state| (model.means()[state][0] - 101_325.0).round() as i32);
+    // Two styles, since k-means can merge two of three and split the other.
+    let samples =
+        Vec::from_iter(samples(90, 1).iter().filter(|each| each.0 != 1).map(|each| measured(&each.1)));
+    let mut model = gaussian::chains::Hmm::<8, 1, 3>::equal_split(0, false, &[[[0.0], [1.0]]]).unwrap();
+    model.split_into_styles(2, 4, &samples).unwrap();
+    let mut firsts = [0, 4].map(|state| (model.means()[state][0] - 101_325.0).round() as i32);
     firsts.sort();
-    assert_eq!(firsts, [0, 1, 4]);
+    assert_eq!(firsts, [0, 4]);
 }
 
 #[test]

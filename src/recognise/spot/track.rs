@@ -122,23 +122,13 @@ impl<const N: usize, const PATHS: usize> Track<N, PATHS> {
             costs[state % N] = (path.cost - last.boundary).clamp(-MOST_APART, MOST_APART);
         }
         self.paths.refill(reading.iter_mut().enumerate().filter_map(|(state, reading)| {
-            let (start, mut cost) = (rough_cost_of(model.starts()[state % N]), UNREACHED);
-            let mut is_used = start != UNREACHED;
-            let move_cost = |from: usize, probability| {
-                if from + 1 < state { pace.skip(cost_of(probability)) } else { cost_of(probability) }
-            };
-            let way = way_in(model, state, &costs, move_cost, |from, way_cost| {
-                (cost, is_used) = (cost_of_sum(cost, way_cost), is_used || from != state);
-            });
-            let mut path = way.map_or(Path::NONE, |WayIn { from, .. }| Path {
-                cost,
-                // After 65,535 readings this is no path.
-                length: before[from % N].length.wrapping_add(1),
-                rival_gain: gained(before[from % N].rival_gain, last.background - last.boundary),
-            });
-            if start.max(entry) != UNREACHED && (path.length == 0 || start + entry < cost) {
+            let start = rough_cost_of(model.starts()[state % N]);
+            let (mut path, has_source) = Self::paths_into(model, state, &before, &costs, pace);
+            path.rival_gain = gained(path.rival_gain, last.background - last.boundary);
+            if start.max(entry) != UNREACHED && (path.length == 0 || start + entry < path.cost) {
                 path = Path { cost: start + entry, length: 1, rival_gain: 0 };
             }
+            let is_used = has_source || start != UNREACHED;
             states += u32::from(is_used);
             if !is_used {
                 *reading = UNREACHED;
@@ -147,6 +137,28 @@ impl<const N: usize, const PATHS: usize> Track<N, PATHS> {
                 .then(|| (state, Path { cost: path.cost + *reading, ..path }))
         }));
         states
+    }
+
+    /// The sum of the paths from `before` into `state`, with the start of the cheapest. Also whether any other
+    /// state leads there.
+    #[inline(always)]
+    fn paths_into(
+        model: &impl Transitions<N>,
+        state: usize,
+        before: &[Path; N],
+        costs: &[i32; N],
+        pace: Pace,
+    ) -> (Path, bool) {
+        let (mut cost, mut has_source) = (UNREACHED, false);
+        let move_cost = |from: usize, probability| {
+            if from + 1 < state { pace.skip(cost_of(probability)) } else { cost_of(probability) }
+        };
+        let way = way_in(model, state, costs, move_cost, |from, way_cost| {
+            (cost, has_source) = (cost_of_sum(cost, way_cost), has_source || from != state);
+        });
+        // After 65,535 readings it is no path.
+        let longer = |path: Path| Path { cost, length: path.length.wrapping_add(1), ..path };
+        (way.map_or(Path::NONE, |WayIn { from, .. }| longer(before[from % N])), has_source)
     }
 
     /// Charges each path for one more reading of a gap in which so many are `missing`. Any state fits those, so a

@@ -14,6 +14,8 @@ const PLACES: i32 = 22;
 /// The bits of a [`Value`] below those of an f32. A sum of two still fits a word.
 const GUARD_BITS: u32 = 6;
 const BIAS: i32 = 127;
+/// The binary places that a [`Log2`] has beyond those of a depth.
+const EXTRA_PLACES: u32 = Log2::PLACES - DEPTH_PLACES;
 
 /// log₂ of each state's density at its mean.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +55,9 @@ impl Value {
     /// z² in the units of a [`Log2`], or `None` for some z of 512 or more.
     #[inline(always)]
     pub fn square(self, mean: f32, factor: f32) -> Option<i64> {
-        self.z(mean, factor).map(squared)
+        let z = self.z(mean, factor)?;
+        // Where a depth can hold the square, it is that one, so that both Viterbis agree to the bit.
+        Some(short_square(z).map_or_else(|| long_square(z), |short| i64::from(short) << EXTRA_PLACES))
     }
 
     /// |z| with [`PLACES`] binary places, or `None` likewise.
@@ -97,7 +101,7 @@ fn high_product(a: u32, b: u32) -> u32 {
 }
 
 #[inline(always)]
-fn squared(z: u32) -> i64 {
+fn long_square(z: u32) -> i64 {
     const DROPPED: u32 = 2 * PLACES as u32 - Log2::PLACES;
     if IS_THUMB_1 {
         let (high, low) = (z >> 16, z & 0xffff);
@@ -154,7 +158,7 @@ pub fn quick_depths<'a, const N: usize, const D: usize>(
     out: &'a mut MaybeUninit<[u32; N]>,
 ) -> Option<(&'a [u32; N], i32)> {
     let top = peaks.iter().fold(i32::MIN, |top, peak| top.max(peak.whole())) + 1;
-    let depth_of = |peak: Log2| ((i64::from(top) << Log2::PLACES) - peak.0) >> (Log2::PLACES - DEPTH_PLACES);
+    let depth_of = |peak: Log2| (i64::from(top) << DEPTH_PLACES) - (peak.0 >> EXTRA_PLACES);
     let depths = out.write(from_fn(|state| u32::try_from(depth_of(peaks[state % N])).unwrap_or(u32::MAX)));
     for (&value, [means, factors]) in reading.iter().zip(axes) {
         let value = Some(Value::of(value)).filter(|value| value.exponent <= 2 * BIAS)?;
@@ -190,12 +194,9 @@ mod tests {
                         assert!(z >= 512.0, "{value} {mean} {factor}");
                         continue;
                     };
-                    let short = Value::of(value).z(mean, factor).and_then(short_square);
-                    let long = square >> (Log2::PLACES - DEPTH_PLACES);
-                    assert!(short.map_or(z * z > 511.9, |short| (i64::from(short) - long).abs() <= 3), "{z}");
                     let error = square as f64 / 4_294_967_296.0 - z * z;
                     assert!(
-                        error.abs() < 1e-9 + 1.5e-6 * z + 1e-8 * z * z,
+                        error.abs() < 3.0 / f64::from(1 << DEPTH_PLACES) + 1.5e-6 * z + 1e-8 * z * z,
                         "{value} {mean} {factor}: {error}"
                     );
                 }

@@ -137,14 +137,14 @@ fn add_any<const N: usize, C: EmissionCosts<N>, const BEAM: u32>(
     add_logarithms::<N, BEAM>(row, &logarithms)
 }
 
-/// As [`add_logarithms`], in 32 bits and rounded down. `None` if a state that is near the best may not fit, and
-/// nothing has changed.
+/// As [`add_logarithms`], in 32 bits. `None` if a state that is near the best may not fit, and nothing has changed.
 #[inline(always)]
 fn add_depths<const N: usize, const BEAM: u32>(row: &mut [u32; N], depths: &[u32; N]) -> Option<i32> {
     const { assert!(DEPTH_PLACES == SHIFT) };
     let (mut sums, mut least) = ([0; N], u32::MAX);
     lanes!(j in N => {
-        sums[j] = row[j].saturating_add(depths[j] & !TAG_MASK);
+        let entry = depths[j].saturating_add(TAG_MASK / 2) & !TAG_MASK;
+        sums[j] = row[j].saturating_add(entry);
         least = least.min(sums[j]);
     });
     if least > u32::MAX - BEAM - BIT {

@@ -45,8 +45,11 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn check(&self) -> Result<(), Error> {
-        Setting::Tolerance.check(self.tolerance, f32::MAX).map(drop)
+    pub const fn check(&self) -> Result<(), Error> {
+        match Setting::Tolerance.check(self.tolerance, f32::MAX) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -93,10 +96,28 @@ impl<P: Copy, A: Copy, R: Copy> Trainer<P, A, R> {
     /// Stops once an iteration gains less than this, in nats per reading that is not missing; 0 never does.
     ///
     /// The gain is that of the log-likelihood plus the log prior. While all states emit nearly alike,
-    /// any gain is enough to go on. Training refuses a tolerance that is negative, NaN or infinite.
+    /// any gain is enough to go on. A tolerance that is negative, NaN or infinite is refused by
+    /// [`check`](Self::check), and by training.
     pub const fn tolerance(mut self, tolerance: f32) -> Self {
         self.settings.tolerance = tolerance;
         self
+    }
+
+    /// Checks the settings now, as training does when it starts. In a `const`, this finds a bad tolerance at
+    /// compile time.
+    ///
+    /// ```
+    /// use microhmm::Trainer;
+    ///
+    /// const TRAINER: Trainer = Trainer::new().tolerance(1e-4);
+    /// const _: () = assert!(TRAINER.check().is_ok());
+    /// assert!(TRAINER.tolerance(-1.0).check().is_err());
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for the tolerance. Every other setting is checked when it is set.
+    pub const fn check(&self) -> Result<(), Error> {
+        self.settings.check()
     }
 
     /// Leaves a group as it is. Freezing the transitions freezes the ends, which complete their rows.

@@ -274,6 +274,7 @@ fn a_setting_out_of_range() {
             (Setting::PseudoCount, adaptation.pull(value).err()),
             (Setting::Floor, trainer.floor(value).err()),
             (Setting::Floor, adaptation.floor(value).err()),
+            (Setting::Tolerance, trainer.tolerance(value).check().err()),
             (Setting::Tolerance, trainer.tolerance(value).fit(&mut hmm, &[&[0, 1][..]], workspace).err()),
         ] {
             assert_same(error, Some(Error::Setting { setting, value }));
@@ -287,7 +288,11 @@ fn a_setting_out_of_range() {
     let mut adapter = Adapter::<2, 3, 8>::new();
     for symbols in [0, 99, 1_000_000_001] {
         let error = Error::Setting { setting: Setting::HalfLife, value: symbols as f32 };
+        assert_eq!(adaptation.half_life(symbols).check(), Err(error));
         assert_eq!(adapter.push(&mut hmm, &adaptation.half_life(symbols), 0), Err(error));
+    }
+    for symbols in [100, 1_000_000_000] {
+        assert_eq!(adaptation.half_life(symbols).check(), Ok(()));
     }
     assert_same((adapter, counts, hmm), (Adapter::<2, 3, 8>::new(), before, HEALTH));
 }

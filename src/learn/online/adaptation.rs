@@ -2,7 +2,8 @@
 
 use crate::{Error, Group, Setting, learn::m_step::MStep};
 
-const HALF_LIVES: core::ops::RangeInclusive<u32> = 100..=1_000_000_000;
+const LEAST_HALF_LIFE: u32 = 100;
+const MOST_HALF_LIFE: u32 = 1_000_000_000;
 const NEGLIGIBLE_PULL: f32 = 1e-20;
 
 /// How an [`Adapter`](crate::Adapter) learns. The settings may differ from one call to the next.
@@ -17,21 +18,22 @@ pub struct Adaptation {
 }
 
 impl Adaptation {
-    /// A half-life of 10,000 symbols, a light pull, a floor of 1e-10, nothing frozen.
+    /// A half-life of 10,000 readings, a light pull, a floor of 1e-10, nothing frozen.
     pub const fn new() -> Self {
         Self { m_step: MStep::DEFAULT.online(), has_pull: false, half_life: Some(10_000), is_paused: false }
     }
 
-    /// After this many symbols, an old one counts half. The adapter refuses a value outside 100 to 1e9.
+    /// After this many readings, an old one counts half. A value outside 100 to 1e9 is refused by
+    /// [`check`](Self::check), and by the adapter.
     ///
     /// While one state gets more than 7/8 of the visits, the others forget more slowly, and not at
     /// all if it gets every one, so a long quiet spell does not erase them. But a state that the starting
     /// model would hardly use forgets faster whenever it takes more readings than that model would give it.
-    pub const fn half_life(self, symbols: u32) -> Self {
-        Self { half_life: Some(symbols), ..self }
+    pub const fn half_life(self, readings: u32) -> Self {
+        Self { half_life: Some(readings), ..self }
     }
 
-    /// Lets every symbol count alike for ever, so that the model settles on a steady source.
+    /// Lets every reading count equally for ever, so that the model settles on a steady source.
     ///
     /// As in batch training, a state that never occurs may then become part of one that does, and a
     /// start that is far too sticky may merge states. Only forgetting prevents those, so where they
@@ -84,13 +86,24 @@ impl Adaptation {
         Self { is_paused, ..self }
     }
 
+    /// Checks the settings now, as an adapter does in each call. In a `const`, this finds a bad half-life at
+    /// compile time.
+    ///
+    /// ```
+    /// use microhmm::Adaptation;
+    ///
+    /// const SETTINGS: Adaptation = Adaptation::new().half_life(2_000);
+    /// const _: () = assert!(SETTINGS.check().is_ok());
+    /// assert!(SETTINGS.half_life(99).check().is_err());
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Setting`] for the half-life. Every other setting is checked when it is set.
     #[inline(always)]
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub const fn check(&self) -> Result<(), Error> {
         match self.half_life {
-            Some(symbols) if !HALF_LIVES.contains(&symbols) => {
-                Err(Error::Setting { setting: Setting::HalfLife, value: symbols as f32 })
-            }
-            _ => Ok(()),
+            None | Some(LEAST_HALF_LIFE..=MOST_HALF_LIFE) => Ok(()),
+            Some(readings) => Err(Error::Setting { setting: Setting::HalfLife, value: readings as f32 }),
         }
     }
 

@@ -123,6 +123,8 @@ calls!(models<O: Symbol>(s, input) {
     "Hmm::times_to_end" => s.model.times_to_end(),
     "Trainer::freeze_states" => s.trainer.freeze_states(any(1..2))?,
     "Adaptation::freeze_states" => s.adaptation.freeze_states(any(1..2))?,
+    "Trainer::check" => s.trainer.check()?,
+    "Adaptation::check" => s.adaptation.check()?,
     "Hmm::stationary" => s.model.stationary(),
     "Bank::new priors reject_below priors_and_threshold" =>
         bank(&s.model).priors(any([1.0; 4]))?.reject_below(any(-2.0))?.priors_and_threshold(),

@@ -50,9 +50,9 @@ pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Tr
 #[doc(hidden)]
 pub use model::expect_valid;
 pub use model::{
-    Categorical, Chains, Channels, Compact, Dense, Emissions, Gaussian, Hmm, Labelled, Likelihoods,
-    LogLikelihoods, Model, Observation, Reading, Sample, Sampleable, StreamObservation, Symbol, SymbolIndex,
-    Tied, Transitions, Weighted,
+    Categorical, Chains, Channels, Compact, Dense, Emissions, Ends, Gaussian, Hmm, Labelled, Likelihoods,
+    LogLikelihoods, Model, Observation, Reading, Sample, Sampleable, Skips, StreamObservation, Symbol,
+    SymbolIndex, Tied, Transitions, Weighted,
 };
 pub use names::{
     chains,

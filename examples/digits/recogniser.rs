@@ -2,7 +2,7 @@
 
 use std::{array, error::Error};
 
-use microhmm::{Trainer, Workspace, chains};
+use microhmm::{Ends, Skips, Trainer, Workspace, chains};
 
 use crate::samples::Sample;
 
@@ -28,7 +28,7 @@ pub fn train<const K: usize>(names: [&str; K], samples: &[&Sample]) -> Result<[M
         if sequences.is_empty() {
             return Err(format!("there is no training sample of {name}").into());
         }
-        let mut model = Model::equal_split(SKIPS, true, &sequences)?;
+        let mut model = Model::equal_split(Skips(SKIPS), Ends(true), &sequences)?;
         trainer.fit(&mut model, &sequences, &mut workspace)?;
         models.push(model);
     }

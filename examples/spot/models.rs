@@ -2,7 +2,7 @@
 
 use std::{array, error::Error};
 
-use microhmm::{Spotting, Trainer, Workspace, chains};
+use microhmm::{Ends, Skips, Spotting, Trainer, Workspace, chains};
 
 const STYLES: usize = 4;
 const STATES: usize = 16;
@@ -22,7 +22,7 @@ pub fn train<const K: usize>(
         if own.is_empty() {
             return Err(format!("there is no training sample of {name}").into());
         }
-        let mut model = Model::equal_split(1, true, &own)?;
+        let mut model = Model::equal_split(Skips(1), Ends(true), &own)?;
         model.split_into_styles(STYLES, STATES, &own)?;
         trainer.fit(&mut model, &own, &mut workspace)?;
         models.push(model);

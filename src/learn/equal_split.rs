@@ -1,7 +1,9 @@
 //! A left-right start from an equal split of the training sequences.
 
 use super::{Counts, Learnable, Trainer};
-use crate::{Categorical, Error, Model, StreamObservation, Symbol, Transitions, kernel::cells_mut};
+use crate::{
+    Categorical, Ends, Error, Model, Skips, StreamObservation, Symbol, Transitions, kernel::cells_mut,
+};
 
 /// So that training can still find what the split does not show.
 pub const PSEUDO_COUNT: f32 = 0.1;
@@ -13,10 +15,10 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
     /// This keeps one [`Counts`] on the stack. [`Counts::add_equal_split`] is the form that works in place.
     ///
     /// ```
-    /// use microhmm::Hmm;
+    /// use microhmm::{Ends, Hmm, Skips};
     ///
     /// let strokes = [&[0, 0, 1, 1, 2, 2][..], &[0, 1, 2]];
-    /// let hmm = Hmm::<3, 3>::equal_split(0, true, &strokes)?;
+    /// let hmm = Hmm::<3, 3>::equal_split(Skips(0), Ends(true), &strokes)?;
     /// assert!((0..3).all(|state| hmm.emission()[state][state] > 0.9));
     /// # Ok::<(), microhmm::Error>(())
     /// ```
@@ -24,8 +26,8 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
     /// # Errors
     /// [`Error::Symbol`], [`Error::Label`] or [`Error::NoData`].
     pub fn equal_split<S: Symbol>(
-        skips: usize,
-        ends: bool,
+        skips: impl Into<Skips>,
+        ends: impl Into<Ends>,
         sequences: &[impl AsRef<[S]>],
     ) -> Result<Self, Error> {
         let mut counts = Counts::new();
@@ -37,7 +39,7 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
             return Err(Error::NoData);
         }
         let mut hmm = Self::BLANK;
-        hmm.shape_left_right(skips, ends);
+        hmm.shape_left_right(skips.into().0, ends.into().0);
         Trainer::new().pseudo_count(PSEUDO_COUNT)?.reestimate(&mut hmm, &counts);
         Ok(hmm)
     }

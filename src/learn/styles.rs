@@ -46,7 +46,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Model<N, T, E> {
     /// use microhmm::chains;
     ///
     /// let samples = [[[0, 0, 1, 1]; 11], [[1, 1, 0, 0]; 11]].concat();
-    /// let mut model = chains::Hmm::<4, 2, 3>::equal_split(1, true, &samples)?;
+    /// let mut model = chains::Hmm::<4, 2, 3>::equal_split(Skips(1), Ends(true), &samples)?;
     /// model.split_into_styles(2, 2, &samples)?;
     /// assert!(model.likelihood(&[1, 1, 0, 0])?.ln() > model.likelihood(&[1, 0, 0, 1])?.ln() + 3.0);
     /// # Ok::<(), microhmm::Error>(())

@@ -35,6 +35,7 @@ pub use reading::Reading;
 pub(crate) use reading::{NotSymbol, Numeric};
 pub(crate) use rows::StoredRow;
 pub use sample::{Sample, Sampleable};
+pub use start::{Ends, Skips};
 pub(crate) use start::{StartKind, shape_left_right};
 pub use symbol::{Labelled, Symbol};
 pub use transitions::{Chains, Dense, Transitions};

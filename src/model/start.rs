@@ -5,7 +5,33 @@ use rand_core::Rng;
 use super::{Categorical, Distribution, Entry, Hmm, Model, Transitions};
 use crate::kernel::{self, cells_mut};
 
-/// The kinds of random start. Baum-Welch seldom turns states that last into states that take turns,
+/// How many states a left-right model may jump over in one move. With `Skips(0)`, a state only stays or goes to
+/// the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Skips(pub usize);
+
+/// Whether a left-right model has end probabilities. With `Ends(true)`, it learns where sequences stop, so it can
+/// tell a whole gesture from the start of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Ends(pub bool);
+
+impl From<usize> for Skips {
+    #[inline]
+    fn from(skips: usize) -> Self {
+        Self(skips)
+    }
+}
+
+impl From<bool> for Ends {
+    #[inline]
+    fn from(has_ends: bool) -> Self {
+        Self(has_ends)
+    }
+}
+
+/// The kinds of random start. Baum-Welch seldom turns sticky states into states that alternate,
 /// or the reverse, so no one kind suits every source.
 #[derive(Clone, Copy, PartialEq)]
 pub enum StartKind {
@@ -66,19 +92,19 @@ impl<const N: usize, const M: usize, T: Transitions<N>> Model<N, T, Categorical<
     /// A random model that starts in state 0, and from each state stays, moves to the next, or jumps
     /// over up to `skips` states.
     ///
-    /// With `ends`, a sequence may end in any state, and most likely does in the last. In
+    /// With `Ends(true)`, a sequence may end in any state, and most likely does in the last. In
     /// [`Chains`](crate::Chains), the first chain has every state, and skips no further than its width allows.
     ///
     /// ```
-    /// use microhmm::Hmm;
+    /// use microhmm::{Ends, Hmm, Skips};
     /// use rand_xoshiro::{Xoshiro128PlusPlus, rand_core::SeedableRng};
     ///
-    /// let hmm = Hmm::<4, 8>::left_right(1, true, Xoshiro128PlusPlus::seed_from_u64(7));
+    /// let hmm = Hmm::<4, 8>::left_right(Skips(1), Ends(true), Xoshiro128PlusPlus::seed_from_u64(7));
     /// assert_eq!(hmm.transition()[0].map(|p| p > 0.0), [true, true, true, false]);
     /// ```
-    pub fn left_right(skips: usize, ends: bool, rng: impl Rng) -> Self {
+    pub fn left_right(skips: impl Into<Skips>, ends: impl Into<Ends>, rng: impl Rng) -> Self {
         let mut hmm = Self::BLANK;
-        hmm.shape_left_right(skips, ends);
+        hmm.shape_left_right(skips.into().0, ends.into().0);
         hmm.draw_emissions(StartKind::Sticky, rng);
         hmm
     }

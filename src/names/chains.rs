@@ -4,10 +4,10 @@
 //! and `K`, the number of chains. `Filter`, `Trainer`, `Workspace` and the rest serve every model as they are.
 //!
 //! ```
-//! use microhmm::{Trainer, Workspace, chains};
+//! use microhmm::{Ends, Skips, Trainer, Workspace, chains};
 //!
 //! let strokes = [&[0, 0, 1, 1, 2, 2][..], &[0, 1, 2]];
-//! let mut gesture = chains::Hmm::<3, 3, 2>::equal_split(0, true, &strokes)?;
+//! let mut gesture = chains::Hmm::<3, 3, 2>::equal_split(Skips(0), Ends(true), &strokes)?;
 //! let mut workspace = Workspace::<512>::new();
 //! Trainer::new().fit(&mut gesture, &strokes, &mut workspace)?;
 //!

@@ -7,8 +7,8 @@ use rand_core::Rng;
 
 use super::Estimate;
 use crate::{
-    Dense, Emissions, Error, Gaussian, Learnable, Model, Observation, StreamObservation, Trainer,
-    Transitions,
+    Dense, Emissions, Ends, Error, Gaussian, Learnable, Model, Observation, Skips, StreamObservation,
+    Trainer, Transitions,
     kernel::cells_mut,
     learn::{
         Counts,
@@ -152,16 +152,16 @@ fn states_of<const N: usize, const D: usize>(
 
 impl<const N: usize, const D: usize, T: Transitions<N>> Model<N, T, Gaussian<N, D>> {
     /// A left-right model, learnt as if each sequence spent equal time in each state. It starts in state 0,
-    /// and from each state stays, moves to the next, or jumps over up to `skips` states. With `ends`, a sequence
+    /// and from each state stays, moves to the next, or jumps over up to `skips` states. With `Ends(true)`, a sequence
     /// may end in any state, and most likely does in the last.
     ///
     /// Labels count as in [`Counts::add_equal_split`]. This keeps one [`Counts`] on the stack.
     ///
     /// ```
-    /// use microhmm::gaussian::chains;
+    /// use microhmm::{Ends, Skips, gaussian::chains};
     ///
     /// let strokes = [[[0.5], [1.5], [9.0], [11.0]]];
-    /// let hmm = chains::Hmm::<2, 1, 2>::equal_split(0, true, &strokes)?;
+    /// let hmm = chains::Hmm::<2, 1, 2>::equal_split(Skips(0), Ends(true), &strokes)?;
     /// assert_eq!(hmm.means(), [[1.0], [10.0]]);
     /// # Ok::<(), microhmm::Error>(())
     /// ```
@@ -169,12 +169,12 @@ impl<const N: usize, const D: usize, T: Transitions<N>> Model<N, T, Gaussian<N, 
     /// # Errors
     /// [`Error::Reading`], [`Error::Label`] or [`Error::NoData`].
     pub fn equal_split<O: StreamObservation<[f32; D]>>(
-        skips: usize,
-        ends: bool,
+        skips: impl Into<Skips>,
+        ends: impl Into<Ends>,
         sequences: &[impl AsRef<[O]>],
     ) -> Result<Self, Error> {
         let mut hmm = Self::spanning(sequences)?;
-        shape_left_right(&mut hmm.transitions, skips, ends);
+        shape_left_right(&mut hmm.transitions, skips.into().0, ends.into().0);
         hmm.fit_paths(sequences, |sequence, visit| {
             let states = equal_shares::<N>(sequence.iter().map(|step| Some(step.parts().label?.first)));
             states.zip(sequence).for_each(|(state, step)| visit(state, step.parts().reading));

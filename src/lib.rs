@@ -46,7 +46,7 @@ mod names;
 
 pub use error::{Error, Group, ImageFault, Location, Setting, SignalFault};
 pub use infer::{Decision, Filter, FixedLag, OnlineViterbi};
-pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Trainer};
+pub use learn::{Accelerated, Adaptation, Learnable, Report, Restarts, Status, Trainer, Unaccelerated};
 #[doc(hidden)]
 pub use model::expect_valid;
 pub use model::{
@@ -54,9 +54,12 @@ pub use model::{
     LogLikelihoods, Model, Observation, Reading, Sample, Sampleable, Skips, StreamObservation, Symbol,
     SymbolIndex, Tied, Transitions, Weighted,
 };
+// Its name in 0.1.
+#[doc(hidden)]
+pub use names::dense::Acceleration as Pace;
 pub use names::{
     chains,
-    dense::{Accumulator, Adapter, Bank, Counts, Monitor, Pace, Prior, Starts, Training, Viterbi},
+    dense::{Acceleration, Accumulator, Adapter, Bank, Counts, Monitor, Prior, Starts, Training, Viterbi},
     gaussian, generic,
 };
 pub use number::Probability;

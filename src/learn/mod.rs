@@ -31,7 +31,7 @@ mod trainer;
 mod training;
 mod wrapped;
 
-pub use acceleration::{Accelerated, Acceleration};
+pub use acceleration::{Accelerated, Acceleration, Unaccelerated};
 pub(crate) use clips::Clips;
 pub use counts::Counts;
 pub use learnable::Learnable;

@@ -65,7 +65,7 @@ bounds! {
     /// The [`generic::Prior`] of a trainer for an [`Hmm`](crate::Hmm), as a bound.
     Prior = Prior;
     /// The [`generic::Acceleration`] of a trainer for an [`Hmm`](crate::Hmm), as a bound.
-    Pace = Acceleration;
+    Acceleration = Acceleration;
     /// The [`generic::Starts`] of a trainer for an [`Hmm`](crate::Hmm), as a bound.
     Starts = Starts;
 }

@@ -1,6 +1,6 @@
 //! Seeded training problems, all of one shape so that training is compiled once.
 
-use microhmm::{Hmm, Pace, Prior, Report, Starts, Status, Trainer, Training, Workspace};
+use microhmm::{Acceleration, Hmm, Prior, Report, Starts, Status, Trainer, Training, Workspace};
 
 use crate::support::{
     families::{Family, seeded},
@@ -43,7 +43,7 @@ impl Problem {
 
     pub fn fit(
         &self,
-        trainer: &Trainer<impl Prior<4, 8> + Copy, impl Pace<4, 8>, impl Starts<4, 8>>,
+        trainer: &Trainer<impl Prior<4, 8> + Copy, impl Acceleration<4, 8>, impl Starts<4, 8>>,
     ) -> (Model, Report) {
         let mut hmm = self.start.clone();
         let report = trainer.fit(&mut hmm, &self.sequences, &mut Memory::new()).unwrap();
@@ -51,7 +51,7 @@ impl Problem {
     }
 
     /// The model and the report after each pass of one run of `training`.
-    pub fn passes<A: Pace<4, 8>, R: Starts<4, 8>>(
+    pub fn passes<A: Acceleration<4, 8>, R: Starts<4, 8>>(
         &self,
         trainer: &Trainer<impl Prior<4, 8>, A, R>,
         training: &mut Training<4, 8, A, R>,

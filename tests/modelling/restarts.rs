@@ -1,6 +1,6 @@
 use std::ops::ControlFlow;
 
-use microhmm::{Error, Group, Location, Restarts, Status, Trainer, Training};
+use microhmm::{Error, Group, Location, Restarts, Status, Trainer, Training, Unaccelerated};
 
 use crate::{
     problem::{Memory, Model, Problem},
@@ -126,6 +126,6 @@ fn a_failing_call_changes_nothing() {
 
 #[test]
 fn only_those_who_ask_for_them_pay_in_ram() {
-    let extra = size_of::<Training<8, 16, (), Restarts>>() - size_of::<Training<8, 16>>();
+    let extra = size_of::<Training<8, 16, Unaccelerated, Restarts>>() - size_of::<Training<8, 16>>();
     assert_eq!(extra, 4 * 8 * (8 + 16 + 2) + 80);
 }

@@ -9,7 +9,7 @@ pub(super) use relaxation::{Relaxation, extrapolated};
 use super::{Learnable, Trainer};
 use crate::Transitions;
 
-/// How a [`Trainer`] moves: `()` for plain Baum-Welch, or [`Accelerated`].
+/// Whether a [`Trainer`] accelerates Baum-Welch: [`Unaccelerated`] or [`Accelerated`].
 pub trait Acceleration<const N: usize, T: Transitions<N>, E: Learnable<N>>: Copy {
     #[doc(hidden)]
     type State: Clone + Debug;
@@ -27,7 +27,11 @@ pub trait Acceleration<const N: usize, T: Transitions<N>, E: Learnable<N>>: Copy
 #[non_exhaustive]
 pub struct Accelerated;
 
-impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Acceleration<N, T, E> for () {
+/// The mark of a trainer without [acceleration](Trainer::accelerated), as in
+/// `Training<4, 8, Unaccelerated, Restarts>`.
+pub type Unaccelerated = ();
+
+impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Acceleration<N, T, E> for Unaccelerated {
     type State = ();
     const NEW: () = ();
 
@@ -47,7 +51,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Acceleration<N, T, E> f
     }
 }
 
-impl<P: Copy, R: Copy> Trainer<P, (), R> {
+impl<P: Copy, R: Copy> Trainer<P, Unaccelerated, R> {
     /// Trains in fewer passes, by stretching each update, more and more while that works.
     ///
     /// Whenever a stretch lowers the objective, the next iteration goes back to the plain update.

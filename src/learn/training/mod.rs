@@ -12,7 +12,14 @@ use crate::{Error, Model, Observation, Probability, Setting, Transitions, Worksp
 /// The state of a training run, for training a little at a time or from a `static`.
 ///
 /// The result is that of [`Trainer::fit`], bit for bit, whatever the budgets. The last two type
-/// parameters follow the trainer: `Training<4, 8, Accelerated, Restarts>` serves one with both options.
+/// parameters must match the trainer's options:
+///
+/// | the trainer | for an `Hmm<4, 8>` |
+/// | --- | --- |
+/// | `Trainer::new()` | `Training<4, 8>` |
+/// | With [`accelerated`](Trainer::accelerated) | `Training<4, 8, Accelerated>` |
+/// | With [`restarts`](Trainer::restarts) | `Training<4, 8, Unaccelerated, Restarts>` |
+/// | With both | `Training<4, 8, Accelerated, Restarts>` |
 ///
 /// ```
 /// use microhmm::{Status, Trainer, Training, Workspace, hmm};

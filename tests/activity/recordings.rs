@@ -9,7 +9,7 @@ use microhmm::{
 
 use crate::{
     Room, decoded, delayed, stays,
-    support::{data_file, families::seeded},
+    support::{data_file, families::seeded, manual::assert_published},
     tracked,
 };
 
@@ -162,6 +162,14 @@ fn activities_of_people_not_trained_on() {
     println!("each wearer's later trials: {before:.2}%, and {after:.2}% after learning from the first two");
     assert!(size_of::<Watch>().max(Watch::IMAGE_LEN) <= 3 * 1024);
     assert!(whole >= 87.5 && later >= 87.5 && after > before);
+    for (row, figures) in [
+        ("Whole trials", &[whole][..]),
+        ("At a delay of 2 s", &[later]),
+        ("At once", &[now]),
+        ("Whole trials, after learning from the wearer's first two", &[after, before]),
+    ] {
+        assert_published("activity.md", "## On real recordings", row, figures);
+    }
 }
 
 /// A washer's readings in a minute.

@@ -4,6 +4,8 @@ mod aftermath;
 mod events;
 mod forgetting;
 mod images;
+#[path = "../support/manual.rs"]
+mod manual;
 mod nab;
 mod quiet;
 mod signals;

@@ -8,7 +8,10 @@ use std::{
 
 use microhmm::Reason;
 
-use crate::signals::{Monitor, watch};
+use crate::{
+    manual::assert_published,
+    signals::{Monitor, watch},
+};
 
 const FALSE_ALARM: f64 = 0.11;
 
@@ -86,5 +89,6 @@ fn the_defaults_score_at_least_60() {
         let score = 50.0 * points / faults;
         println!("{name} files: {score:.1}, {caught} of {faults} faults, {false_alarms} false alarms");
         assert!(score >= 60.0);
+        assert_published("monitor.md", "## Figures", name, &[score, caught, faults, false_alarms]);
     }
 }

@@ -10,13 +10,18 @@ use crate::{
     support::{
         data_file,
         families::{below, seeded},
+        manual::assert_published,
     },
     table::Table,
     trial::{Curve, DEFAULT},
 };
 
-fn print(curve: &Curve) {
+/// Prints the curve, and holds the manual's row for the default setting to it.
+fn print_and_check(curve: &Curve, heading: &str) {
     curve.rows().for_each(|row| println!("| {} |", row.join(" | ")));
+    let [together, junk] = curve.0[DEFAULT];
+    let figures = Vec::from_iter([together.spotted(), junk.missed()].into_iter().chain(junk.false_events()));
+    assert_published("spotting.md", heading, "0.01, the default", &figures);
 }
 
 #[test]
@@ -70,7 +75,7 @@ fn digits_by_unseen_writers() {
             tally.add(&stream, &spot(&bank, &spotting, &stream.readings).unwrap());
         }
     }
-    print(&curve);
+    print_and_check(&curve, "### Pen digits");
     lossy.iter().zip(LOSSES).for_each(|(tally, (name, ..))| println!("| {name} | {:.1}% |", tally.spotted()));
     let [together, junk] = curve.0[DEFAULT];
     assert!(together.spotted() >= 91.5 && junk.missed() <= 10.0);
@@ -116,7 +121,7 @@ fn speakers_by_gaussians() {
     });
     let (bank, mut curve) = (Bank::new(models.each_ref()), Curve::default());
     curve.add(&bank, &Spotting::learn(&bank, borrowed(&train)).unwrap(), &borrowed(&test), 1).unwrap();
-    print(&curve);
+    print_and_check(&curve, "### Vowels");
     let [together, junk] = curve.0[DEFAULT];
     assert!(together.spotted() >= 95.0 && junk.missed() <= 7.0);
 }

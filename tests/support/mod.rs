@@ -1,6 +1,6 @@
 //! What the tests share: an oracle, seeded models and data, and the accuracy contract.
 //!
-//! All but this file and the grid is `no_std` and allocates nothing, so that the same checks run on chips.
+//! All but this file, the grid and the manual is `no_std` and allocates nothing, so that the same checks run on chips.
 
 // Each test binary uses only a part.
 #![allow(dead_code)]
@@ -10,6 +10,7 @@ pub mod data;
 pub mod families;
 pub mod gaussian;
 pub mod grid;
+pub mod manual;
 pub mod oracle;
 pub mod sources;
 pub mod trial;

@@ -14,9 +14,9 @@ pub use signal::SignalFault;
 /// A call that fails changes no model, counts or stream state, except so that the next call can work:
 ///
 /// - `finish` ends its sequence and starts the next, whatever it returns.
-/// - [`Disturbed`](Self::Disturbed) drops the sequence or the run that was in hand.
+/// - [`Disturbed`](Self::Disturbed) drops the sequence or the training run in progress.
 /// - [`StatesAlike`](Self::StatesAlike) comes after the call has done its work.
-/// - [`DeadEnd`](Self::DeadEnd) frees a decoder from the states that it has emitted.
+/// - [`DeadEnd`](Self::DeadEnd) lets a decoder leave the path that it has emitted so far.
 /// - After an error in its data, a [`Training`](crate::Training) begins its pass again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -110,7 +110,7 @@ pub enum Error {
         /// Where it stands.
         at: Location,
     },
-    /// A row's label is not one of an [`Activity`](crate::activity::Activity)'s that have 1 to 127 states.
+    /// A row's label is outside an [`Activity`](crate::activity::Activity)'s `0..K`, or does not have 1 to 127 states.
     NoSuchLabel {
         /// The label.
         value: usize,
@@ -167,7 +167,7 @@ pub enum Error {
     },
     /// The workspace is too small.
     Workspace {
-        /// The smallest size that serves, in bytes.
+        /// The smallest size that is enough, in bytes.
         needed: usize,
         /// Its size, in bytes.
         given: usize,
@@ -234,7 +234,7 @@ pub enum Setting {
     Floor,
     /// The gain at which training stops: finite, and 0 or more.
     Tolerance,
-    /// The half-life of adaptation: 100 to 1e9 symbols.
+    /// The half-life of adaptation: 100 to 1e9 readings.
     HalfLife,
     /// The share of counts to keep: 0 to 1.
     Share,

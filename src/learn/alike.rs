@@ -6,7 +6,7 @@ use super::Learnable;
 pub const ALIKE: f32 = 1e-3;
 /// States nearer than this may be on a plateau, and about to draw apart. Further apart, they are separated.
 pub const NEARLY_ALIKE: f32 = 0.1;
-/// The start and the end of the data alone part alike states by up to this many readings' worth.
+/// The first and last readings can make equal states differ, by as much as this many readings would.
 const EDGE_READINGS: f32 = 20.0;
 
 /// How far apart states that began alike can be after this many `readings`, without having been separated.

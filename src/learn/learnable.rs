@@ -25,7 +25,7 @@ pub trait Learnable<const N: usize>: Emissions<N> + Debug {
     /// A prior, and the pull of an adapter, add a multiple of this.
     fn expected(&self) -> Self::Statistics;
 
-    /// The M step: becomes the emissions that fit the `statistics` best. A state with none must keep its values.
+    /// The M step: sets the parameters that fit the `statistics` best. A state with none must keep its values.
     fn reestimate(&mut self, statistics: &Self::Statistics);
 
     /// The M step, from the two halves of the counts and with the trainer's settings.

@@ -32,18 +32,18 @@ impl Styles {
 }
 
 impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Model<N, T, E> {
-    /// Becomes a start for a class that is made in up to `styles` ways, such as a digit that some people draw
-    /// clockwise. One chain would have to blur them, and would then fit much else too.
+    /// Replaces this model with a starting model for a class that is made in up to `styles` ways, such as a
+    /// digit that some people draw clockwise. One chain would have to blur them, and would then fit much else too.
     ///
     /// The `samples` are clustered by k-means, as if each spent equal time in each state of its style. Each style
     /// is a left-right chain of `states` states, which starts in one of its first two, skips at most one, and may
-    /// end in any. About three quarters of a sample's length is a good number, up to 16.
+    /// end in any. For `states`, take about three quarters of a sample's length, up to 16.
     ///
     /// There is at most one style for every ten samples. Any states that are left over are never reached. Labels
     /// are passed over. This keeps one [`Counts`] on the stack.
     ///
     /// ```
-    /// use microhmm::chains;
+    /// use microhmm::{Ends, Skips, chains};
     ///
     /// let samples = [[[0, 0, 1, 1]; 11], [[1, 1, 0, 0]; 11]].concat();
     /// let mut model = chains::Hmm::<4, 2, 3>::equal_split(Skips(1), Ends(true), &samples)?;

@@ -31,7 +31,7 @@ pub struct Classifier<const N: usize, const K: usize> {
     filters: [Filter<N>; K],
     fits: [Fit<N>; K],
     position: u64,
-    /// Those that were not missing.
+    /// How many readings were not missing.
     readings: u64,
 }
 

@@ -52,7 +52,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Acceleration<N, T, E> f
 }
 
 impl<P: Copy, R: Copy> Trainer<P, Unaccelerated, R> {
-    /// Trains in fewer passes, by stretching each update, more and more while that works.
+    /// Trains in fewer passes, by over-relaxation: it stretches each update, and further each time that helps.
     ///
     /// Whenever a stretch lowers the objective, the next iteration goes back to the plain update.
     /// Training always ends on a plain update, and keeps zeros, the floor and frozen groups. It

@@ -115,7 +115,7 @@ impl Adaptation {
         self.half_life.is_some() && !self.m_step.is_frozen(Group::Transition)
     }
 
-    /// With no pull at all, a row without counts would keep its values. This sends it back to the start.
+    /// Turns a pull of 0 into a tiny one, so that a row without counts returns to the starting model.
     pub(super) fn with_some_pull(self) -> Self {
         if self.pull(0.0) == Ok(self) { self.pull(NEGLIGIBLE_PULL).unwrap_or(self) } else { self }
     }

@@ -30,7 +30,7 @@ const LONGEST_PROVISIONAL: u32 = 500;
 /// If anything else changes the model, as [`Model::load`] does, the adapter starts afresh: it drops
 /// its counts and the sequence in hand, and the model that it is given is the new starting model.
 ///
-/// Missing readings move the belief, but age nothing and score nothing.
+/// Missing readings move the belief, but do not age the counts or enter the score.
 ///
 /// ```
 /// use microhmm::{Adaptation, Adapter, Hmm, hmm};
@@ -169,7 +169,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     /// The heavy half of [`push`](Self::push): one E step over the recorded readings, and one M
     /// step. End probabilities stay as they are. With fewer than 8 readings it waits for more, since
     /// each is judged with the help of those after it. With paused settings it keeps the counts, and
-    /// leaves the M step to the next call but `record` that is not paused.
+    /// the M step waits for the next call that is not paused, other than `record`.
     ///
     /// # Errors
     /// [`Error::Setting`] for the half-life, and nothing changes. Or [`Error::StatesAlike`] after
@@ -207,8 +207,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     /// As [`learn`](Self::learn), or [`Error::CannotEnd`]. The sequence is over after any of them.
     ///
     /// One that cannot end counts for nothing: what its earlier windows taught is taken back. That
-    /// holds for up to 500 readings, or one half-life if that is less. Of a longer one, the windows
-    /// that were learnt from before this call stay, as parts of a stream that broke off.
+    /// holds for up to 500 readings, or one half-life if that is less. For a longer one, the windows
+    /// already learnt from are kept, as if the stream had broken off.
     pub fn finish(&mut self, hmm: &mut Model<N, T, E>, settings: &Adaptation) -> Result<Probability, Error> {
         self.reset_if_replaced(hmm);
         let likelihood = settings

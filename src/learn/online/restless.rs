@@ -16,7 +16,7 @@ use crate::{
 /// Each rival's chance to stay: one is for visits of a single reading, and one for visits of a few.
 /// Neither is zero, so that a model that has learnt to move can match them.
 const STAYS: [f32; 2] = [1.0 / 32.0, 0.5];
-/// A rival gives up once it is this many bits behind the model's mean pace. Where states last, that is soon.
+/// A rival gives up once it is this many bits behind the model's mean rate. On a sticky source, that is soon.
 const HOPELESS_LEAD: f32 = -12.0;
 
 /// Whether a rival wins on `readings`. Those that are `present` got this many `nats` from `hmm`.

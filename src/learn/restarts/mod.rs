@@ -73,8 +73,8 @@ impl<P: Copy, A: Copy> Trainer<P, A> {
     /// Trains from the model as it is given, then from `count` more starts that `seed` picks, and
     /// keeps the best. Baum-Welch finds only the nearest optimum, so this is worth its time.
     ///
-    /// The starts take turns among four kinds: no move favoured, states that last at levels of their
-    /// own, states that cycle, and states that last with any symbols. So ask for at least 4; 7 is a
+    /// It tries four kinds of start in turn: no move favoured, sticky states that each favour a range of
+    /// symbols, states that cycle, and sticky states with random emissions. So ask for at least 4; 7 is a
     /// good number.
     ///
     /// Each start has the zeros and the frozen groups of the given model, so a left-right model stays

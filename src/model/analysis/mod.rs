@@ -25,7 +25,7 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// The Bayesian criterion, k ln `observations` - 2 ln `likelihood`. Lower is better.
     ///
     /// `likelihood` is that of all the training data, and `observations` is how many of its
-    /// readings are not missing. From 8 on, this asks more of an extra state than [`aic`](Self::aic) does.
+    /// readings are not missing. From 8 readings on, it penalises an extra state more than [`aic`](Self::aic) does.
     ///
     /// ```
     /// use microhmm::hmm;

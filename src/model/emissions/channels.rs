@@ -8,7 +8,7 @@ use crate::{Error, Location, Sampleable, kernel::Log2, number::hashed};
 /// Two emissions of any kinds, whose likelihoods multiply. Nest it for more.
 ///
 /// A reading is a pair, with whatever each channel takes alone. So either part may be an `Option`, and a
-/// channel that is missing says nothing and learns nothing. Each channel is learnt as it would be alone.
+/// missing channel is left out of inference and training. Each channel is learnt as it would be alone.
 ///
 /// ```
 /// use microhmm::{Categorical, Channels, Dense, Filter, Model};
@@ -42,7 +42,7 @@ impl<const N: usize, A: Emissions<N>, B: Emissions<N>> Emissions<N> for Channels
         natural_logarithms(self, reading)
     }
 
-    /// None: each channel has its own.
+    /// Empty, since each channel lists its own parameters.
     fn parameters(&self) -> &[[f32; N]] {
         &[]
     }

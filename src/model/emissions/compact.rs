@@ -160,7 +160,7 @@ impl<const N: usize, const M: usize> Emissions<N> for Compact<N, M> {
         natural_logarithms(self, reading)
     }
 
-    /// None, since they are not `f32`s.
+    /// Empty, since the codes are not `f32`s.
     fn parameters(&self) -> &[[f32; N]] {
         &[]
     }

@@ -80,7 +80,7 @@ impl<const N: usize, const G: usize, E: Emissions<G>> Emissions<N> for Tied<N, G
         core::array::from_fn(|state| shared[self.tie(state)])
     }
 
-    /// None: the shared emissions have them.
+    /// Empty, since the shared emissions list their own parameters.
     fn parameters(&self) -> &[[f32; N]] {
         &[]
     }

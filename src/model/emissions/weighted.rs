@@ -12,8 +12,8 @@ const MOST_WEIGHT: f32 = 1000.0;
 /// Overlapping windows and correlated axes repeat their evidence, so a model is too sure of each reading. A
 /// weight under one mends that. Within [`Channels`](crate::Channels), it sets how much one channel counts.
 ///
-/// The weight is not learnt. It changes which state a reading is put down to, and the reading then counts in
-/// full there. Likelihoods, and so BIC, can be compared only at one weight. Sampling ignores it.
+/// The weight is not learnt. In training it affects only the state probabilities γ: each reading still counts
+/// once. Likelihoods, and so BIC, can be compared only at one weight. Sampling ignores it.
 ///
 /// ```
 /// use microhmm::{Categorical, Dense, Model, Weighted};

@@ -22,7 +22,7 @@ use crate::{Chains, Emissions, Error, Model, kernel};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Activity<const N: usize, const K: usize, E, const WIDTH: usize = 2> {
     pub(crate) model: Model<N, Chains<N, WIDTH, K>, E>,
-    /// None is zero.
+    /// Each is at least 1.
     pub(crate) least: [u16; K],
 }
 

@@ -45,7 +45,7 @@ impl<const N: usize> Tracker<N> {
     /// Passes over a gap, as [`Filter::skip`] does. The last label counts as having lasted through it.
     ///
     /// # Errors
-    /// As that.
+    /// As [`Filter::skip`].
     pub fn skip<const K: usize, const WIDTH: usize, const BYTES: usize>(
         &mut self,
         activity: &Activity<N, K, impl Emissions<N>, WIDTH>,

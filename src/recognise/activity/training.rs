@@ -18,7 +18,7 @@ impl<const N: usize, const K: usize, E: Learnable<N>, const WIDTH: usize> Activi
     /// - Where a stay is too short for its chain, the sequence is learnt as two.
     /// - The model learns where sequences start and end, and which label follows which.
     /// - A label that comes mostly in *clips*, which are sequences of one stay, may follow and lead to any other.
-    /// - A state with no reading on some axis takes that axis from all the readings.
+    /// - If an axis is missing from all of a state's readings, the state is fitted to the whole data on that axis.
     ///
     /// This keeps a copy of the model and one [`Training`](crate::generic::Training) on the stack.
     ///

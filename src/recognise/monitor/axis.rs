@@ -16,7 +16,7 @@ const MOST_STEP: f32 = 4.0;
 /// A run of up to this many wild readings is a glitch. It is kept out of the mean and the jitter, whose
 /// envelopes it would stretch for good.
 const LONGEST_GLITCH: f32 = SPAN;
-/// The share of a step that the mean follows in that many readings.
+/// The share of a jump in level that the mean covers in [`SPAN`] readings.
 const CATCH_UP: f32 = 0.64;
 
 /// The readings of an epoch, at whose end stale records are forgotten. The first has 64, and each is as long as all
@@ -49,7 +49,7 @@ impl Axis {
 
     pub const CELLS: usize = size_of::<Self>() / size_of::<f32>();
 
-    /// Whether one of those may be negative.
+    /// Whether this one of its [`CELLS`](Self::CELLS) may be negative.
     pub fn is_signed(cell: usize) -> bool {
         let in_envelopes = cell.checked_sub(3 + Feature::ALL.len());
         in_envelopes.map_or(cell > 2, |cell| Envelope::SIGNED[cell % Envelope::SIGNED.len()])

@@ -5,17 +5,18 @@ use bytemuck::{Pod, Zeroable};
 use super::{Feature, HOLD, MEMORY, WARM_UP};
 use crate::{learn::Estimate, number::Sum};
 
-/// An alarm takes this many deviations beyond the record. Gaussian noise breaks one by about a quarter.
+/// To raise an alarm, a value must pass the record by this many deviations. Gaussian noise breaks a record by
+/// about a quarter of a deviation.
 const MARGIN: f32 = 0.8;
-/// It also takes this many from the mean, since chance breaks a low record easily.
+/// It must also be this many deviations from the mean, since a record near the mean is easily broken by chance.
 const LEAST_REACH: f32 = 3.5;
 /// Jitter is skewed, and only a gross change in it is a fault.
 const LEAST_JITTER_REACH: f32 = 5.0;
 /// An envelope that is frozen cannot widen as chance breaks its records, and so allows more.
 const LEAST_FROZEN_REACH: f32 = 6.0;
-/// The deviation of a young envelope is often too small. Its margin is wider by this count over its own.
+/// The deviation of a few values is often too small. So after n values, the margin is wider by the share `YOUTH` / n.
 const YOUTH: f32 = 100.0;
-/// The same for the reach of a frozen one, which has to last.
+/// As [`YOUTH`], for the least distance from the mean when frozen, since later values cannot correct the deviation.
 const FROZEN_YOUTH: f32 = 1000.0;
 /// A value is a lone spike if it is this many times as far out as the one before.
 const LONE: f32 = 3.0;
@@ -33,7 +34,7 @@ const TAILS: f32 = 2.0;
 const HEAVY: f32 = 4.5;
 /// Records are stale if they span this many times what a whole epoch did.
 const STALE: f32 = 4.0;
-/// Those that replace them are wider than that epoch's by this share of its half span, since it was short.
+/// Stale records are replaced by the epoch's own, widened by this share of half its range, since an epoch is short.
 const SLACK: f32 = 0.5;
 
 /// The mean, the deviation and the records of a feature. Each pair is for the values, and then their negatives.

@@ -21,7 +21,7 @@ use crate::{
 const TYPICAL: f32 = 4.0;
 /// Further than this from every state, it raises an alarm. Gaussian noise does so twice in 10⁹ readings.
 pub const POSSIBLE: f32 = 6.0;
-/// On an axis whose noise has heavy tails, it takes up to this many.
+/// On an axis whose noise has heavy tails, that limit rises to at most this many deviations.
 const TAILS: f32 = 18.0;
 /// Two states are one if their means are within this many deviations.
 const OVERLAPPING: f32 = 4.0;
@@ -45,7 +45,7 @@ pub struct Levels<const N: usize, const D: usize> {
     /// The probability of each state. A filter that has been reset goes on from this.
     pub(crate) belief: [f32; N],
     pub(crate) filter: Filter<N>,
-    /// It follows from the routine. The filter is given the densities, so that states can be ruled out.
+    /// The transitions come from the routine's counts. The filter is given densities, so that states can be ruled out.
     model: Model<N, Dense<N>, LogLikelihoods>,
 }
 

@@ -10,8 +10,8 @@ use super::{
 const LEAST_EXPECTED: f32 = 5.0;
 /// The stays that a state must have finished before one can be too long.
 const LEAST_STAYS: f32 = 5.0;
-/// A stay may pass the longest by this share of it, this many readings, and this many times the longest's own
-/// lead over the mean. So a regular machine is held to a tight limit, and a random one to a loose one.
+/// A stay may exceed the longest by `STAY_SHARE` × longest + `STAY_READINGS` + `STAY_LEADS` × (longest - mean).
+/// So a regular machine is held to a tight limit, and a random one to a loose one.
 const STAY_SHARE: f32 = 0.25;
 const STAY_READINGS: f32 = 8.0;
 const STAY_LEADS: f32 = 5.0;

@@ -1,6 +1,6 @@
 //! The model of everything that is no gesture: all the states of the bank, in any order.
 //!
-//! It stays in a state for nothing, and pays a fixed cost to switch to any other. So it explains a held pose at
+//! Staying in a state is free, and a switch to any other has a fixed cost. So it explains a held pose at
 //! least as well as any gesture can, and a gesture gains on it only by passing through its states in their order.
 //! One more state, the mean of all the others, explains movement that has no order.
 
@@ -51,7 +51,7 @@ pub struct Share {
 }
 
 impl Share {
-    /// That of a class that is left out.
+    /// The share of a class that is left out.
     pub const NONE: Self = Self { least: UNREACHED, total: UNREACHED, states: 0 };
 }
 

@@ -19,14 +19,15 @@ use crate::{
 /// What any gesture pays to begin, beyond the rarity of its class. With it, readings that every state explains
 /// alike, such as missing ones, are left to the background.
 const LEAST_ENTRY: i32 = 2 * BIT;
-/// What the background pays to resume after a gesture. With it, gestures that run together leave it no scraps.
+/// What the background pays to resume after a gesture. Without it, the background would take a few readings
+/// between gestures that run together.
 const RETURN: i32 = 4 * BIT;
 /// This many missing readings are a *gap*. The background then resumes for nothing, or else a gesture would gain by
 /// taking them in.
 const GAP: u16 = 4;
 
-/// A gesture that a [`Spotter`] found, in the readings `start..end`. Next to the background, each end may be off
-/// by about the time of one state.
+/// A gesture that a [`Spotter`] found, in the readings `start..end`. Where it borders on background, each end
+/// may be off by about the duration of one state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -37,7 +38,8 @@ pub struct Gesture {
     pub start: u64,
     /// The position after its last reading.
     pub end: u64,
-    /// About the share of the class's samples that stood out less from the background. A typical gesture has 0.5,
+    /// Roughly the share of its class's samples that beat the background by less than this gesture did.
+    /// A typical gesture has 0.5,
     /// and false ones are mostly near 0.
     pub confidence: f32,
 }
@@ -108,8 +110,8 @@ impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Spo
     /// Takes the next reading, and returns a gesture if one is due. The bank and the settings may differ from one
     /// call to the next.
     ///
-    /// A missing reading takes its time. A run of four or more counts against a gesture, and none crosses one that
-    /// fills about 70% of its class's usual length. A reading that no state can produce is background.
+    /// Time passes during a missing reading. Four or more in a row make a gesture less likely, and no gesture spans
+    /// a gap of about 70% of its class's usual length. A reading that no state can produce is background.
     ///
     /// # Errors
     /// An invalid observation. The spotter goes on as if it had not come.

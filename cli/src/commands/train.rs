@@ -27,11 +27,15 @@ pub struct Arguments {
     #[command(flatten, next_help_heading = "The log")]
     options: log::Options,
 
+    /// Learn from lone values that are far from all the rest, which are otherwise taken as missing
+    #[arg(long)]
+    keep_glitches: bool,
+
     #[command(flatten)]
     settings: Settings,
 }
 
-pub fn run(Arguments { files, output, report, options, settings }: Arguments) -> Result<()> {
+pub fn run(Arguments { files, output, report, options, keep_glitches, settings }: Arguments) -> Result<()> {
     for path in output.iter().chain(&report) {
         files::check_output(path, &files)?;
     }
@@ -42,7 +46,12 @@ pub fn run(Arguments { files, output, report, options, settings }: Arguments) ->
         );
         simulation::train(&settings)?
     } else {
-        train::train(&files::remarked(log::read(&files, &options)?), &settings)?
+        let mut log = log::read(&files, &options)?;
+        // No value moves the cuts that a user gives, and one of them may be there to catch the spikes.
+        if !keep_glitches && settings.cuts.is_none() {
+            log.drop_glitches(&files);
+        }
+        train::train(&files::remarked(log), &settings)?
     };
     if let Some(path) = &output {
         model.write(path)?;

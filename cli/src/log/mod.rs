@@ -8,6 +8,7 @@ mod cells;
 mod error;
 mod file;
 mod format;
+mod glitches;
 mod keys;
 mod numbers;
 mod options;

@@ -42,9 +42,15 @@ impl Folder {
     /// The standard output of a command that must succeed.
     #[track_caller]
     fn run(&self, arguments: &str) -> String {
+        self.run_with_remarks(arguments).0
+    }
+
+    /// The same, and its standard error.
+    #[track_caller]
+    fn run_with_remarks(&self, arguments: &str) -> (String, String) {
         let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
         assert!(status.success(), "{arguments}: {}", String::from_utf8_lossy(&stderr));
-        String::from_utf8(stdout).unwrap()
+        (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
     }
 
     /// A command must fail, print no result, and give this `reason`.

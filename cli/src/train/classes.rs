@@ -240,7 +240,8 @@ impl<'a> Search<'a> {
                 candidate.likelihood
             )
         };
-        let table = Tried { all: tried, best, order: &fewest, score: &score };
+        let fits = |candidate: &Candidate| self.settings.allows(candidate.bytes);
+        let table = Tried { all: tried, best, order: &fewest, score: &score, fits: &fits };
         let states = |candidate: &Candidate| match candidate.shape {
             Styles { count: 1, states } => states.to_string(),
             Styles { count, states } => format!("{count} chains of {states}"),

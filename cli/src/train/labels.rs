@@ -228,7 +228,8 @@ impl Search<'_> {
     fn choices(&self, tried: &[Candidate], best: &Candidate) -> Vec<Choice> {
         let fewest = |a: &Candidate, b: &Candidate| a.held_out.wrong().cmp(&b.held_out.wrong());
         let score = |candidate: &Candidate| accuracy_and_size(&candidate.held_out, candidate.bytes);
-        let table = Tried { all: tried, best, order: &fewest, score: &score };
+        let fits = |candidate: &Candidate| self.settings.allows(candidate.bytes);
+        let table = Tried { all: tried, best, order: &fewest, score: &score, fits: &fits };
         let columns = |candidate: &Candidate| match &candidate.recipe.inputs.0 {
             all if all.len() == self.log.format.axes.len() => format!("all {}", all.len()),
             some => {

@@ -25,6 +25,10 @@ const TO_THE_END: Effort = Effort { iterations: 500, tolerance: 1e-6, pseudo_cou
 /// What one start may spend before the best two go on, and then what those and the last fit may spend.
 /// Each is in readings times iterations.
 const WORK: [usize; 3] = [100_000, 1_000_000, 20_000_000];
+/// The mean chance of staying in a state is under the first of these if states take turns, and over the second if
+/// they last.
+const STAYING: [f32; 2] = [0.5, 0.9];
+const LOWEST_BIC: &str = "the lowest BIC";
 
 /// The best model of one size and one kind.
 struct Candidate<'a> {
@@ -34,6 +38,18 @@ struct Candidate<'a> {
     likelihood: f64,
     bic: f64,
     bytes: usize,
+}
+
+impl Candidate<'_> {
+    fn states(&self) -> usize {
+        self.fit.hmm.states()
+    }
+
+    /// The mean of the states' chances of staying.
+    fn staying(&self) -> f32 {
+        let stays = self.fit.hmm.moves().filter(|(from, to, _)| from == to);
+        stays.map(|(.., chance)| chance).sum::<f32>() / self.states() as f32
+    }
 }
 
 struct Search<'a> {
@@ -55,23 +71,41 @@ pub fn search(log: &Log, settings: &Settings, progress: &Progress) -> Result<Tra
     // More bins are tried only at the size that suits the first two kinds.
     let (first, rest) = offer.split_at(offer.len().min(2));
     let mut tried = search.try_all(first, &Vec::from_iter(sizes))?;
-    let states = lowest_bic(&tried, settings)?.fit.hmm.states();
+    let states = choose(&tried, settings)?.0.states();
     tried.extend(search.try_all(rest, &[states])?);
-    let best = lowest_bic(&tried, settings)?;
+    let (best, reason) = choose(&tried, settings)?;
 
     progress.begin("Learning from the whole log", 1);
     let mut last = best.fit.clone();
     if search.sample != sequences {
         last = fit(&last.hmm, &best.inputs.readings(log)?, &sequences, effort(WORK[2], log.len()))?;
     }
-    let choices = search.choices(&tried, best);
+    let choices = search.choices(&tried, best, reason);
     let job = search.job(in_rising_order(&last.hmm));
     Ok(Trained { inputs: best.inputs.clone(), job, choices, curve: last.curve, held_out: None })
 }
 
-fn lowest_bic<'a, 'b>(tried: &'a [Candidate<'b>], settings: &Settings) -> Result<&'a Candidate<'b>> {
-    let affordable = settings.affordable(tried, |candidate| candidate.bytes)?;
-    Ok(affordable.into_iter().min_by(|a, b| a.bic.total_cmp(&b.bic)).expect("one is affordable"))
+/// The best candidate, and why it has so many states.
+///
+/// A ripple on top of a signal's levels takes a state for each of its phases at each level. If that uses up all the
+/// states that are tried, the levels are the better answer.
+fn choose<'a, 'b>(
+    tried: &'a [Candidate<'b>],
+    settings: &Settings,
+) -> Result<(&'a Candidate<'b>, &'static str)> {
+    let mut ranked = settings.affordable(tried, |candidate| candidate.bytes)?;
+    ranked.sort_by(|a, b| a.bic.total_cmp(&b.bic));
+    let lowest = ranked[0];
+    if lowest.states() != MOST_TRIED || settings.states.0.is_some() {
+        return Ok((lowest, LOWEST_BIC));
+    }
+    Ok(match ranked.into_iter().find(|candidate| candidate.staying() > STAYING[1]) {
+        Some(levels) if levels.states() > 1 && lowest.staying() < STAYING[0] => (
+            levels,
+            "the lowest BIC of states that last; more follow a ripple, so give --states if you want that",
+        ),
+        _ => (lowest, "the lowest BIC; no more are tried, so give --states for more"),
+    })
 }
 
 /// As many iterations as `work` allows on so many `readings`.
@@ -141,19 +175,15 @@ impl Search<'_> {
         Job::States { hmm, least_duration: self.settings.least_duration }
     }
 
-    fn choices(&self, tried: &[Candidate], best: &Candidate) -> Vec<Choice> {
+    fn choices(&self, tried: &[Candidate], best: &Candidate, reason: &str) -> Vec<Choice> {
         let score = |candidate: &Candidate| {
-            let over = if self.settings.allows(candidate.bytes) { "" } else { ", over the budget" };
-            format!("BIC {:.1}, log-likelihood {:.1}{over}", candidate.bic, candidate.likelihood)
+            format!("BIC {:.1}, log-likelihood {:.1}", candidate.bic, candidate.likelihood)
         };
         let lowest = |a: &Candidate, b: &Candidate| a.bic.total_cmp(&b.bic);
-        let table = Tried { all: tried, best, order: &lowest, score: &score };
-        let reason = "the lowest BIC";
-        let mut states = table.choice("States", reason, |candidate| candidate.fit.hmm.states().to_string());
-        if let Some(states) = states.as_mut().filter(|_| best.fit.hmm.states() == MOST_TRIED) {
-            states.reason += "; no more are tried, so give --states for more";
-        }
-        [table.choice("Emissions", reason, |candidate| candidate.inputs.kind()), states]
+        let fits = |candidate: &Candidate| self.settings.allows(candidate.bytes);
+        let table = Tried { all: tried, best, order: &lowest, score: &score, fits: &fits };
+        let states = table.choice("States", reason, |candidate| candidate.states().to_string());
+        [table.choice("Emissions", LOWEST_BIC, |candidate| candidate.inputs.kind()), states]
             .into_iter()
             .flatten()
             .collect()

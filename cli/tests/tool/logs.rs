@@ -17,7 +17,7 @@ fn a_plug_that_writes_on_change_is_idle_three_quarters_of_the_time() {
 fn two_levels_that_are_40_apart_near_two_billion_are_told_apart() {
     let log = include_str!("../logs/large_offset.csv");
     let folder = Folder::new().with("lux.csv", log);
-    folder.run("train lux.csv --column light_lux --states 2 --output lux.json");
+    folder.run("train lux.csv --column light_lux --output lux.json");
     let level = |lux: &String| u8::from(lux.parse::<u32>().unwrap() >= 1_700_000_040).to_string();
     let levels: Vec<_> = column("light_lux", log).iter().map(level).collect();
     assert_eq!(column("state", &folder.run("decode lux.json lux.csv")), levels);

@@ -118,6 +118,20 @@ fn a_budget_limits_every_job() {
 }
 
 #[test]
+fn what_is_over_the_budget_is_marked_and_hides_nothing_within_it() {
+    let folder = Folder::new().with("strokes.csv", simulated::strokes(30));
+    for (job, budget) in [("--label shape", 450.0), ("--class shape --sequence sample", 900.0)] {
+        let output =
+            folder.run(&format!("train strokes.csv --column x --emission gaussian {job} --bytes {budget}"));
+        assert!(output.contains("over the budget"), "{output}");
+        for line in output.lines().filter(|line| line.contains("% right, ")) {
+            assert_eq!(line.contains("over the budget"), number_after("right, ", line) > budget, "{output}");
+        }
+        assert!(output.rsplit_once("over the budget").unwrap().1.contains("← chosen"), "{output}");
+    }
+}
+
+#[test]
 fn no_stay_is_shorter_than_the_least_duration() {
     let folder = fan();
     for job in ["--states 3", "--label speed"] {

@@ -7,7 +7,7 @@ use microhmm::{Feature, Reason};
 
 use super::files::{self, Csv};
 use crate::{
-    engine::{MONITOR_STATES, MOST_MONITORED_SYMBOLS, watch},
+    engine::{MONITOR_STATES, MOST_MONITORED_SYMBOLS, Watched, watch},
     log::{self, Axis, Format},
     model::{Input, Job, ModelFile},
 };
@@ -35,7 +35,7 @@ pub fn run(Arguments { file, freeze_after, output, options }: Arguments) -> Resu
     output.iter().try_for_each(|path| files::check_output(path, files))?;
     let log = files::remarked(log::read(files, &options)?);
     let model = monitor_for(&log.format)?;
-    let alarms = watch(&files::readings(&model, &log)?, &log.sequences, freeze_after)?;
+    let Watched { alarms, warm_up } = watch(&files::readings(&model, &log)?, &log.sequences, freeze_after)?;
     output.iter().try_for_each(|path| model.write(path))?;
 
     let mut csv = Csv::new(&["row", "reason", "severity", "detail"])?;
@@ -44,6 +44,13 @@ pub fn run(Arguments { file, freeze_after, output, options }: Arguments) -> Resu
         csv.row(&[&log.rows[*reading].to_string(), reason, &format!("{:.2}", alarm.severity), &detail])?;
     }
     csv.finish()?;
+    if warm_up == log.len() {
+        eprintln!("note: the log ended while the monitor was still learning, so it could raise no alarm");
+    } else {
+        eprintln!(
+            "note: the monitor learnt from the first {warm_up} readings, and could raise no alarm in them"
+        );
+    }
     eprintln!("readings: {}, alarms: {}", log.len(), alarms.len());
     Ok(())
 }

@@ -64,5 +64,9 @@ pub fn run(Arguments { model, files, label, overrides }: Arguments) -> Result<()
         confusion.total() > 0,
         "there is nothing to test against: the column {column:?} is absent or empty"
     );
+    let strangers = names.get(model.format.labels.len()..).unwrap_or_default();
+    if !strangers.is_empty() && !matches!(model.job, Job::States { .. }) {
+        eprintln!("note: training never met {strangers:?}, so the model is always wrong on them");
+    }
     Ok(terminal::print_confusion(&confusion)?)
 }

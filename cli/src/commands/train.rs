@@ -51,6 +51,7 @@ pub fn run(Arguments { files, output, report, options, keep_glitches, settings }
         if !keep_glitches && settings.cuts.is_none() {
             log.drop_glitches(&files);
         }
+        log.remarks.extend(train::doubts(&log, &settings));
         train::train(&files::remarked(log), &settings)?
     };
     if let Some(path) = &output {

@@ -20,7 +20,7 @@ use std::cell::RefCell;
 pub use bank::{DELAYS, classify, learn_spotter, spot};
 pub use decode::{Decoder, Step};
 pub use fit::{Effort, Fit, Styles, fit, fit_class, fit_emission, fit_labels};
-pub use monitor::{MONITOR_STATES, MOST_MONITORED_SYMBOLS, watch};
+pub use monitor::{MONITOR_STATES, MOST_MONITORED_SYMBOLS, Watched, watch};
 pub use quantise::even_cuts;
 pub use readings::Readings;
 

@@ -14,29 +14,35 @@ pub const MOST_MONITORED_SYMBOLS: usize = 32;
 /// After this many missing readings, a monitor no longer knows its state.
 const GAP: usize = 8;
 
-/// The alarms of a new monitor, each with the index of its reading. It follows the `sequences` in turn, with a gap
-/// between them, and is given the levels if there are any, or else the symbol. If some readings are known to be
-/// `healthy`, it learns from that many and is then frozen.
-pub fn watch(
-    readings: &Readings,
-    sequences: &[Sequence],
-    healthy: Option<u32>,
-) -> Result<Vec<(usize, Alarm)>> {
+#[derive(Default)]
+pub struct Watched {
+    /// Each with the index of its reading.
+    pub alarms: Vec<(usize, Alarm)>,
+    /// How many readings came before the monitor was ready to raise one.
+    pub warm_up: usize,
+}
+
+/// A new monitor follows the `sequences` in turn, with a gap between them, and is given the levels if there are any,
+/// or else the symbol. If some readings are known to be `healthy`, it learns from that many and is then frozen.
+pub fn watch(readings: &Readings, sequences: &[Sequence], healthy: Option<u32>) -> Result<Watched> {
     /// The two kinds of monitor share no trait.
     macro_rules! watch {
         ($monitor:ty, $reading:expr, $missing:expr) => {{
-            let (mut monitor, mut alarms) = (<$monitor>::new(), Vec::new());
+            let (mut monitor, mut watched) = (<$monitor>::new(), Watched::default());
             healthy.inspect(|&readings| monitor.learn_for(readings));
             for sequence in sequences {
                 for index in sequence.range.clone() {
                     if healthy == Some(index as u32) {
                         monitor.freeze();
                     }
-                    alarms.extend(monitor.update($reading(index as u32))?.map(|alarm| (index, alarm)));
+                    watched.warm_up += usize::from(!monitor.is_ready());
+                    watched
+                        .alarms
+                        .extend(monitor.update($reading(index as u32))?.map(|alarm| (index, alarm)));
                 }
                 (0..GAP).try_for_each(|_| monitor.update($missing).map(drop))?;
             }
-            Ok(alarms)
+            Ok(watched)
         }};
     }
     match readings.axes() {

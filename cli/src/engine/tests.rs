@@ -276,5 +276,5 @@ fn a_monitor_raises_the_alarms_that_it_does_with_its_true_axes() {
     let (alarms, readings) =
         (Vec::from_iter(alarms), Readings::new(&log, INPUTS[..2].iter().enumerate()).unwrap());
     assert!(alarms.len() >= 2);
-    assert_eq!(watch(&readings, &log.sequences, None).unwrap(), alarms);
+    assert_eq!(watch(&readings, &log.sequences, None).unwrap().alarms, alarms);
 }

@@ -5,6 +5,7 @@
 mod choices;
 mod classes;
 mod describe;
+mod doubts;
 mod folds;
 mod inputs;
 mod labels;
@@ -16,6 +17,7 @@ mod states;
 
 use anyhow::Result;
 pub use describe::{number, symbol_names};
+pub use doubts::doubts;
 pub use settings::Settings;
 
 use crate::{

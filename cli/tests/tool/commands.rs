@@ -39,9 +39,10 @@ fn states_rise_with_their_readings_and_are_tested_against_any_labels() {
 #[test]
 fn a_label_that_training_never_met_counts_as_wrong() {
     let folder = trained(simulated::fan(900), "--column amps --label speed");
-    let tested = folder
+    let (tested, remarks) = folder
         .with("later.csv", simulated::fan(90).replace("off", "broken"))
-        .run("test model.json later.csv");
+        .run_with_remarks("test model.json later.csv");
+    assert!(remarks.contains(r#"training never met ["broken"]"#), "{remarks}");
     assert!(tested.contains("broken") && accuracy(&tested) <= 100.0 * 70.0 / 90.0, "{tested}");
 }
 
@@ -81,6 +82,16 @@ fn a_monitor_names_the_row_and_the_cause_of_each_alarm() {
     assert!(words.contains("\n1513,order,") && words.contains("from wash to fill"), "{words}");
     folder.refuses("monitor --column amps,step log.csv", "one column of words alone");
     folder.refuses("decode monitor.json log.csv", "microhmm monitor");
+}
+
+#[test]
+fn a_monitor_says_when_it_could_raise_no_alarm() {
+    let remarks = |rows, options| {
+        let folder = Folder::new().with("log.csv", simulated::fan(rows));
+        folder.run_with_remarks(&format!("monitor log.csv --column amps {options}")).1
+    };
+    assert!(remarks(150, "").contains("the log ended while the monitor was still learning"));
+    assert!(remarks(2000, "--freeze-after 1500").contains("the first 1500 readings"));
 }
 
 #[test]

@@ -132,6 +132,27 @@ fn what_is_over_the_budget_is_marked_and_hides_nothing_within_it() {
 }
 
 #[test]
+fn what_looks_like_a_slip_gets_a_remark() {
+    let folder = fan()
+        .with("typo.csv", simulated::fan(900).replacen("slow", "slow.", 1))
+        .with("once.csv", simulated::fan(90));
+    let remarks =
+        |arguments| folder.run_with_remarks(&format!("train --column amps --states 1 {arguments}")).1;
+    let cases = [
+        ("typo.csv --label speed", r#"may be misspelt ("slow.")"#),
+        ("once.csv --class speed", r#"cannot be tested on another ("fast" and 2 more)"#),
+        ("once.csv --sequence drift,door --sequence amps", "every sequence has one reading"),
+        ("once.csv --least-duration 91", "the longest has 90 readings"),
+    ];
+    for (arguments, expected) in cases {
+        assert!(remarks(arguments).contains(expected), "{arguments}");
+    }
+    for arguments in ["fan.csv --label speed", "fan.csv --class speed", "once.csv --least-duration 90"] {
+        assert!(!remarks(arguments).contains("note:"), "{arguments}");
+    }
+}
+
+#[test]
 fn no_stay_is_shorter_than_the_least_duration() {
     let folder = fan();
     for job in ["--states 3", "--label speed"] {

@@ -23,7 +23,7 @@ pub struct Arguments {
     name: Option<Name>,
 
     /// Where to write it [default: NAME.rs, the folder NAME, or NAME.bin]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
 
     /// With labels or a least duration, the most readings that firmware can decode at once. Each takes 4 bytes a label

@@ -15,7 +15,6 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A CSV file, with its rows in time order
-    #[arg(requires = "columns")]
     file: PathBuf,
 
     /// Take this many readings as healthy, and learn nothing after them [default: go on learning]

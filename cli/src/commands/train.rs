@@ -13,7 +13,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Arguments {
     /// CSV files, with their rows in time order [default: a simulated log]
-    #[arg(value_name = "FILE", requires = "columns")]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
     /// Save the model, for the other commands

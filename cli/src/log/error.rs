@@ -43,6 +43,8 @@ pub enum Fault {
     NoRowMatches(String),
     #[error("name the columns of readings with --column")]
     NoColumns,
+    #[error("name the columns of readings with --column: the file has {0:?}")]
+    WhichColumns(Vec<String>),
     #[error("no column is named {name:?}: the header has {header:?}")]
     NoSuchColumn { name: String, header: Vec<String> },
     #[error("no column is named {name:?}, since there is no header: give a number from 1 to {width}")]

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[group(id = "reading")]
 #[serde(default)]
 pub struct Options {
-    /// The columns of readings, each by its name or by its number from 1
+    /// The columns of readings, each by its name or by its number from 1 [default: the only one]
     #[arg(long = "column", value_name = "COL", value_delimiter = ',')]
     pub columns: Vec<String>,
 

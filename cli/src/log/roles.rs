@@ -82,6 +82,12 @@ impl Roles {
 /// A later file may then have its columns in another order, even if the user gave numbers.
 pub fn settle(options: &mut Options, layout: &Layout) -> Result<(), Fault> {
     let Options { columns, label, class, sequence, time, conditions, difference, words, .. } = options;
+    if columns.is_empty() {
+        *columns = (0..layout.width).map(|index| layout.name_of(index)).collect();
+        if layout.width > 1 {
+            return Err(Fault::WhichColumns(columns.clone()));
+        }
+    }
     let lists = [&mut *columns, sequence, time, &mut *difference, &mut *words].into_iter().flatten();
     let names =
         lists.chain(label).chain(class).chain(conditions.iter_mut().map(|condition| &mut condition.column));
@@ -98,7 +104,6 @@ pub fn settle(options: &mut Options, layout: &Layout) -> Result<(), Fault> {
             options.characters |= holds_sequences(layout, layout.index_of(name)?)
         }
         [_] => {}
-        [] => return Err(Fault::NoColumns),
         _ if options.characters => return Err(Fault::CharactersInColumns),
         _ => {}
     }

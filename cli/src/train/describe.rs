@@ -128,7 +128,10 @@ pub fn number(reading: f32, offset: f64, scale: f32) -> String {
         return format!("{value:.3e}");
     }
     let text = format!("{value:.*}", places.max(0) as usize);
-    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+    match if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { &text } {
+        "-0" => "0".into(),
+        text => text.into(),
+    }
 }
 
 /// How much of the `path` each state or label has, and how long it lasts.

@@ -63,6 +63,20 @@ fn rare_values_that_are_the_signal_are_no_glitch() {
 }
 
 #[test]
+fn the_only_column_needs_no_name_and_several_are_listed() {
+    let folder =
+        Folder::new().with("one.csv", "v\n1\n9\n1\n").with("two.csv", "Pump 7\nt;v\n0;1\n1;9\n2;1\n");
+    let output = folder.run("train one.csv");
+    assert!(
+        output.contains("3 readings") && output.contains("It reads v ") && output.contains("under 0 "),
+        "{output}"
+    );
+    for command in ["train", "monitor"] {
+        folder.refuses(&format!("{command} two.csv"), r#"--column: the file has ["t", "v"]"#);
+    }
+}
+
+#[test]
 fn names_and_labels_stay_text_in_the_report_and_in_inspect() {
     let rows = "1,<script>\n1,<script>\n9,\u{1b}[2J\n9,\u{1b}[2J\n".repeat(20);
     let folder = Folder::new().with("log.csv", format!("<img>,label\n{rows}"));

@@ -1,11 +1,13 @@
 //! The forward algorithm, one reading at a time, and what it predicts.
 
+use core::ops::Range;
+
 use crate::{
     Categorical, Emissions, Error, Location, Model, Observation, Probability, ScaledRow, Transitions,
     Workspace, kernel,
     model::{Stored, mean_time},
     trellis::{
-        Accuracy, Row,
+        Accuracy, Row, Segment, StoredRows,
         forward::{self, Forwards},
         gap,
     },
@@ -60,6 +62,31 @@ impl<const N: usize> Filter<N> {
             &observation,
             if E::IN_LOGARITHMS { Accuracy::SameModel } else { Accuracy::EveryState },
         )
+    }
+
+    /// [`update`](Self::update), which also returns the reading's [`surprise`](Self::surprise). That takes one
+    /// step, where the two calls take two.
+    ///
+    /// ```
+    /// use microhmm::{Filter, hmm};
+    ///
+    /// let coin = hmm! { initial: [1], transition: [[1]], emission: [[0.75, 0.25]] };
+    /// let surprise = Filter::new().update_with_surprise(&coin, 1)?;
+    /// assert!((surprise - 4f32.ln()).abs() < 1e-6);
+    /// # Ok::<(), microhmm::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`update`](Self::update).
+    #[inline]
+    pub fn update_with_surprise<E: Emissions<N>>(
+        &mut self,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: impl Observation<N, E::Reading>,
+    ) -> Result<f32, Error> {
+        let before = self.alpha.0.sum();
+        self.update(hmm, observation)?;
+        Ok(before.ln_ratio(self.alpha.0.sum()))
     }
 
     /// Passes over a gap, as after a sleep: the same as `readings` missing ones, to within rounding.
@@ -135,8 +162,8 @@ impl<const N: usize> Filter<N> {
         Ok(likelihood)
     }
 
-    /// -ln P(`observation` | the readings so far), in nats, or ∞ if it is impossible. Ask before
-    /// [`update`](Self::update); the filter does not change.
+    /// -ln P(`observation` | the readings so far), in nats, or ∞ if it is impossible. The filter does not
+    /// change. To take the reading as well, call [`update_with_surprise`](Self::update_with_surprise).
     ///
     /// A missing reading is no surprise, beyond that of the sequence not having ended. An alarm has to
     /// count missing readings itself, or a dead sensor will look healthy.
@@ -148,11 +175,9 @@ impl<const N: usize> Filter<N> {
         hmm: &Model<N, impl Transitions<N>, E>,
         observation: impl Observation<N, E::Reading>,
     ) -> Result<f32, Error> {
-        let mut next = self.clone();
-        match next.update(hmm, observation) {
-            Ok(()) => Ok(self.likelihood().ln_ratio(next.likelihood())),
+        match self.clone().update_with_surprise(hmm, observation) {
             Err(Error::Impossible { .. }) => Ok(f32::INFINITY),
-            Err(error) => Err(error),
+            outcome => outcome,
         }
     }
 
@@ -241,6 +266,18 @@ impl<const N: usize> Filter<N> {
     #[inline(never)]
     fn miss<E: Emissions<N>>(&mut self, hmm: &Model<N, impl Transitions<N>, E>) -> Result<(), Error> {
         self.update(hmm, Stored::<E::Reading>::MISSING)
+    }
+
+    /// Takes the `steps` of `segment` at once, which are known to be possible, and leaves their rows in `kept`.
+    pub(crate) fn run<T: Transitions<N>, E: Emissions<N>>(
+        &mut self,
+        segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+        steps: Range<usize>,
+        kept: &mut StoredRows<'_, N>,
+    ) {
+        self.position = self.position.wrapping_add(steps.len() as u64);
+        let outcome = forward::run::<true, true, T, E, N>(segment, steps, &mut self.alpha.0, kept);
+        debug_assert!(outcome.is_ok());
     }
 
     pub(crate) const fn alpha(&self) -> &Row<N> {

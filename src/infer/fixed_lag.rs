@@ -3,17 +3,19 @@
 use heapless::Deque;
 
 use crate::{
-    Emissions, Error, Filter, Likelihoods, LogLikelihoods, Model, Observation, Transitions,
+    Emissions, Error, Filter, Likelihoods, LogLikelihoods, Model, Observation, Transitions, kernel,
+    model::{Evidence, Weights},
     trellis::{
         Accuracy, Alpha, Row, RowRef,
         forward::{self, Backwards, Direction, Forwards},
+        step_with_weights, window_beta,
     },
 };
 
 /// The probability of each state `LAG` readings ago, given everything up to now.
 ///
 /// That is what [`Model::posteriors`] gives for the stream so far, leaving ends aside until
-/// [`finish`](Self::finish). A push costs `LAG` + 3 filter steps, and `LAG` is at least 1.
+/// [`finish`](Self::finish). A push costs about `LAG` + 2 filter steps, and `LAG` is at least 1.
 ///
 /// The model may differ from one call to the next. Readings that are waiting for a result keep their
 /// emission probabilities, and are smoothed by the new transitions, except across a move that those
@@ -46,6 +48,8 @@ pub struct FixedLag<const N: usize, const LAG: usize> {
     beta: Alpha<N>,
     /// Whether the window holds logarithms.
     in_logarithms: bool,
+    /// How many more results are due before every row of the window is scaled as [`Weights`] are.
+    until_scaled: u32,
     /// The fingerprint of the model that came with the newest reading.
     model: u32,
     /// For the first and the latest change of model within the window. The first is kept so that a
@@ -73,6 +77,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
             window: Deque::new(),
             beta: Alpha::EMPTY,
             in_logarithms: false,
+            until_scaled: 0,
             model: 0,
             checkpoints: Deque::new(),
         }
@@ -91,15 +96,23 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         self.check_kind::<E>()?;
         let evidence = observation.evidence();
         self.follow(hmm, &observation)?;
-        let (certain, impossible) = if E::IN_LOGARITHMS { (0.0, f32::NEG_INFINITY) } else { (1.0, 0.0) };
-        let mut numbers = evidence.as_given(hmm.emissions()).unwrap_or([certain; N]);
-        let ruled_out = numbers.iter_mut().zip(0..).filter(|(_, state)| !evidence.allowed().contains(state));
-        ruled_out.for_each(|(number, _)| *number = impossible);
-        let oldest = if self.window.is_full() { self.window.pop_front() } else { None };
+        let has_result = self.window.is_full();
+        if has_result {
+            self.take_oldest::<E>(hmm.transitions(), 1);
+        }
+        let mut scratch = None;
+        let weights = if E::IN_LOGARITHMS { None } else { evidence.weights(hmm.emissions(), &mut scratch) };
+        let numbers = match weights.filter(|weights| !weights.has_dropped) {
+            Some(weights) => kernel::copied(weights.values),
+            None => {
+                self.until_scaled = self.window.len() as u32 + 1;
+                unscaled(evidence, hmm.emissions())
+            }
+        };
         // There is room now.
         let _ = self.window.push_back(numbers);
         self.in_logarithms = E::IN_LOGARITHMS;
-        Ok(oldest.map(|oldest| self.smooth(hmm, &oldest, &[1.0; N])))
+        Ok(has_result.then(|| self.gamma::<E>(hmm.transitions(), None)))
     }
 
     /// Ends the sequence, hands γ of each reading that is left to `emit`, and starts the next.
@@ -115,8 +128,9 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         let outcome = self.newest.ended(hmm.transitions()).map(drop);
         if outcome.is_ok() {
             self.note_change(hmm.fingerprint(), self.checkpoint(hmm.fingerprint()));
-            while let Some(oldest) = self.window.pop_front() {
-                emit(self.smooth(hmm, &oldest, hmm.transitions().ending()));
+            while !self.window.is_empty() {
+                self.take_oldest::<E>(hmm.transitions(), 0);
+                emit(self.gamma::<E>(hmm.transitions(), Some(hmm.transitions().ending())));
             }
         }
         self.reset();
@@ -126,7 +140,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     /// Drops the readings that have no result yet, and starts a new sequence.
     pub fn reset(&mut self) {
         (self.newest, self.oldest, self.beta) = (Filter::new(), Alpha::EMPTY, Alpha::EMPTY);
-        (self.in_logarithms, self.model) = (false, 0);
+        (self.in_logarithms, self.until_scaled, self.model) = (false, 0, 0);
         self.window.clear();
         self.checkpoints.clear();
     }
@@ -140,7 +154,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn follow<E: Emissions<N>>(
         &mut self,
         hmm: &Model<N, impl Transitions<N>, E>,
@@ -148,7 +162,9 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     ) -> Result<(), Error> {
         let checkpoint = self.checkpoint(hmm.fingerprint());
         self.newest.step(hmm, observation, Accuracy::EveryState)?;
-        self.note_change(hmm.fingerprint(), checkpoint);
+        if hmm.fingerprint() != self.model {
+            self.note_change(hmm.fingerprint(), checkpoint);
+        }
         Ok(())
     }
 
@@ -170,56 +186,106 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         }
     }
 
-    /// γ of `oldest`, which has just left the window, with `ending` for β of the newest reading.
-    fn smooth<E: Emissions<N>>(
-        &mut self,
-        hmm: &Model<N, impl Transitions<N>, E>,
-        oldest: &[f32; N],
-        ending: &[f32; N],
-    ) -> [f32; N] {
-        if E::IN_LOGARITHMS {
-            self.step_to_oldest(hmm.transitions(), &LogLikelihoods, [0.0; N], oldest, ending);
-        } else {
-            self.step_to_oldest(hmm.transitions(), &Likelihoods, [1.0; N], oldest, ending);
-        }
-        // If the model has changed to one that cannot join this reading to the next, α alone counts.
-        let alpha = self.oldest.row.numbers();
-        alpha
-            .shares_with(self.beta.row.numbers())
-            .or_else(|| alpha.shares_with(RowRef::plain(&[1.0; N])))
-            .unwrap_or([0.0; N])
-    }
-
-    /// Takes α forward to `oldest`, and β back to it. `missing` is a missing reading in the `given` kind of numbers.
-    fn step_to_oldest(
-        &mut self,
-        transitions: &impl Transitions<N>,
-        given: &impl Emissions<N, Reading = [f32; N]>,
-        missing: [f32; N],
-        oldest: &[f32; N],
-        ending: &[f32; N],
-    ) {
-        let position = (self.newest.position() as u32).wrapping_sub(self.window.len() as u32);
+    /// Takes the oldest reading out of the window, and α forward to it. The filter is `ahead` of the window by so many.
+    #[inline(always)]
+    fn take_oldest<E: Emissions<N>>(&mut self, transitions: &impl Transitions<N>, ahead: u32) {
+        let Some(numbers) = self.window.front() else { return };
+        let position = (self.newest.position() as u32).wrapping_sub(self.window.len() as u32 - 1 + ahead);
         if let Some(checkpoint) = self.checkpoints.front().filter(|first| first.position == position) {
             self.oldest.row = checkpoint.alpha;
             self.checkpoints.pop_front();
-        } else {
-            pass(transitions, given, Forwards, &mut self.oldest, oldest);
+        } else if E::IN_LOGARITHMS
+            || self.until_scaled > 0
+            || step_with_weights(transitions, &mut self.oldest, numbers).is_none()
+        {
+            pass::<E, N>(transitions, Forwards, &mut self.oldest, numbers);
         }
+        self.until_scaled = self.until_scaled.saturating_sub(1);
+        self.window.pop_front();
+    }
+
+    /// γ of the reading that has just left the window. At the end of a sequence, the `ending` is β of the newest.
+    #[inline(never)]
+    fn gamma<E: Emissions<N>>(
+        &mut self,
+        transitions: &impl Transitions<N>,
+        ending: Option<&[f32; N]>,
+    ) -> [f32; N] {
         // β is what w would be after a missing reading.
-        self.beta = Alpha::EMPTY;
-        for numbers in self.window.iter().rev().chain([&missing]) {
-            pass(transitions, given, Backwards(ending), &mut self.beta, numbers);
+        let missing = const { &[certain::<E, N>(); N] };
+        let numbers = |place: usize| self.window.get(place.wrapping_sub(1)).unwrap_or(missing);
+        let (length, beta) = (self.window.len(), &mut self.beta);
+        let is_plain = ending.is_none() && (E::IN_LOGARITHMS || self.until_scaled == 0);
+        if !is_plain || window_beta(transitions, length, numbers, weights_of::<E, N>, &mut beta.row).is_none()
+        {
+            kernel::rarely();
+            *beta = Alpha::EMPTY;
+            for place in (0..length + 1).rev() {
+                pass::<E, N>(
+                    transitions,
+                    Backwards(ending.unwrap_or(const { &[1.0; N] })),
+                    beta,
+                    numbers(place),
+                );
+            }
         }
+        // If the model has changed to one that cannot join this reading to the next, α alone counts.
+        let alpha = &self.oldest.row;
+        (alpha.shares_with(&beta.row))
+            .or_else(|| alpha.numbers().shares_with(RowRef::plain(const { &[1.0; N] })))
+            .unwrap_or([0.0; N])
     }
 }
 
-/// One step with the `numbers` of a waiting reading.
+/// The number that stands for a likelihood of one.
+const fn certain<E: Emissions<N>, const N: usize>() -> f32 {
+    if E::IN_LOGARITHMS { 0.0 } else { 1.0 }
+}
+
+/// The likelihoods of a valid observation as they are given, with its label applied.
+fn unscaled<E: Emissions<N>, const N: usize>(
+    evidence: Evidence<'_, E::Reading, N>,
+    emissions: &E,
+) -> [f32; N] {
+    let mut numbers = evidence.as_given(emissions).unwrap_or([certain::<E, N>(); N]);
+    let ruled_out = numbers.iter_mut().zip(0..).filter(|(_, state)| !evidence.allowed().contains(state));
+    ruled_out.for_each(|(number, _)| *number = if E::IN_LOGARITHMS { f32::NEG_INFINITY } else { 0.0 });
+    numbers
+}
+
+/// The weights of a waiting reading, whose `numbers` are logarithms or else scaled already.
+#[inline(always)]
+fn weights_of<'a, E: Emissions<N>, const N: usize>(
+    numbers: &'a [f32; N],
+    scratch: &'a mut Option<[f32; N]>,
+) -> Option<Weights<'a, N>> {
+    if E::IN_LOGARITHMS {
+        return Observation::<N, [f32; N]>::evidence(numbers).weights(&LogLikelihoods, scratch);
+    }
+    Some(Weights { values: numbers, exponent: 0, has_dropped: false })
+}
+
+/// One step with any `numbers` of a waiting reading.
+#[inline(always)]
+fn pass<E: Emissions<N>, const N: usize>(
+    transitions: &impl Transitions<N>,
+    direction: impl Direction<N>,
+    row: &mut Alpha<N>,
+    numbers: &[f32; N],
+) {
+    if E::IN_LOGARITHMS {
+        pass_given(transitions, &LogLikelihoods, direction, row, numbers);
+    } else {
+        pass_given(transitions, &Likelihoods, direction, row, numbers);
+    }
+}
+
+/// [`pass`], for the `given` kind of numbers.
 ///
-/// It fails only if the model has changed to one that rules the reading out. The row then starts again
+/// A step fails only if the model has changed to one that rules the reading out. The row then starts again
 /// from that reading, with every state allowed.
 #[inline(never)]
-fn pass<const N: usize>(
+fn pass_given<const N: usize>(
     transitions: &impl Transitions<N>,
     given: &impl Emissions<N, Reading = [f32; N]>,
     direction: impl Direction<N>,

@@ -1,7 +1,9 @@
-//! Steps through a band of moves in plain Rust, which the compiler turns into SIMD.
+//! Steps through a band of moves in plain Rust, which the compiler turns into SIMD where there is any.
 //!
 //! `band[d][i]` is the move from state i to state i + d, and zero where there is no such state.
 //! There is at least one diagonal, and at most N.
+
+use super::{float::mul_add, lanes};
 
 /// next(j) = weights(j) Σ vector(j - d) band(d, j - d)
 #[inline(always)]
@@ -16,9 +18,7 @@ pub fn forward_step<const N: usize>(
     for distance in 0..band.len().min(N) {
         let sources = whole::<N>(padded.as_flattened(), N - distance);
         let moves = whole::<N>(band.as_flattened(), distance * N - distance);
-        for state in 0..N {
-            sums[state] += sources[state] * moves[state];
-        }
+        lanes!(state in N => sums[state] = mul_add(sources[state], moves[state], sums[state]));
     }
     *next = super::times(&sums, weights);
 }
@@ -37,11 +37,9 @@ pub fn backward_step<const N: usize, const SUMS: bool>(
     let (padded, mut total) = ([*vector, [0.0; N]], [0.0; N]);
     for (distance, moves) in band.iter().enumerate().take(N) {
         let onward = super::times(whole::<N>(padded.as_flattened(), distance), moves);
-        for state in 0..N {
-            total[state] += onward[state];
-        }
+        lanes!(state in N => total[state] += onward[state]);
         if SUMS && let Some(sums) = sums.get_mut(distance) {
-            super::add_products(sums, alpha, &onward, 1.0);
+            lanes!(state in N => sums[state] = mul_add(alpha[state], onward[state], sums[state]));
         }
     }
     (*beta, *vector) = (total, super::times(&total, weights));

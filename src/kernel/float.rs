@@ -2,6 +2,21 @@
 
 use super::lanes;
 
+cfg_if::cfg_if! {
+    if #[cfg(microhmm_instructions = "riscv_f")] {
+        pub use super::riscv::{mul_add, sqrt};
+    } else {
+        #[cfg(not(microhmm_kernel = "cortex_fpu"))]
+        pub use libm::sqrtf as sqrt;
+
+        /// a b + sum, in one instruction where that is quicker.
+        #[inline(always)]
+        pub fn mul_add(a: f32, b: f32, sum: f32) -> f32 {
+            sum + a * b
+        }
+    }
+}
+
 #[inline(always)]
 pub fn mul(a: f32, b: f32) -> f32 {
     a * b
@@ -10,6 +25,12 @@ pub fn mul(a: f32, b: f32) -> f32 {
 #[inline(always)]
 pub fn add(a: f32, b: f32) -> f32 {
     a + b
+}
+
+/// A number of either sign with so many binary `places`, rounded towards zero. It saturates, and is not NaN.
+#[inline(always)]
+pub fn to_fixed(number: f32, places: u32) -> i32 {
+    (number * crate::number::power_of_two(places as i32)) as i32
 }
 
 /// vector(i) *= weights(i)
@@ -27,7 +48,7 @@ pub fn scale<const N: usize>(vector: &mut [f32; N], factor: f32) {
 /// sums(i) += a(i) b(i) × factor
 #[inline(always)]
 pub fn add_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b: &[f32; N], factor: f32) {
-    lanes!(i in N => sums[i] += a[i] * b[i] * factor);
+    lanes!(i in N => sums[i] = mul_add(a[i] * b[i], factor, sums[i]));
 }
 
 /// a(i) b(i) × factor
@@ -42,7 +63,9 @@ pub fn products<const N: usize>(a: &[f32; N], b: &[f32; N], factor: f32) -> [f32
 #[inline(always)]
 pub fn any_under<const N: usize>(vector: &[f32; N], limit: f32) -> bool {
     let mut is_under = false;
-    lanes!(i in N => is_under |= vector[i] < limit);
+    // A Cortex-M compares integers more quickly, and numbers that are not negative are ordered as their bits are.
+    let by_bits = cfg!(microhmm_kernel = "cortex_fpu");
+    lanes!(i in N => is_under |= if by_bits { vector[i].to_bits() < limit.to_bits() } else { vector[i] < limit });
     is_under
 }
 

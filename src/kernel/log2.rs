@@ -2,7 +2,8 @@
 
 use core::f64::consts::LOG2_E;
 
-use crate::number::{FRACTION_BITS, LOG_PLACES, log2_of_mantissa, power_of_two, split, to_f32};
+use super::to_fixed;
+use crate::number::{FRACTION_BITS, LOG_PLACES, exponent_of, log2_of_mantissa, power_of_two, split, to_f32};
 
 /// log₂ of a likelihood, with 32 binary places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,14 +34,18 @@ impl Log2 {
     pub fn from_ln(ln: f32) -> Option<Self> {
         const LOG2_E_IN_47_PLACES: u64 = (LOG2_E * (1u64 << 47) as f64 + 0.5) as u64;
         let (high, low) = (LOG2_E_IN_47_PLACES >> 16, LOG2_E_IN_47_PLACES as u16);
+        if ln.abs().to_bits() < power_of_two(31 - SMALL_PLACES as i32).to_bits() {
+            return Some(Self(small_to_bits(to_fixed(ln, SMALL_PLACES)) << (Self::PLACES - FRACTION_BITS)));
+        }
         if !ln.is_finite() {
             return (ln.to_bits() == f32::NEG_INFINITY.to_bits()).then_some(Self::OF_ZERO);
         }
-        let (mantissa, exponent) = split(f32::from_bits(ln.abs().to_bits().min(MOST_NATS.to_bits())));
+        let held = f32::from_bits(ln.abs().to_bits().min(MOST_NATS.to_bits()));
+        let exponent = exponent_of(held);
         // The mantissa has 31 places, and both products 62. The second keeps the fraction of a huge logarithm right.
-        let mantissa = mantissa.to_bits() << 8 | 1 << 31;
+        let mantissa = held.to_bits() << 8 | 1 << 31;
         let product = u64::from(mantissa) * high + u64::from((mantissa >> 16) * u32::from(low));
-        let size = product.checked_shr((62 - Self::PLACES as i32 - exponent) as u32).unwrap_or(0) as i64;
+        let size = (product >> (62 - Self::PLACES as i32 - exponent)) as i64;
         Some(Self(if ln.is_sign_negative() { -size } else { size }))
     }
 
@@ -95,6 +100,45 @@ impl Log2 {
     }
 }
 
+/// A *depth* is how many bits a likelihood is under 2 to this power, with the binary places of an f32's fraction.
+pub const TOP_OF_DEPTHS: i32 = 32;
+const DEPTH_OF_ONE: u32 = (TOP_OF_DEPTHS as u32) << FRACTION_BITS;
+
+/// [`Log2::of`] as a depth, which is `u32::MAX` for zero. `None` if the likelihood is huge, subnormal or invalid.
+#[inline(always)]
+pub fn depth_of(likelihood: f32) -> Option<u32> {
+    let bits = likelihood.to_bits();
+    if !(f32::MIN_POSITIVE.to_bits()..power_of_two(TOP_OF_DEPTHS).to_bits()).contains(&bits) {
+        super::rarely();
+        return (bits == 0).then_some(u32::MAX);
+    }
+    let whole = power_of_two(TOP_OF_DEPTHS).to_bits() - (bits >> FRACTION_BITS << FRACTION_BITS);
+    Some(whole - (log2_of_mantissa(likelihood) as u32 >> (LOG_PLACES - FRACTION_BITS)))
+}
+
+/// [`Log2::from_ln`] as a depth, which is `u32::MAX` from within a bit of that. `None` if the logarithm is high, or NaN.
+#[inline(always)]
+pub fn depth_of_ln(ln: f32) -> Option<u32> {
+    const HIGHEST: f32 = 22.0;
+    const LOWEST: f32 = ((TOP_OF_DEPTHS as f64 - 511.9) / LOG2_E) as f32;
+    // The usual logarithm is negative, and takes one test.
+    if ln.to_bits().wrapping_sub(1 << 31) < LOWEST.abs().to_bits() || ln.to_bits() < HIGHEST.to_bits() {
+        return Some(DEPTH_OF_ONE.wrapping_sub(small_to_bits(to_fixed(ln, SMALL_PLACES)) as u32));
+    }
+    super::rarely();
+    (ln.is_sign_negative() && ln.to_bits() <= f32::NEG_INFINITY.to_bits()).then_some(u32::MAX)
+}
+
+/// A natural logarithm is *small* if it fits an i32 with this many binary places.
+const SMALL_PLACES: u32 = 22;
+
+/// A small logarithm in base two, with the places of a depth.
+#[inline(always)]
+fn small_to_bits(nats: i32) -> i64 {
+    const LOG2_E_IN_30_PLACES: i64 = (LOG2_E * (1 << 30) as f64 + 0.5) as i64;
+    (i64::from(nats) * LOG2_E_IN_30_PLACES) >> (SMALL_PLACES + 30 - FRACTION_BITS)
+}
+
 /// The minimax polynomial of degree 5 for 2ˣ - 1, in powers of x - ½ and with 29 places, highest power first.
 /// Its constant term is the one that makes 2⁰ exact.
 const POLYNOMIAL: [i32; 6] = {
@@ -123,6 +167,29 @@ const fn horner(&[a, b, c, d, e, f]: &[i32; 6], x: i32) -> i32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn depths_are_the_same_as_logarithms() {
+        let as_depth = |log: Log2| i64::from(DEPTH_OF_ONE) - (log.0 >> (Log2::PLACES - FRACTION_BITS));
+        for number in (0..=u32::MAX).step_by(9_973).chain([1 << 31, 0xff80_0000]).map(f32::from_bits) {
+            if let Some(depth) = depth_of(number) {
+                assert_eq!(i64::from(depth), as_depth(Log2::of(number)).min(u32::MAX.into()), "{number}");
+            }
+            let (depth, log) = (depth_of_ln(number), Log2::from_ln(number));
+            assert_eq!(depth.is_some(), number < 22.0, "{number}");
+            if let Some(depth) = depth {
+                let (depth, exact) = (i64::from(depth), as_depth(log.unwrap()));
+                assert!(
+                    depth == exact || depth == u32::MAX.into() && exact >= 511 << FRACTION_BITS,
+                    "{number}"
+                );
+            }
+            if number.abs() < 1e4 {
+                let bits = log.unwrap().0 as f64 / 4_294_967_296.0;
+                assert!((bits - f64::from(number) * LOG2_E).abs() < 6e-7, "{number}");
+            }
+        }
+    }
 
     #[test]
     fn powers_of_two_are_right_to_22_places() {

@@ -1,13 +1,41 @@
-//! Viterbi's step through a band of moves, in plain Rust.
+//! Viterbi's steps, in plain Rust.
 //!
 //! `band[d][i]` is the move from state i to state i + d. No sum overflows.
 
 use core::cell::Cell;
 
-use super::TAG_MASK;
+use super::{TAG_MASK, lanes};
 
 /// A row of scores. A step may write to the row that it reads.
 pub type ScoreCells<const N: usize> = [Cell<u32>; N];
+
+/// The columns of a matrix are already in the order that [`relax`] reads them.
+#[allow(dead_code, reason = "some chips have their own")]
+pub const fn arrange_costs<const N: usize>(_: &mut [[u32; N]; N]) {}
+
+/// The step through a dense matrix. `simd` documents it.
+#[allow(dead_code, reason = "some chips have their own")]
+#[inline(always)]
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
+    let mut untagged = *scores;
+    lanes!(i in N => untagged[i] &= !TAG_MASK);
+    let reach = core::convert::identity(
+        #[inline(always)]
+        |j: usize| {
+            let mut least = u32::MAX;
+            lanes!(i in N => least = untagged[i].wrapping_add(matrix[j][i]).min(least));
+            least.wrapping_add(costs[j])
+        },
+    );
+    // Unrolling both loops is worth its flash only while that keeps the scores in registers.
+    if N <= 4 {
+        lanes!(j in N => scores[j] = reach(j));
+    } else {
+        for (j, score) in scores.iter_mut().enumerate() {
+            *score = reach(j);
+        }
+    }
+}
 
 /// to(j) = costs(j) + min over d of (from(j - d) without its tag) + band(d, j - d)
 #[inline(always)]
@@ -40,7 +68,7 @@ pub fn relax_narrow_band<const N: usize, const WIDTH: usize>(
     let mut recent = [0; WIDTH];
     for state in 0..N {
         let (mut least, mut score) = (u32::MAX, from[state].get() & !TAG_MASK);
-        super::lanes!(distance in WIDTH => {
+        lanes!(distance in WIDTH => {
             if let Some(entry) = band[distance].get(state.wrapping_sub(distance)) {
                 least = least.min(score.wrapping_add(*entry));
             }

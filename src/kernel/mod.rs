@@ -1,7 +1,8 @@
 //! The arithmetic that the time goes into, and the only layer that knows the chip.
 //!
 //! Every f32 here is finite and not negative. A subnormal one may be read or written as zero.
-//! Each chip's module has the same items, which `float`, `band`, `stepwise` and `simd` document.
+//! Each chip's module has the same items, which `float`, `band`, `stepwise` and `simd` document. The build script
+//! chooses the module.
 
 mod extended;
 mod floats;
@@ -9,20 +10,31 @@ pub(crate) mod gaussian;
 mod lanes;
 mod log2;
 mod min_plus;
+#[cfg(not(microhmm_kernel = "cortex_fpu"))]
+mod no_dense_runs;
 mod powers;
 mod run;
 mod vector;
 
 cfg_if::cfg_if! {
-    if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
+    if #[cfg(microhmm_kernel = "cortex_fpu")] {
         mod cortex_fpu;
         mod float;
         use cortex_fpu::{self as chip, band as runs};
-        pub(crate) use cortex_fpu::{lone_step, min_plus::relax_narrow_band};
-    } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
+        pub(crate) use cortex_fpu::{DenseRunner, lone_step, min_plus::relax_narrow_band};
+    } else if #[cfg(any(microhmm_kernel = "soft", microhmm_soft_float))] {
         mod soft;
         mod stepwise;
         use {soft as chip, stepwise as runs};
+        pub(crate) use {min_plus::relax_narrow_band, vector::lone_step};
+    } else if #[cfg(not(microhmm_kernel = "simd"))] {
+        pub(crate) mod band;
+        mod float;
+        #[cfg(microhmm_instructions = "riscv_f")]
+        mod riscv;
+        mod scalar;
+        mod stepwise;
+        use {scalar as chip, stepwise as runs};
         pub(crate) use {min_plus::relax_narrow_band, vector::lone_step};
     } else {
         pub(crate) mod band;
@@ -40,22 +52,24 @@ cfg_if::cfg_if! {
 
 pub(crate) use chip::{
     add, add_outer, add_products, any_under, arrange_costs, backward_step, forward_step, mul, products,
-    relax, scale, sqrt, weigh,
+    relax, scale, sqrt, to_fixed, weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
-pub(crate) use log2::Log2;
+pub(crate) use log2::{Log2, TOP_OF_DEPTHS, depth_of, depth_of_ln};
 pub(crate) use min_plus::{ScoreCells, relax_band, relax_short_band};
+#[cfg(not(microhmm_kernel = "cortex_fpu"))]
+pub(crate) use no_dense_runs::DenseRunner;
 pub(crate) use powers::{DROPPED_BITS, Powers};
-pub(crate) use run::{LONGEST_RUN, Run, RunBuffer, Tallies};
+pub(crate) use run::{DenseRun, LONGEST_RUN, Run, RunBuffer, RunLimits, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{
     are_close, capped, copied, copy, extremes, largest, long_sum, normalised, sum, sum_of_at_most, times,
 };
 
-/// Whether this is a Cortex-M0, M0+ or M1, which have only the short Thumb instructions.
-const IS_THUMB_1: bool = cfg!(all(target_os = "none", target_arch = "arm", not(target_has_atomic = "32")));
+/// Whether this is a Cortex-M0, M0+, M1 or M23, which have only the short Thumb instructions.
+const IS_THUMB_1: bool = cfg!(microhmm_instructions = "thumb_1");
 
 /// A square matrix, laid out both ways: each chip has its own faster way through it.
 #[derive(Clone, Copy)]

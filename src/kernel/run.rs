@@ -1,13 +1,13 @@
-//! A run of steps through a band of moves. Given several steps at once, a chip can keep its vectors in registers.
+//! A run of steps. Given several at once, a chip can keep its vectors in registers.
 
 #![allow(unsafe_code)]
 
-use core::mem::MaybeUninit;
+use core::{marker::PhantomData, mem::MaybeUninit};
 
 /// The most steps in a run.
 pub const LONGEST_RUN: usize = 24;
 
-/// The weights of some steps in order of time, each of which is a row of one table.
+/// For a band of moves, the weights of some steps in order of time, each of which is a row of one table.
 pub struct Run<'a, const N: usize> {
     pub(super) table: &'a [[f32; N]],
     /// Where each step's row starts among the table's cells. Every row lies within the table.
@@ -21,6 +21,25 @@ impl RunBuffer {
     pub const fn new() -> Self {
         Self([MaybeUninit::uninit(); LONGEST_RUN])
     }
+}
+
+/// Symbols of type `S`, as the bytes of little-endian integers, and the table whose rows they name.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "not every chip has dense runs")]
+pub struct DenseRun<'a, S, const N: usize> {
+    pub table: &'a [[f32; N]],
+    pub bytes: &'a [u8],
+    pub symbol: PhantomData<S>,
+}
+
+/// What a forward [`DenseRun`] tests after each step.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "not every chip has dense runs")]
+pub struct RunLimits {
+    /// How many sizes, from the lowest, need no further test.
+    pub unchecked_sizes: u32,
+    /// The further test is that no entry is under this.
+    pub least: f32,
 }
 
 /// Where a backward run adds its posteriors.

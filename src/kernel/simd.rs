@@ -1,4 +1,4 @@
-//! The kernel for hosts and any other processor: rows of the matrix, four columns at a time.
+//! The kernel for processors with SIMD: rows of the matrix, four columns at a time.
 //!
 //! Where N is not a multiple of four, the last group overlaps the one before. Both give the same
 //! values for the columns that they share.
@@ -7,9 +7,7 @@ use bytemuck::{Pod, cast};
 use wide::{f32x4, u32x4};
 
 pub(crate) use super::band;
-pub use libm::sqrtf as sqrt;
-
-pub use super::float::{Mixing, add, add_products, any_under, mul, products, scale, weigh};
+pub use super::float::{Mixing, add, add_products, any_under, mul, products, scale, sqrt, to_fixed, weigh};
 use super::{Matrix, TAG_MASK, lanes};
 
 const LANES: usize = 4;

@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::{Matrix, add, forward_step, lanes, mul, weigh};
+use super::{Matrix, add, forward_step, lanes, scale, weigh};
 use crate::number::Sum;
 
 /// An assignment may become a call to `memmove`, which is slow on a chip and takes 1.5 KB. It also
@@ -34,7 +34,7 @@ pub fn lone_step<'a, const N: usize>(
 /// a(i) b(i)
 #[inline(always)]
 pub fn times<const N: usize>(a: &[f32; N], b: &[f32; N]) -> [f32; N] {
-    let mut out = *a;
+    let mut out = copied(a);
     weigh(&mut out, b);
     out
 }
@@ -88,11 +88,11 @@ pub fn sum_of_at_most(most: usize, terms: impl Iterator<Item = f32>) -> f32 {
 }
 
 /// a(i) / Σ a, or zeros. None is over one, since x times its rounded reciprocal never is.
-#[inline]
+#[inline(always)]
 pub fn normalised<const N: usize>(a: &[f32; N]) -> [f32; N] {
     let factor = 1.0 / f32::from_bits(sum(a).to_bits().max(f32::MIN_POSITIVE.to_bits()));
-    let mut out = *a;
-    out.iter_mut().for_each(|value| *value = mul(*value, factor));
+    let mut out = copied(a);
+    scale(&mut out, factor);
     out
 }
 

@@ -27,6 +27,16 @@ pub trait Observation<const N: usize, R = SymbolIndex> {
     // Other crates cannot name `Evidence`, which seals the trait.
     #[doc(hidden)]
     fn evidence(&self) -> Evidence<'_, R, N>;
+
+    /// As [`Symbol::integer_bytes`].
+    #[doc(hidden)]
+    #[inline(always)]
+    fn integer_bytes(_: &[Self]) -> Option<&[u8]>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 /// An observation that a stream can keep, for a model whose readings have the type `R`.
@@ -38,6 +48,16 @@ pub trait StreamObservation<R = SymbolIndex> {
     // Other crates cannot name `Parts`, which seals the trait.
     #[doc(hidden)]
     fn parts(&self) -> Parts<R>;
+
+    /// As [`Symbol::integer_bytes`].
+    #[doc(hidden)]
+    #[inline(always)]
+    fn integer_bytes(_: &[Self]) -> Option<&[u8]>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 /// What is known about one step.
@@ -93,6 +113,11 @@ impl<S: Symbol> StreamObservation for S {
     fn parts(&self) -> Parts<SymbolIndex> {
         Parts { reading: self.index().map(SymbolIndex), label: self.state().map(Label::of_state) }
     }
+
+    #[inline(always)]
+    fn integer_bytes(symbols: &[Self]) -> Option<&[u8]> {
+        <S as Symbol>::integer_bytes(symbols)
+    }
 }
 
 impl<R: Numeric> StreamObservation<R> for R {
@@ -129,6 +154,11 @@ impl<R, S: StreamObservation<R>, const N: usize> Observation<N, R> for S {
     #[inline(always)]
     fn evidence(&self) -> Evidence<'_, R, N> {
         Evidence::Parts(self.parts())
+    }
+
+    #[inline(always)]
+    fn integer_bytes(symbols: &[Self]) -> Option<&[u8]> {
+        <S as StreamObservation<R>>::integer_bytes(symbols)
     }
 }
 

@@ -31,6 +31,16 @@ pub trait Symbol {
     fn state(&self) -> Option<usize> {
         None
     }
+
+    /// The bytes of some symbols, if they are plain integers. A chip may then read them in assembly.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn integer_bytes(_: &[Self]) -> Option<&[u8]>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 macro_rules! integer_symbols {
@@ -39,6 +49,11 @@ macro_rules! integer_symbols {
             #[inline(always)]
             fn index(&self) -> Option<i64> {
                 Some(i64::try_from(*self).unwrap_or(i64::MAX))
+            }
+
+            #[inline(always)]
+            fn integer_bytes(symbols: &[Self]) -> Option<&[u8]> {
+                Some(bytemuck::must_cast_slice(symbols))
             }
         }
     )*};

@@ -6,6 +6,7 @@ mod order;
 mod probability;
 mod sum;
 mod summary;
+mod unnormalised;
 
 pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, shifted, split, to_f32};
 pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa};
@@ -13,3 +14,4 @@ pub(crate) use order::{greater, lesser};
 pub use probability::Probability;
 pub(crate) use sum::Sum;
 pub(crate) use summary::{LeastNonZero, hashed};
+pub(crate) use unnormalised::Unnormalised;

@@ -102,6 +102,10 @@ impl Probability {
         }
     }
 
+    pub(super) const fn exponent(self) -> i64 {
+        self.exponent
+    }
+
     pub(crate) const fn mantissa(self) -> f32 {
         f32::from_bits(self.fraction ^ ONE_BITS)
     }

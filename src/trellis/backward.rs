@@ -51,9 +51,9 @@ enum Form {
 
 /// Goes back through the `steps` of `segment`, whose rows end just before slot `slots_end`.
 ///
-/// Unless it `FOLDS`, the forward pass did not either. `None` only if the rows or the observations are not all there.
+/// `None` only if the rows or the observations are not all there.
 #[inline(never)]
-pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Reading, N>, const N: usize>(
+pub fn run<T: Transitions<N>, E: Emissions<N>, S: Sink<E::Reading, N>, const N: usize>(
     segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
     steps: Range<usize>,
     rows: &mut StoredRows<'_, N>,
@@ -72,9 +72,7 @@ pub fn run<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, S: Sink<E::Rea
             Some(matrix) if was_plain => {
                 shared::backward(model, matrix, run, spare, posterior, &mut beta, sink)
             }
-            None if was_plain && FOLDS && E::IS_TABLE => {
-                folded::backward(model, run, posterior, &mut beta, sink)
-            }
+            None if was_plain && E::IS_TABLE => folded::backward(model, run, posterior, &mut beta, sink),
             _ => extended_steps(segment, run, posterior, sink),
         }?;
 

@@ -17,6 +17,7 @@ use crate::{
     Probability,
     kernel::{self, ExtendedF32},
     model::{Distribution, Emissions, Given, Likelihood, Model, Observation, Scratch, Transitions},
+    number::Unnormalised,
 };
 
 /// α of one step: the numbers of `row`, times 2^`exponent`.
@@ -36,6 +37,16 @@ impl<const N: usize> Alpha<N> {
             return Probability::ONE;
         }
         self.row.numbers().dot(weights).to_probability(self.exponent)
+    }
+
+    /// Σᵢ α(i) of a row that is not all zeros. It is quicker than [`total`](Self::total).
+    #[inline(always)]
+    pub fn sum(&self) -> Unnormalised {
+        if self.row.tag.kind.is_shared() {
+            return Unnormalised { value: kernel::sum(&self.row.values), exponent: self.exponent };
+        }
+        kernel::rarely();
+        self.total(const { &[1.0; N] }).into()
     }
 
     /// Takes note that every level of the row has been lowered by this many.
@@ -125,8 +136,8 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
 /// One step, for a caller that has one observation at a time. `None` if it is invalid or impossible, and
 /// nothing has changed.
 #[inline(always)]
-pub fn step<D: Direction<N>, E: Emissions<N>, const N: usize>(
-    transitions: &impl Transitions<N>,
+pub fn step<D: Direction<N>, T: Transitions<N>, E: Emissions<N>, const N: usize>(
+    transitions: &T,
     emissions: &E,
     direction: D,
     alpha: &mut Alpha<N>,
@@ -135,7 +146,7 @@ pub fn step<D: Direction<N>, E: Emissions<N>, const N: usize>(
 ) -> Option<()> {
     shared::step::<D, _, E, N>(transitions, emissions, alpha, observation, accuracy).or_else(|| {
         kernel::rarely();
-        if const { E::IN_LOGARITHMS && !D::IS_REVERSED }
+        if const { banded::serves::<T, E, N>() && !D::IS_REVERSED }
             && banded::step(transitions, emissions, alpha, observation).is_some()
         {
             return Some(());

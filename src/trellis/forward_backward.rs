@@ -98,7 +98,7 @@ impl<const N: usize> ForwardBackward<N> {
                     }
                 }
                 Task::Backward { steps, slots } => {
-                    backward::run::<true, T, E, S, N>(
+                    backward::run::<T, E, S, N>(
                         segment,
                         steps.clone(),
                         &mut rows,

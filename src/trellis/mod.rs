@@ -26,7 +26,11 @@ pub(crate) use posteriors::{Gamma, Moves, Pending, Sink, flush_moves, unanchored
 pub(crate) use row::{Row, RowRef};
 pub(crate) use row_memory::RowMemory;
 pub use scaled_row::ScaledRow;
-pub(crate) use scaling::Accuracy;
+pub(crate) use scaling::{
+    Accuracy,
+    folded::allows_every_symbol,
+    shared::{step_with_weights, window_beta},
+};
 pub(crate) use segment::{Segment, fault};
 pub(crate) use stored_rows::{RowBuffer, StoredRows, carve_slots, shift_down};
 pub use workspace::Workspace;

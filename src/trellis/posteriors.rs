@@ -98,7 +98,9 @@ pub trait Sink<R, const N: usize> {
 }
 
 /// For a pass that is run only for where it ends.
-impl<R, const N: usize> Sink<R, N> for () {}
+impl<R, const N: usize> Sink<R, N> for () {
+    const SUMS_BY_SYMBOL: bool = true;
+}
 
 /// Moves the ξ that `pending` stands for into `sums`, times `weight`.
 #[inline(never)]

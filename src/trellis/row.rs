@@ -2,7 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::kernel::{self, ExtendedF32};
+use crate::{
+    kernel::{self, ExtendedF32},
+    number::power_of_two,
+};
 
 /// Levels stop this far below the highest, 3e10 bits, so that no stream is long enough to wrap them.
 pub const LOWEST_LEVEL: i32 = -0x3c00_0000;
@@ -81,8 +84,9 @@ impl Kind {
 
 impl PartialEq for Tag {
     /// One comparison, in place of four.
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        bytemuck::must_cast::<_, u32>(*self) == bytemuck::must_cast(*other)
+        bytemuck::must_cast_ref::<_, u32>(self) == bytemuck::must_cast_ref(other)
     }
 }
 
@@ -117,6 +121,19 @@ impl<const N: usize> Row<N> {
         }
     }
 
+    /// self(i) other(i), scaled to sum to one. `None` if all are zero.
+    #[inline(always)]
+    pub fn shares_with(&self, other: &Self) -> Option<[f32; N]> {
+        if self.tag.kind.is_shared() && other.tag.kind.is_shared() {
+            let products = kernel::times(&self.values, &other.values);
+            // Beside this much, a product that underflows is negligible.
+            if kernel::sum(&products).to_bits() >= power_of_two(-90).to_bits() {
+                return Some(kernel::normalised(&products));
+            }
+        }
+        self.numbers().shares_with(other.numbers())
+    }
+
     /// `*self = *source`, which would link `memmove`.
     pub fn set(&mut self, source: &Self) {
         kernel::copy(&mut self.values, &source.values);
@@ -146,7 +163,8 @@ impl<'a, const N: usize> RowRef<'a, N> {
         terms.fold(ExtendedF32 { value: 0.0, level: 0 }, ExtendedF32::plus)
     }
 
-    /// self(i) other(i), scaled to sum to one. `None` if all are zero.
+    /// As [`Row::shares_with`], on extended numbers.
+    #[inline(never)]
     pub fn shares_with(self, other: Self) -> Option<[f32; N]> {
         let products: [_; N] = core::array::from_fn(|state| self.get(state).times_extended(other.get(state)));
         let total = products.iter().copied().fold(ExtendedF32::ZERO, ExtendedF32::plus);

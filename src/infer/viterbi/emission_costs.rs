@@ -25,14 +25,11 @@ pub trait EmissionCosts<const N: usize> {
     fn logarithms(&self, evidence: Evidence<'_, Self::Reading, N>, out: &mut [Log2; N]) -> Option<()>;
 
     /// As [`Emissions::quick_depths`], for an observation with no label.
-    #[inline(always)]
     fn depths<'a>(
         &self,
-        _: Evidence<'_, Self::Reading, N>,
-        _out: &'a mut MaybeUninit<[u32; N]>,
-    ) -> Option<(&'a [u32; N], i32)> {
-        None
-    }
+        evidence: Evidence<'_, Self::Reading, N>,
+        out: &'a mut MaybeUninit<[u32; N]>,
+    ) -> Option<(&'a [u32; N], i32)>;
 
     /// What is wrong with the observation itself, if anything.
     fn check(&self, evidence: Evidence<'_, Self::Reading, N>, position: u64) -> Result<(), Error>;
@@ -72,6 +69,16 @@ impl<const N: usize, const M: usize> EmissionCosts<N> for SymbolCosts<N, M> {
     fn logarithms(&self, evidence: Evidence<'_, SymbolIndex, N>, out: &mut [Log2; N]) -> Option<()> {
         let Evidence::Likelihoods(own) = evidence else { return None };
         Likelihoods.log2_likelihoods(own, out)
+    }
+
+    #[inline(always)]
+    fn depths<'a>(
+        &self,
+        evidence: Evidence<'_, SymbolIndex, N>,
+        out: &'a mut MaybeUninit<[u32; N]>,
+    ) -> Option<(&'a [u32; N], i32)> {
+        let Evidence::Likelihoods(own) = evidence else { return None };
+        Likelihoods.quick_depths(own, out)
     }
 
     fn check(&self, evidence: Evidence<'_, SymbolIndex, N>, position: u64) -> Result<(), Error> {

@@ -12,7 +12,7 @@ use super::{
     scores64::Scores64,
     transition_costs::TransitionCosts,
 };
-use crate::{Chains, Error, Location, Observation, Probability};
+use crate::{Chains, Error, Location, Observation, Probability, kernel::lanes};
 
 /// The state of one reading, as [`OnlineViterbi`] emits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,12 +63,21 @@ pub struct OnlineViterbi<const N: usize, const DELAY: usize> {
     origins: Deque<[u8; N], DELAY>,
     /// The state that was emitted last, unless the path broke there.
     last: Option<u8>,
+    /// Whether that was forced. If not, every surviving path goes on from it.
+    has_forced: bool,
 }
 
 impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// A decoder at the start of a sequence.
     pub const fn new() -> Self {
-        Self { scores: bytemuck::zeroed(), base: 0, position: 0, origins: Deque::new(), last: None }
+        Self {
+            scores: bytemuck::zeroed(),
+            base: 0,
+            position: 0,
+            origins: Deque::new(),
+            last: None,
+            has_forced: false,
+        }
     }
 
     /// Takes the next reading, and hands the states that are now decided to `emit`, oldest first.
@@ -87,25 +96,26 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     ) -> Result<(), Error> {
         let (transitions, evidence) = (&viterbi.transitions, observation.evidence());
         transitions.check_model()?;
-        let (mut scores, mut base) = (self.scores, self.base);
-        scores
-            .step(viterbi, evidence, self.position == 0, &mut base)
+        let before = self.origins.is_full().then(|| (self.scores, self.base));
+        self.scores
+            .stream_step(viterbi, evidence, self.position == 0, &mut self.base)
             .ok_or_else(|| viterbi.emissions.fault(evidence, self.position))?;
-        let origins = core::array::from_fn(|state| {
-            scores.cost(state).map_or(RULED_OUT, |_| scores.origin(state as u8))
+        let (mut origins, mut live) = ([RULED_OUT; N], 0);
+        lanes!(state in N => if self.scores.cost(state).is_some() {
+            (origins[state], live) = (self.scores.origin(state as u8), live + 1);
         });
-        if self.origins.is_full() {
-            let Some(decision) = self.decide_oldest(transitions, &scores, &origins) else {
-                self.last = None;
+        if let Some(before) = before {
+            let Some(decision) = self.decide_oldest(transitions, &{ origins }) else {
+                ((self.scores, self.base), self.last) = (before, None);
                 return Err(Error::DeadEnd { at: Location::at(self.position) });
             };
             emit(self.take_oldest(decision));
         }
-        (self.scores, self.base, self.position) = (scores, base, self.position.saturating_add(1));
+        self.position = self.position.wrapping_add(1);
         // There is room now.
         let _ = self.origins.push_back(origins);
-        if let Some((count, state)) = self.agreed()
-            && self.joins(transitions, self.oldest_on_path(count, state))
+        if let Some((count, state)) = self.agreed(origins, live)
+            && (!self.has_forced || self.joins(transitions, self.oldest_on_path(count, state)))
         {
             self.emit_path(count, state, false, emit);
         }
@@ -139,29 +149,38 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// Drops the readings that are not emitted yet, and starts a new sequence.
     pub fn reset(&mut self) {
         (self.scores, self.base, self.position, self.last) = (Scores64::zeroed(), 0, 0, None);
+        self.has_forced = false;
         self.origins.clear();
     }
 
     /// How many of the oldest readings all surviving paths agree on, and the state of the last of those.
-    fn agreed(&self) -> Option<(usize, u8)> {
-        // Dead states follow a live one, so that they never disagree.
-        let (live, _) = self.scores.best(&[0; N])?;
-        let mut states: [u8; N] =
-            core::array::from_fn(|state| self.scores.cost(state).map_or(live, |_| state as u8));
-        for (index, origins) in self.origins.iter().enumerate().rev() {
-            let &first = states.first()?;
-            if states.iter().all(|&state| state == first) {
-                return Some((index + 1, first));
+    /// The newest reading has these `origins`, and this many states that are `live`.
+    #[inline(always)]
+    fn agreed(&self, origins: [u8; N], live: usize) -> Option<(usize, u8)> {
+        let (mut states, mut count) = (origins, self.origins.len());
+        if live < N || N == 1 {
+            let is_live = |state: &usize| self.scores.cost(*state).is_some();
+            let first = (0..N).find(is_live)?;
+            if live == 1 {
+                return Some((count, first as u8));
+            }
+            // Dead states follow a live one, so that they never disagree.
+            lanes!(state in N => if !is_live(&state) { states[state] = origins[first] });
+        }
+        loop {
+            count = count.checked_sub(1)?;
+            let (origins, mut differences) = (self.origins.get(count.checked_sub(1)?)?, 0);
+            lanes!(state in N => differences |= states[state] ^ states[0]);
+            if differences == 0 {
+                return Some((count, states[0]));
             }
             step_back(&mut states, origins);
         }
-        None
     }
 
     /// The state of the oldest reading, on the path that has the last of the `count` oldest in `state`.
     fn oldest_on_path(&self, count: usize, state: u8) -> u8 {
-        let newer = self.origins.len().saturating_sub(count);
-        let rows = self.origins.iter().rev().skip(newer).take(count.saturating_sub(1));
+        let rows = (1..count).rev().filter_map(|index| self.origins.get(index));
         rows.fold(state, |state, origins| origin(origins, state))
     }
 
@@ -177,15 +196,15 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
             .is_none_or(|last| before == Some(last) && last != RULED_OUT || transitions.may_move(last, state))
     }
 
-    /// The state for the oldest reading of a full buffer, given the `scores` and `origins` of the reading
-    /// that needs its place. `None` if no move is allowed.
+    /// The state for the oldest reading of a full buffer, given the `origins` of the reading that needs its
+    /// place, whose step has been taken. `None` if no move is allowed.
+    #[inline(never)]
     fn decide_oldest<const WIDTH: usize, const K: usize>(
         &self,
         transitions: &TransitionCosts<N, WIDTH, K>,
-        scores: &Scores64<N>,
         origins: &[u8; N],
     ) -> Option<Decision> {
-        let mut ancestors = *origins;
+        let (scores, mut ancestors) = (&self.scores, *origins);
         for origins in self.origins.iter().rev().take(DELAY.saturating_sub(1)) {
             step_back(&mut ancestors, origins);
         }
@@ -201,7 +220,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         });
         let state = match self.last {
             Some(last) if !(is_safe && self.joins(transitions, favourite)) => {
-                self.least_risky(transitions, scores, &ancestors, last, favourite)?
+                self.least_risky(transitions, &ancestors, last, favourite)?
             }
             _ => favourite,
         };
@@ -216,7 +235,6 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     fn least_risky<const WIDTH: usize, const K: usize>(
         &self,
         transitions: &TransitionCosts<N, WIDTH, K>,
-        scores: &Scores64<N>,
         ancestors: &[u8; N],
         last: u8,
         favourite: u8,
@@ -233,7 +251,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         let log_risk = |state: u8| {
             let (moves, mut risk) = (transitions.moves_from(state), i64::MIN);
             for newest in 0..N {
-                if let (Some(point), Some(cost)) = (meeting_point(newest as u8), scores.cost(newest))
+                if let (Some(point), Some(cost)) = (meeting_point(newest as u8), self.scores.cost(newest))
                     && let Some(log_moves) = log2(moves_to(&moves, point).min(N as u16))
                 {
                     risk = risk.max(log_moves - cost);
@@ -292,23 +310,24 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     }
 
     /// Emits the `count` oldest readings, of which the last is in `state`.
+    #[inline(always)]
     fn emit_path(&mut self, count: usize, mut state: u8, forced: bool, mut emit: impl FnMut(Decision)) {
-        // The path is found last first, so each row keeps its own state until its turn comes.
-        let undecided = self.origins.len().saturating_sub(count);
-        for origins in self.origins.iter_mut().rev().skip(undecided) {
-            let before = origin(origins, state);
-            (*origins, state) = ([state; N], before);
+        // The path is found last first, so each later row keeps its own state until its turn comes.
+        for index in (1..count).rev() {
+            if let Some(origins) = self.origins.get_mut(index) {
+                (origins[0], state) = (state, origin(origins, state));
+            }
         }
         for _ in 0..count {
-            let state = self.origins.front().map_or(0, |row| origin(row, 0));
             emit(self.take_oldest(Decision { state, forced }));
+            state = self.origins.front().map_or(0, |row| row[0]);
         }
     }
 
     /// Takes the oldest reading off the buffer, as decided.
     fn take_oldest(&mut self, decision: Decision) -> Decision {
         self.origins.pop_front();
-        self.last = Some(decision.state);
+        (self.last, self.has_forced) = (Some(decision.state), decision.forced);
         decision
     }
 }
@@ -319,10 +338,9 @@ fn log2(count: u16) -> Option<i64> {
     Some(i64::from((whole << PLACES) + (u32::from(count) << PLACES >> whole) - (1 << PLACES)))
 }
 
+#[inline(always)]
 fn step_back<const N: usize>(states: &mut [u8; N], origins: &[u8; N]) {
-    for state in states {
-        *state = origin(origins, *state);
-    }
+    lanes!(state in N => states[state] = origin(origins, states[state]));
 }
 
 impl<const N: usize, const DELAY: usize> Default for OnlineViterbi<N, DELAY> {

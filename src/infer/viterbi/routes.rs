@@ -13,10 +13,10 @@ const NO_ROUTE: u32 = u32::MAX;
 /// A state that the readings rule out counts as this many misses, so that it is the last resort.
 const RULED_OUT_MISSES: u32 = 1 << 8;
 
-/// The state before `state`, in the row of origins of one reading.
-#[inline]
-pub fn origin(origins: &[u8], state: u8) -> u8 {
-    origins.get(usize::from(state)).map_or(0, |&origin| origin)
+/// The state before `state`, in the row of origins of one reading. For [`RULED_OUT`], any will do.
+#[inline(always)]
+pub fn origin<const N: usize>(origins: &[u8; N], state: u8) -> u8 {
+    origins[(usize::from(state) % N.next_power_of_two()).min(N - 1)]
 }
 
 impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDTH, K> {

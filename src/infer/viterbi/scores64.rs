@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     Decoder,
-    cost::{PLACES, cost_in, is_forbidden},
+    cost::{CAP, PLACES, cost_in, is_forbidden},
     decode::{Predecessor, Scores},
     emission_costs::EmissionCosts,
     transition_costs::TransitionCosts,
@@ -36,7 +36,7 @@ impl<const N: usize> Scores64<N> {
 
     /// One step, from the start of a sequence if it `is_first`. A part that all states share moves to
     /// `taken_out` if it is time to. `None` if the observation is invalid or leaves no state; the row is then of no use.
-    pub fn step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+    fn step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         &mut self,
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         evidence: Evidence<'_, C::Reading, N>,
@@ -44,14 +44,78 @@ impl<const N: usize> Scores64<N> {
         taken_out: &mut i64,
     ) -> Option<()> {
         self.arrive(&decoder.transitions, is_first);
-        let least = match decoder.emissions.entries(evidence) {
-            Some(entries) => self.add(evidence.label(), |state| cost_in(entries[state])),
-            None => self.add_computed(&decoder.emissions, evidence)?,
-        };
+        let least = self.observe(&decoder.emissions, evidence)?;
         if least.unsigned_abs() >> (Self::DRIFT_BITS - 32) != 0 {
+            kernel::rarely();
             self.lower(i64::from(least) << 32, taken_out)?;
         }
         Some(())
+    }
+
+    /// [`step`](Self::step) for a stream. It keeps the least score at zero, so that a dense model's moves can be
+    /// taken in 32 bits. A failure changes nothing.
+    #[inline(always)]
+    pub fn stream_step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        &mut self,
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        evidence: Evidence<'_, C::Reading, N>,
+        is_first: bool,
+        taken_out: &mut i64,
+    ) -> Option<()> {
+        let matrix = decoder.transitions.exact_matrix().filter(|_| !is_first);
+        let is_uncapped = decoder.emissions.largest().is_some() && evidence.label().is_none();
+        let (mut row, mut all, mut least) = ([0; N], 0, u32::MAX);
+        lanes!(state in N => (row[state], all) = (self.0[state] as u32, all | self.0[state] as u64));
+        let fits = is_uncapped && all < (2 * CAP).into();
+        if let (Some(matrix), Some(entries), true) = (matrix, decoder.emissions.entries(evidence), fits) {
+            kernel::relax(&mut row, matrix, entries);
+            lanes!(state in N => least = least.min(row[state]));
+            lanes!(state in N => self.0[state] = (row[state] - (least & !TAG_MASK)).into());
+            *taken_out = taken_out.wrapping_add((least >> TAG_BITS).into());
+            return Some(());
+        }
+        self.any_stream_step(decoder, evidence, is_first, taken_out)
+    }
+
+    #[inline(never)]
+    fn any_stream_step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        &mut self,
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        evidence: Evidence<'_, C::Reading, N>,
+        is_first: bool,
+        taken_out: &mut i64,
+    ) -> Option<()> {
+        let mut next = Self::zeroed();
+        if let Some(matrix) = decoder.transitions.exact_matrix().filter(|_| !C::IS_TABLE && !is_first) {
+            // No move costs as much as the cap, so no best path comes from a state that is so far behind.
+            let mut row = [0; N];
+            lanes!(state in N => row[state] = (self.0[state] as u64).min(CAP.into()) as u32);
+            kernel::relax(&mut row, matrix, const { &[0; N] });
+            lanes!(state in N => next.0[state] = row[state].into());
+        } else {
+            lanes!(state in N => next.0[state] = self.0[state]);
+            next.arrive(&decoder.transitions, is_first);
+        }
+        next.observe(&decoder.emissions, evidence)?;
+        next.lower(
+            next.0.iter().fold(i64::MAX, |least, &score| least.min(score)) & !Self::ORIGIN_MASK,
+            taken_out,
+        )?;
+        lanes!(state in N => self.0[state] = next.0[state]);
+        Some(())
+    }
+
+    /// Adds the costs of an observation. Returns what [`add`](Self::add) does, or `None` if it is invalid.
+    #[inline(always)]
+    fn observe<C: EmissionCosts<N>>(
+        &mut self,
+        emissions: &C,
+        evidence: Evidence<'_, C::Reading, N>,
+    ) -> Option<i32> {
+        match emissions.entries(evidence) {
+            Some(entries) => Some(self.add(evidence.label(), |state| cost_in(entries[state]))),
+            None => self.add_computed(emissions, evidence),
+        }
     }
 
     /// Adds the cost of a reading in each state that its `label` allows. Returns the high word of the least
@@ -111,7 +175,7 @@ impl<const N: usize> Scores64<N> {
         }
     }
 
-    #[cold]
+    /// Moves the `least` score from all to `taken_out`. `None` if even that is impossible.
     fn lower(&mut self, least: i64, taken_out: &mut i64) -> Option<()> {
         if least >= Self::HOPELESS {
             return None;

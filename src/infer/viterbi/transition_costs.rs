@@ -182,6 +182,11 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
         self.arranged.as_flattened().as_chunks().0.first_chunk().filter(|_| WIDTH == 0)
     }
 
+    /// The same, if no move in it is capped and its tags name the states.
+    pub fn exact_matrix(&self) -> Option<&[[u32; N]; N]> {
+        self.matrix().filter(|_| Self::TAGS_FIT && self.kernel == Kernel::Dense && !self.has_caps)
+    }
+
     /// The diagonals for [`kernel::relax_band`].
     pub fn diagonals(&self) -> &[[u32; N]] {
         let all = self.matrix().map_or(&self.band[..], |diagonals| &diagonals[..]);

@@ -6,6 +6,7 @@ mod assembler;
 pub mod band;
 mod costs;
 mod dense;
+mod dense_runs;
 pub mod gaussian;
 mod large;
 pub mod min_plus;
@@ -13,9 +14,10 @@ mod sqrt;
 
 pub use costs::{arrange_costs, relax};
 pub use dense::{add_outer, lone_step};
+pub use dense_runs::DenseRunner;
 pub use sqrt::sqrt;
 
-pub use super::float::{Mixing, add, any_under, mul, products, scale, weigh};
+pub use super::float::{Mixing, add, any_under, mul, products, scale, to_fixed, weigh};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.

@@ -2,10 +2,10 @@
 
 use core::mem::MaybeUninit;
 
-#[cfg(not(all(target_os = "none", target_arch = "arm")))]
+#[cfg(not(microhmm_kernel = "cortex_fpu"))]
 use super::portable as chip;
 use super::{Axis, WILD, fixed};
-#[cfg(all(target_os = "none", target_arch = "arm"))]
+#[cfg(microhmm_kernel = "cortex_fpu")]
 use crate::kernel::cortex_fpu::gaussian as chip;
 use crate::{
     kernel::{Log2, lanes},

@@ -6,10 +6,10 @@
 mod moments;
 
 cfg_if::cfg_if! {
-    if #[cfg(all(target_os = "none", target_arch = "arm", target_abi = "eabihf"))] {
+    if #[cfg(microhmm_kernel = "cortex_fpu")] {
         pub(super) mod float;
         use float as chip;
-    } else if #[cfg(any(all(target_os = "none", any(target_arch = "arm", target_arch = "riscv32")), microhmm_soft_float))] {
+    } else if #[cfg(any(microhmm_kernel = "soft", microhmm_soft_float))] {
         mod soft;
         use soft as chip;
     } else {

@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use super::{Axis, DEPTH_PLACES, Moments, Peaks, float::POLYNOMIAL, moments::add_one};
 use crate::{
-    kernel::{Powers, powers::ROUNDER},
+    kernel::{Powers, float::mul_add, lanes, powers::ROUNDER},
     number::power_of_two,
 };
 
@@ -18,10 +18,10 @@ pub fn depths<'a, const N: usize, const D: usize>(
 ) -> &'a [f32; N] {
     let mut sums = peaks.depths;
     for (value, [means, factors]) in reading.iter().zip(axes) {
-        for state in 0..N {
+        lanes!(state in N => {
             let z = (value - means[state]) * factors[state];
-            sums[state] += z * z;
-        }
+            sums[state] = mul_add(z, z, sums[state]);
+        });
     }
     out.write(sums)
 }
@@ -53,7 +53,7 @@ pub fn quick_powers<'a, const N: usize, const D: usize>(
         let rounded = depth + ROUNDER;
         let fraction = depth - (rounded - ROUNDER);
         *bits = rounded.to_bits();
-        *mantissa = POLYNOMIAL[1..].iter().fold(POLYNOMIAL[0], |sum, next| sum * fraction + next);
+        *mantissa = POLYNOMIAL[1..].iter().fold(POLYNOMIAL[0], |sum, &next| mul_add(sum, fraction, next));
     }
     Some(out.write(powers))
 }

@@ -3,7 +3,7 @@
 //! A zero factor passes for 2⁻¹²⁷, which is lost beside any entry that a shared scale holds.
 
 use super::scalar::{Unpacked, exponent, pack};
-#[cfg(target_arch = "arm")]
+#[cfg(microhmm_instructions = "thumb_1")]
 use super::thumb::aligned_sum;
 
 /// A word has room for the carries of this many terms, beside the precision that they need.
@@ -18,7 +18,7 @@ pub const fn headroom(terms: usize) -> u32 {
 }
 
 /// Makes zero each factor that is over 128 bits below the largest, and so no more than a zero entry passes for.
-/// [`dot`] needs the exponents of its terms within 255 of each other, which they then are for any probabilities.
+/// A sum needs the exponents of its terms within 255 of each other, which they then are for any probabilities.
 #[inline(never)]
 pub fn drop_far_below(factors: &mut [Unpacked]) {
     let lowest = factors.iter().fold(0, |top, factor| factor.exponent.max(top)) - 128;
@@ -27,13 +27,9 @@ pub fn drop_far_below(factors: &mut [Unpacked]) {
     }
 }
 
-/// Σ factors(i) column(i)
+/// Σ factors(i) column(i), for more than [`MOST_TERMS`] terms.
 #[inline(always)]
-pub fn dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
-    if N <= MOST_TERMS {
-        let (sum, top) = aligned_sum(factors, column);
-        return pack(sum, top + headroom(N) as i32);
-    }
+pub fn long_dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
     let ((blocks, other_factors), (entries, other_entries)) =
         (factors.as_chunks::<BLOCK>(), column.as_chunks());
     // Unlike a whole vector, a part may have only factors that were dropped, and zero cannot be packed.
@@ -46,9 +42,9 @@ pub fn dot<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> f32 {
 }
 
 /// The sum of the high products, each shifted to line up with the largest, and that one's exponents.
-#[cfg(not(target_arch = "arm"))]
+#[cfg(not(microhmm_instructions = "thumb_1"))]
 #[inline(always)]
-fn aligned_sum<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> (u32, i32) {
+pub fn aligned_sum<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> (u32, i32) {
     let (mut sum, mut top) = (0u32, 0);
     crate::kernel::lanes!(i in N => {
         let term = factors[i].high_product(column[i]) >> const { headroom(N) };
@@ -77,7 +73,7 @@ mod tests {
             drop_far_below(&mut factors);
             for entry in [0.5, 0.0] {
                 let column = core::array::from_fn(|index| if index == live { entry } else { 0.25 });
-                assert!((dot(&factors, &column) - 1024.0 * entry).abs() < 1e-30, "{live}, {entry}");
+                assert!((long_dot(&factors, &column) - 1024.0 * entry).abs() < 1e-30, "{live}, {entry}");
             }
         }
     }

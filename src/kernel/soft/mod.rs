@@ -6,16 +6,28 @@ mod scalar;
 pub mod signed;
 #[cfg(test)]
 mod tests;
-#[cfg(target_arch = "arm")]
+#[cfg(microhmm_instructions = "thumb_1")]
 mod thumb;
+#[cfg(not(microhmm_instructions = "thumb_1"))]
 mod unrounded;
 
-use dot::dot;
-pub use scalar::sqrt;
-use scalar::{Unpacked, exponent};
+use core::mem::MaybeUninit;
 
-use super::{Matrix, TAG_MASK, lanes};
+use scalar::exponent;
+pub use scalar::sqrt;
+pub use signed::to_fixed;
+#[cfg(microhmm_instructions = "thumb_1")]
+use thumb as unrounded;
+
+pub use super::min_plus::{arrange_costs, relax};
+use super::{Matrix, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
+
+/// A term with exponents more than this far below an f32's is under half of its last place.
+const FELT_BITS: i32 = 24;
+
+/// An exponent so low that every product with it is zero.
+const TRUE_ZERO: i32 = -1024;
 
 /// Whether no entry of a matrix is zero or tiny.
 #[derive(Clone, Copy)]
@@ -76,7 +88,7 @@ pub fn products<const N: usize>(a: &[f32; N], b: &[f32; N], factor: f32) -> [f32
 
 #[inline(always)]
 pub fn forward_step<const N: usize>(vector: &mut [f32; N], matrix: Matrix<'_, N>, weights: &[f32; N]) -> f32 {
-    backward_step(vector, &mut { *vector }, matrix, weights);
+    step(vector, None, matrix.columns, weights, matrix.mixing.is_known());
     let mut largest = 0;
     lanes!(i in N => largest = vector[i].to_bits().max(largest));
     f32::from_bits(largest)
@@ -89,86 +101,39 @@ pub fn backward_step<const N: usize>(
     matrix: Matrix<'_, N>,
     weights: &[f32; N],
 ) {
-    #[inline(never)]
-    fn step<const N: usize>(
-        vector: &mut [f32; N],
-        product: &mut [f32; N],
-        columns: &[[f32; N]; N],
-        weights: &[f32; N],
-        is_mixing: bool,
-    ) {
-        let mut factors = [Unpacked::new(0.0); N];
-        lanes!(i in N => factors[i] = Unpacked::new(vector[i]));
-        if !is_mixing {
-            dot::drop_far_below(&mut factors);
-        }
-        for j in 0..N {
-            product[j] = dot(&factors, &columns[j]);
-            vector[j] = scalar::mul(product[j], weights[j]);
-        }
+    step(vector, Some(product), matrix.columns, weights, matrix.mixing.is_known());
+}
+
+#[inline(never)]
+fn step<const N: usize>(
+    vector: &mut [f32; N],
+    mut product: Option<&mut [f32; N]>,
+    columns: &[[f32; N]; N],
+    weights: &[f32; N],
+    is_mixing: bool,
+) {
+    let mut room = MaybeUninit::uninit();
+    let factors = unrounded::unpack::<N, 0>(vector, &mut room);
+    if !is_mixing {
+        dot::drop_far_below(factors);
     }
-    step(vector, product, matrix.columns, weights, matrix.mixing.is_known());
+    if const { N <= dot::MOST_TERMS } {
+        return unrounded::weighted_dots(factors, columns, weights, vector, product);
+    }
+    for j in 0..N {
+        let sum = dot::long_dot(factors, &columns[j]);
+        product.iter_mut().for_each(|product| product[j] = sum);
+        vector[j] = scalar::mul(sum, weights[j]);
+    }
 }
 
 #[inline(never)]
 pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
-    let mut factors = [Unpacked::new(0.0); N];
     for (left, right) in left.iter().zip(right).rev() {
-        lanes!(j in N => factors[j] = Unpacked::exact(right[j]));
-        for (sums, &factor) in sums.iter_mut().zip(left) {
-            if exponent(factor) != 0 {
-                add_multiples(sums, &factors, factor);
-            }
-        }
-    }
-}
-
-/// sums(j) += terms(j) × factor
-#[cfg(not(target_arch = "arm"))]
-#[inline(always)]
-fn add_multiples<const N: usize>(sums: &mut [f32; N], terms: &[Unpacked; N], factor: f32) {
-    lanes!(j in N => sums[j] = terms[j].mul_add(factor, exponent(factor), sums[j]));
-}
-
-#[cfg(target_arch = "arm")]
-#[inline(always)]
-fn add_multiples<const N: usize>(sums: &mut [f32; N], terms: &[Unpacked; N], factor: f32) {
-    let mut j = 0;
-    while j < N {
-        j += thumb::add_small_products(
-            &mut sums[j..],
-            &terms[j..],
-            factor,
-            scalar::BIAS - 1 - exponent(factor),
+        unrounded::add_one_outer(
+            sums,
+            left,
+            unrounded::unpack::<N, TRUE_ZERO>(right, &mut MaybeUninit::uninit()),
         );
-        if j < N {
-            super::rarely();
-            sums[j] = terms[j].mul_add(factor, exponent(factor), sums[j]);
-            j += 1;
-        }
-    }
-}
-
-pub const fn arrange_costs<const N: usize>(_: &mut [[u32; N]; N]) {}
-
-#[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
-    let mut untagged = *scores;
-    lanes!(i in N => untagged[i] &= !TAG_MASK);
-    let reach = core::convert::identity(
-        #[inline(always)]
-        |j: usize| {
-            let mut least = u32::MAX;
-            lanes!(i in N => least = untagged[i].wrapping_add(matrix[j][i]).min(least));
-            least.wrapping_add(costs[j])
-        },
-    );
-    // Unrolling both loops is worth its flash only while that keeps the scores in registers.
-    if N <= 4 {
-        lanes!(j in N => scores[j] = reach(j));
-    } else {
-        for (j, score) in scores.iter_mut().enumerate() {
-            *score = reach(j);
-        }
     }
 }

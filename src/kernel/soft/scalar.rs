@@ -24,17 +24,17 @@ pub struct Unpacked {
     significand: Significand,
 }
 
-#[cfg(target_arch = "arm")]
+#[cfg(microhmm_instructions = "thumb_1")]
 type Significand = Bytes;
-#[cfg(not(target_arch = "arm"))]
+#[cfg(not(microhmm_instructions = "thumb_1"))]
 type Significand = Whole;
 
 /// The 24 bits at the top of a word, for chips that have a long multiply.
-#[cfg(not(target_arch = "arm"))]
+#[cfg(not(microhmm_instructions = "thumb_1"))]
 #[derive(Clone, Copy)]
 pub struct Whole(u32);
 
-#[cfg(not(target_arch = "arm"))]
+#[cfg(not(microhmm_instructions = "thumb_1"))]
 impl Whole {
     const ZERO: Self = Self(0);
 
@@ -51,14 +51,14 @@ impl Whole {
 
 /// The three bytes, lowest first. The Cortex-M0 keeps only the low 32 bits of a product, and a
 /// byte times a significand just fits.
-#[cfg(any(target_arch = "arm", test))]
+#[cfg(any(microhmm_instructions = "thumb_1", test))]
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Bytes([u32; 3]);
 
-#[cfg(any(target_arch = "arm", test))]
+#[cfg(any(microhmm_instructions = "thumb_1", test))]
 impl Bytes {
-    #[cfg(target_arch = "arm")]
+    #[cfg(microhmm_instructions = "thumb_1")]
     const ZERO: Self = Self([0; 3]);
 
     #[inline(always)]
@@ -84,13 +84,6 @@ impl Unpacked {
     #[inline(always)]
     pub fn new(x: f32) -> Self {
         Self { exponent: exponent(x), significand: Significand::of(x) }
-    }
-
-    /// Zero gets an exponent so low that every product with it is zero.
-    #[inline(always)]
-    pub fn exact(x: f32) -> Self {
-        let unpacked = Self::new(x);
-        Self { exponent: if unpacked.exponent == 0 { -1024 } else { unpacked.exponent }, ..unpacked }
     }
 
     /// A true zero, with any `exponent`.
@@ -176,6 +169,7 @@ pub fn add_half_units(sum: f32, halves: u32) -> f32 {
     if (plain >> FRACTION_BITS) as i32 == exponent(sum) {
         return f32::from_bits(plain);
     }
+    crate::kernel::rarely();
     // Past the next power of two the last place is twice as large.
     let next_power = ((exponent(sum) + 1) as u32) << FRACTION_BITS;
     let beyond = (sum.to_bits().wrapping_sub(next_power) << 1).wrapping_add(halves);

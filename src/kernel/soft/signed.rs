@@ -21,6 +21,15 @@ pub fn signed_add(a: f32, b: f32) -> f32 {
 }
 
 #[inline(always)]
+pub fn to_fixed(number: f32, places: u32) -> i32 {
+    let size = match u32::try_from(BIAS + 30 - places as i32 - exponent(number.abs())) {
+        Ok(shift) => (significand(number) << (SPARE_BITS - 1)).checked_shr(shift).unwrap_or(0) as i32,
+        Err(_) => return if number.is_sign_negative() { i32::MIN } else { i32::MAX },
+    };
+    if number.is_sign_negative() { -size } else { size }
+}
+
+#[inline(always)]
 fn subtract(large: f32, small: f32) -> f32 {
     let distance = (exponent(large) - exponent(small)) as u32;
     if distance >= u32::BITS || exponent(small) == 0 {
@@ -35,6 +44,13 @@ fn subtract(large: f32, small: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn fixed_point_is_that_of_a_cast() {
+        for number in (0..=u32::MAX).step_by(9_973).map(f32::from_bits).filter(|number| !number.is_nan()) {
+            assert_eq!(to_fixed(number, 22), (number * 4_194_304.0) as i32, "{number}");
+        }
+    }
 
     #[test]
     fn sums_and_products_are_within_a_last_place() {

@@ -8,8 +8,9 @@ use rand_xoshiro::{
 };
 
 use super::{
-    add_products, band, dot,
+    add_products, band,
     scalar::{Bytes, Unpacked, Whole, add, exponent, mul},
+    step,
 };
 
 /// Numbers within 2^±`spread`, many of them with significands at the edges of rounding.
@@ -51,7 +52,9 @@ fn the_ends_of_the_range_flush_and_saturate() {
     assert_eq!([mul(0.0, f32::MAX), mul(1e-30, 1e-30), mul(1e-40, 1e10)], [0.0; 3]);
     assert_eq!(mul(1e30, 1e30), f32::INFINITY);
     assert_eq!([add(0.0, 0.0), add(0.0, 1e-37), add(1e-37, 0.0)], [0.0, 1e-37, 1e-37]);
-    assert_eq!(Unpacked::exact(0.0).mul_add(1e30, exponent(1e30), 0.0), 0.0);
+    let mut sums = [[0.0]];
+    super::add_outer(&mut sums, &[[1e30]], &[[0.0]]);
+    assert_eq!(sums, [[0.0]]);
 }
 
 #[test]
@@ -59,10 +62,13 @@ fn dot_products_are_as_good_as_the_hardware_s() {
     fn check<const N: usize>() {
         for spread in [1, 8, 30] {
             let mut next = numbers(N as u64, spread);
-            for _ in 0..5_000 {
+            for _ in 0..5_000 / N.div_ceil(8) {
                 let (a, b): ([f32; N], [f32; N]) = (from_fn(|_| next()), from_fn(|_| next()));
                 let exact = a.iter().zip(&b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum();
-                assert_within(0.5 + N as f64 / 2.0, dot(&a.map(Unpacked::new), &b), exact);
+                let (mut weighted, mut sums, weight) = (a, [0.0; N], next().min(1.0));
+                step(&mut weighted, Some(&mut sums), &[b; N], &[weight; N], true);
+                assert_within(0.5 + N as f64 / 2.0, sums[N - 1], exact);
+                assert_within(1.0 + N as f64 / 2.0, weighted[N - 1], exact * f64::from(weight));
             }
         }
     }

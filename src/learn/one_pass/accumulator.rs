@@ -6,10 +6,10 @@
 
 use super::{block::Block, conditional::Conditional};
 use crate::{
-    Error, Filter, Model, Probability, StreamObservation, Transitions,
+    Error, Filter, Model, Observation, Probability, StreamObservation, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
     model::Stored,
-    trellis::{Accuracy, Posterior},
+    trellis::{Accuracy, Posterior, allows_every_symbol},
 };
 
 /// The steps before the first test of whether the backward passes agree, and between later ones.
@@ -87,6 +87,14 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         symbol: impl StreamObservation<E::Reading>,
     ) -> Result<(), Error> {
         self.check_model(hmm)?;
+        // Steps through a band are several times quicker together, so those that cannot fail are put off.
+        let row = Observation::<N, _>::evidence(&symbol).table_row(hmm.emissions());
+        let cannot_fail =
+            row.is_some_and(|row| row < hmm.emissions().parameters().len()) && allows_every_symbol(hmm);
+        if cannot_fail && self.block.length > 0 && self.block.put_off(Stored::of(&symbol)) {
+            return Ok(());
+        }
+        self.block.catch_up(hmm, &mut self.filter);
         self.filter.step(hmm, &symbol, Accuracy::SameModel)?;
         if self.block.length == BLOCK {
             self.make_room(hmm);
@@ -107,6 +115,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         counts: &mut Counts<N, T, E>,
     ) -> Result<Probability, Error> {
         self.check_model(hmm)?;
+        self.block.catch_up(hmm, &mut self.filter);
         let likelihood = self.filter.ended(hmm.transitions()).inspect_err(|_| self.reset())?;
         let length = self.block.length;
         if length > 0 {
@@ -126,7 +135,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         if self.has_past {
             self.past.clear();
         }
-        (self.filter, self.block.length, self.has_past) = (Filter::new(), 0, false);
+        (self.filter, self.has_past) = (Filter::new(), false);
+        self.block.clear();
     }
 
     /// Drops a sequence that began under another model, since counts under two models mean nothing.
@@ -179,9 +189,10 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
                 break;
             }
             // If fewer than BLOCK / 4 steps would be freed, it is cheaper to count the block once for each state.
+            // In a left-right model the passes never agree, since the earliest state has no way back but itself.
             let stop = left
                 .checked_sub(PROBE_STEPS[usize::from(left < BLOCK)])
-                .filter(|&stop| stop >= BLOCK.div_ceil(4))
+                .filter(|&stop| stop >= BLOCK.div_ceil(4) && !hmm.transitions().shape().is_left_right)
                 .unwrap_or(0);
             for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
                 if !probe.is_empty() {

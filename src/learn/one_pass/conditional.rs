@@ -2,7 +2,7 @@
 
 use crate::{
     Transitions,
-    kernel::cells,
+    kernel::{cells, lanes},
     learn::{Counts, Learnable},
     number::Sum,
 };
@@ -55,33 +55,42 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Conditional<N, T, E> {
     /// S\[k\] = Σᵢ weights\[k\]\[i\] S\[i\], one count at a time and in place.
     #[inline(never)]
     fn mix(&mut self, weights: &[[f32; N]]) {
-        // Each sum is taken as differences from its heaviest term, so that large counts are never
-        // rounded, and weights that sum to one only roughly do no harm.
-        let mut heaviest = [0; N];
-        for (heaviest, weights) in heaviest.iter_mut().zip(weights) {
-            *heaviest = weights
-                .iter()
-                .enumerate()
-                .max_by_key(|(_, weight)| weight.to_bits())
-                .map_or(0, |(i, _)| i as u8);
+        let mut rows = [Weighing { heaviest: 0, last: 0 }; N];
+        for ((row, weights), own) in rows.iter_mut().zip(weights).zip(0..=u8::MAX) {
+            let numbered = || weights.iter().map(|weight| weight.to_bits()).zip(0..=u8::MAX);
+            row.heaviest = numbered().max().map_or(0, |(_, state)| state);
+            row.last =
+                numbered().filter(|&(bits, _)| bits != 0).fold(own, |last, (_, state)| last.max(state));
         }
         for cell in 0..cells(&self.common().total).len() {
+            // In a left-right model, a count is zero given any state before its own.
+            let is_counted = |counts: &Counts<N, T, E>| {
+                counts.sum(cell).high.to_bits() | counts.sum(cell).low.to_bits() != 0
+            };
+            let Some(first) = self.given.iter().position(is_counted) else { continue };
             let mut old = [Sum::ZERO; N];
-            old.iter_mut().zip(&self.given).for_each(|(old, counts)| *old = counts.sum(cell));
-            if old.iter().all(|count| count.high.to_bits() | count.low.to_bits() == 0) {
-                continue;
-            }
-            for ((counts, weights), &heaviest) in self.given.iter_mut().zip(weights).zip(&heaviest) {
-                if let Some(&base) = old.get(usize::from(heaviest)) {
-                    counts.set(cell, mixed(base, &old, weights));
+            lanes!(state in N => old[state] = self.given[state].sum(cell));
+            for ((counts, weights), row) in self.given.iter_mut().zip(weights).zip(&rows) {
+                let terms = old.get(..=row.last.into()).filter(|terms| terms.len() > first);
+                if let (Some(terms), Some(&base)) = (terms, old.get(usize::from(row.heaviest))) {
+                    counts.set(cell, mixed(base, terms, weights));
                 }
             }
         }
     }
 }
 
+/// Among the weights of one new state, the heaviest; and the last that is not zero, or the state itself if later.
+#[derive(Clone, Copy)]
+struct Weighing {
+    heaviest: u8,
+    last: u8,
+}
+
+/// The sum is taken as differences from its heaviest term, the `base`. Large counts are then never rounded, and
+/// weights that sum to one only roughly do no harm.
 #[inline(always)]
-fn mixed<const N: usize>(base: Sum, counts: &[Sum; N], weights: &[f32; N]) -> Sum {
+fn mixed(base: Sum, counts: &[Sum], weights: &[f32]) -> Sum {
     let mut change = 0.0;
     for (count, &weight) in counts.iter().zip(weights).filter(|(_, weight)| weight.to_bits() != 0) {
         change += weight * ((count.high - base.high) + (count.low - base.low));

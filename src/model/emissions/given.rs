@@ -1,6 +1,9 @@
 //! Emissions that the caller works out, such as the outputs of a neural network.
 
+use core::mem::MaybeUninit;
+
 use super::Emissions;
+use crate::kernel;
 
 /// Emissions whose reading is your own likelihood for each state, as `[f32; N]`.
 ///
@@ -38,7 +41,7 @@ pub struct Likelihoods;
 pub struct LogLikelihoods;
 
 macro_rules! given {
-    ($($kind:ty: logarithms $in_logarithms:literal, missing $missing:literal;)*) => {$(
+    ($($kind:ty: logarithms $in_logarithms:literal, missing $missing:literal, $depth_of:ident;)*) => {$(
         impl<const N: usize> Emissions<N> for $kind {
             type Reading = [f32; N];
             const IN_LOGARITHMS: bool = $in_logarithms;
@@ -56,10 +59,23 @@ macro_rules! given {
             fn is_missing(reading: &[f32; N]) -> bool {
                 reading.iter().all(|value| value.to_bits() == f32::to_bits($missing))
             }
+
+            #[inline(always)]
+            fn quick_depths<'a>(
+                &self,
+                reading: &[f32; N],
+                out: &'a mut MaybeUninit<[u32; N]>,
+            ) -> Option<(&'a [u32; N], i32)> {
+                let mut depths = [0; N];
+                for (depth, &given) in depths.iter_mut().zip(reading) {
+                    *depth = kernel::$depth_of(given)?;
+                }
+                Some((out.write(depths), kernel::TOP_OF_DEPTHS))
+            }
         }
     )*};
 }
 given! {
-    Likelihoods: logarithms false, missing 1.0;
-    LogLikelihoods: logarithms true, missing 0.0;
+    Likelihoods: logarithms false, missing 1.0, depth_of;
+    LogLikelihoods: logarithms true, missing 0.0, depth_of_ln;
 }

@@ -4,7 +4,7 @@
 //! | --- | --- | --- |
 //! | `shared` | dense models, while no state that matters is far behind | checked afterwards |
 //! | `folded` | left-right models and chains, on symbols | known beforehand to be safe |
-//! | `banded` | left-right models, on logarithms | an extended one, without its tests |
+//! | `banded` | left-right models on logarithms, and lone steps through a chain | an extended one, without its tests |
 //!
 //! The choice is made afresh as a sequence goes on, and depends only on the steps so far. That is why
 //! the size of a workspace and pauses change no bit.

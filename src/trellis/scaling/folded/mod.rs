@@ -8,7 +8,7 @@ mod plan;
 
 use moves::FoldedMoves;
 use plan::Plan;
-pub use plan::can_fold;
+pub use plan::{allows_every_symbol, can_fold};
 
 use crate::{
     kernel::{self, Run, RunBuffer, Tallies},

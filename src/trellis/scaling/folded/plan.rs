@@ -37,6 +37,15 @@ pub fn can_fold<E: Emissions<N>, const N: usize>(model: &Model<N, impl Transitio
     E::IS_TABLE && shape.width > 0 && is_normal && bits_lost_by_staying(model) <= MOST_SHRINKAGE
 }
 
+/// Whether steps can be folded, and no valid symbol is ever impossible.
+pub fn allows_every_symbol<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> bool {
+    can_fold(model) && !may_lose_states(model)
+}
+
+fn may_lose_states<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> bool {
+    model.emissions().least_in_table().has_zero() || !model.transitions().shape().always_stays
+}
+
 /// How far a state's value can fall in one step if it stays.
 fn bits_lost_by_staying<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> i32 {
     bits_lost(kernel::mul(model.transitions().shape().least_stay, model.emissions().least_in_table().value()))
@@ -64,10 +73,9 @@ pub struct Plan {
 impl Plan {
     /// It is of no use until it is [fitted](Self::fit) to some levels.
     pub fn new<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> Self {
-        let (shape, weights) = (model.transitions().shape(), model.emissions().least_in_table());
         Self {
-            may_lose_states: weights.has_zero() || !shape.always_stays,
-            weight: bits_lost(weights.value()),
+            may_lose_states: may_lose_states(model),
+            weight: bits_lost(model.emissions().least_in_table().value()),
             stay: bits_lost_by_staying(model),
             weakest_move: 0,
             growth: 0,

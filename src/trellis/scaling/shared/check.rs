@@ -4,15 +4,16 @@
 //! is subnormal. A step is right if that is far below every result that matters.
 
 use crate::{
-    kernel::{self, Matrix},
+    kernel::{self, Matrix, RunLimits},
     model::{Emissions, LEAST_MIXING, Observation, Transitions, Weights},
     number::{FRACTION_BITS, exponent_of, power_of_two},
     trellis::Accuracy,
 };
 
 /// The size of a row, which is between its largest value and its sum, stays in this range.
-const LOWEST: u32 = power_of_two(-22).to_bits();
+pub const LOWEST: u32 = power_of_two(-22).to_bits();
 const HIGHEST: u32 = power_of_two(44).to_bits();
+pub const SIZES: u32 = HIGHEST - LOWEST;
 /// A row that leaves the range is shifted to a size of about 2 to this power.
 const TOP: i32 = 41;
 /// A value from here up is right, however large the old row was.
@@ -31,7 +32,13 @@ pub enum Check {
 impl Check {
     /// How many sizes, from the lowest, need no further test. The usual step then has one branch in all.
     pub fn unchecked_sizes(self) -> u32 {
-        if self == Self::Nothing { HIGHEST - LOWEST } else { 0 }
+        if self == Self::Nothing { SIZES } else { 0 }
+    }
+
+    /// The same test, for the kernel to make.
+    pub fn limits(self) -> RunLimits {
+        let least = if self == Self::EachState { SURELY_RIGHT } else { 0.0 };
+        RunLimits { unchecked_sizes: self.unchecked_sizes(), least }
     }
 
     #[inline(always)]

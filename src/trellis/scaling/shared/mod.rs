@@ -1,15 +1,18 @@
 //! One scale for all states, on the dense kernel.
 
 mod check;
+mod runs;
+mod window;
 
 use core::mem::MaybeUninit;
 
 use check::{Check, checked_step, is_in_range};
+pub use window::{step_with_weights, window_beta};
 
 use super::Accuracy;
 use crate::{
     kernel::{self, ExtendedF32, Matrix},
-    model::{Emissions, Model, Observation, Transitions},
+    model::{Emissions, Model, Observation, Transitions, Weights},
     number::power_of_two,
     trellis::{
         Alpha, Gamma, Moves, Posterior, Row, Sink, StoredRows,
@@ -48,7 +51,19 @@ pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, con
     let matrix = transitions.matrix().filter(|_| alpha.row.tag.kind.is_shared())?;
     let matrix = if D::IS_REVERSED { matrix.transposed() } else { matrix };
     let weights = observation.evidence().weights(emissions, &mut scratch)?;
-    let check = || Check::for_steps::<O, E, N>(transitions, emissions, accuracy);
+    weighted_step(matrix, alpha, weights, || Check::for_steps::<O, E, N>(transitions, emissions, accuracy))?;
+    keep_weights::<E, N>(&mut alpha.row.levels, weights.values);
+    Some(())
+}
+
+/// [`step`], once the weights are known.
+#[inline(always)]
+fn weighted_step<const N: usize>(
+    matrix: Matrix<'_, N>,
+    alpha: &mut Alpha<N>,
+    weights: Weights<'_, N>,
+    check: impl Fn() -> Check,
+) -> Option<()> {
     if check().refuses(weights) {
         return None;
     }
@@ -66,7 +81,6 @@ pub fn step<D: Direction<N>, O: Observation<N, E::Reading>, E: Emissions<N>, con
         alpha.raise_by_bits(-shift);
     }
     alpha.raise_by_bits(weights.exponent);
-    keep_weights::<E, N>(&mut alpha.row.levels, weights.values);
     Some(())
 }
 
@@ -80,6 +94,9 @@ pub fn forward<const KEEPS: bool, O: Observation<N, E::Reading>, E: Emissions<N>
     kept: &mut StoredRows<'_, N>,
 ) {
     let check = Check::for_steps::<O, E, N>(model.transitions(), model.emissions(), Accuracy::SameModel);
+    if let Some(runner) = runs::runner::<E, O, N>(matrix) {
+        return runs::forward::<KEEPS, O, E, N>(model.emissions(), (runner, check), rest, alpha, kept);
+    }
     // Hidden from the compiler, which would otherwise test `check` again at every step.
     let unchecked = if E::IS_TABLE { core::hint::black_box(check.unchecked_sizes()) } else { 0 };
     let (mut row, mut observations) = (kernel::copied(&alpha.row.values), *rest);
@@ -129,8 +146,13 @@ pub fn backward<E: Emissions<N>, O: Observation<N, E::Reading>, S: Sink<E::Readi
     let skipped = if S::MOVES == Moves::Summed { steps.len().saturating_sub(aheads.len()) } else { 0 };
     let steps = steps.after(skipped)?;
     let aheads = aheads.get_mut(..if S::MOVES == Moves::Summed { steps.len() } else { 0 })?;
-    let index =
-        steps_back(model.emissions(), matrix.transposed(), steps, aheads, &mut posterior.values, beta, sink);
+    let (emissions, reversed, weighted) = (model.emissions(), matrix.transposed(), &mut posterior.values);
+    let index = match runs::runner::<E, O, N>(reversed) {
+        Some(runner) if const { S::SUMS_BY_SYMBOL && matches!(S::MOVES, Moves::Summed) } => {
+            runs::steps_back(emissions, runner, steps, aheads, [weighted, beta], sink.pending()?)?
+        }
+        _ => steps_back(emissions, reversed, steps, aheads, weighted, beta, sink),
+    };
     if let Some(pending) = sink.pending() {
         let sums = pending.moves.as_chunks_mut().0.first_chunk_mut()?;
         kernel::add_outer(sums, steps.alphas.get(index..)?, aheads.get(index..)?);
@@ -161,8 +183,8 @@ fn steps_back<E: Emissions<N>, O: Observation<N, E::Reading>, S: Sink<E::Reading
         let weights = steps.weights(emissions, index, evidence, &mut scratch).unwrap_or(const { &[1.0; N] });
         kernel::backward_step(&mut weighted, &mut beta, reversed, weights);
         sink.state(steps.first + index, evidence, Gamma { alpha: &steps.alphas[index], beta: &beta });
-        let tag = steps.tags[index];
-        if tag != Tag::of(Kind::SHARED) {
+        let tag = &steps.tags[index];
+        if *tag != Tag::of(Kind::SHARED) {
             kernel::rarely();
             if !tag.kind.is_plain() {
                 break;

@@ -1,7 +1,15 @@
-//! The loops in Rust, for chips that have a long multiply.
+//! Products and their sums, kept in a word and rounded once, for chips that have a long multiply.
+//!
+//! Zeros are exact, and factors may have any size. `thumb` has the same functions for the other chips.
 
-use super::FELT_BITS;
-use crate::kernel::soft::scalar::{BIAS, SPARE_BITS, add_half_units, exponent, pack};
+use core::mem::MaybeUninit;
+
+use super::{
+    FELT_BITS,
+    dot::{MOST_TERMS, aligned_sum, headroom},
+    scalar::{BIAS, SPARE_BITS, Unpacked, add_half_units, exponent, pack},
+};
+use crate::kernel::lanes;
 
 /// A number as [`pack`] takes it. The significand is zero or at least 2²⁹.
 #[derive(Clone, Copy)]
@@ -46,6 +54,20 @@ impl Unrounded {
             return Self { significand: significand >> 1 | 1 << 31, exponents: exponents + 1 };
         }
         Self { significand, exponents }
+    }
+
+    /// The same number, which is not zero, with its top bit set.
+    #[inline(always)]
+    fn normalised(mut self) -> Self {
+        // Arm counts leading zeros in one instruction, and RISC-V chips mostly cannot.
+        if cfg!(target_arch = "arm") {
+            let zeros = self.significand.leading_zeros() % u32::BITS;
+            return Self { significand: self.significand << zeros, exponents: self.exponents - zeros as i32 };
+        }
+        while self.significand as i32 >= 0 {
+            self = Self { significand: self.significand << 1, exponents: self.exponents - 1 };
+        }
+        self
     }
 
     /// It is not zero.
@@ -125,6 +147,53 @@ pub fn add_shifted_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b
     for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
         if let Some(term) = product(a, b) {
             Unrounded { exponents: term.exponents + shift, ..term }.add_to(sum);
+        }
+    }
+}
+
+/// Takes each number apart.
+#[inline(always)]
+pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
+    numbers: &[f32; N],
+    out: &'a mut MaybeUninit<[Unpacked; N]>,
+) -> &'a mut [Unpacked; N] {
+    let out = out.write([Unpacked::new(0.0); N]);
+    lanes!(i in N => {
+        out[i] = Unpacked::new(numbers[i]);
+        if out[i].exponent == 0 {
+            out[i].exponent = EXPONENT_OF_ZERO;
+        }
+    });
+    out
+}
+
+/// vector(j) = weights(j) Σᵢ factors(i) columns(j)(i), for up to [`MOST_TERMS`] states. The sums go to `product`,
+/// if there is one.
+#[inline(always)]
+pub fn weighted_dots<const N: usize>(
+    factors: &[Unpacked; N],
+    columns: &[[f32; N]; N],
+    weights: &[f32; N],
+    vector: &mut [f32; N],
+    mut product: Option<&mut [f32; N]>,
+) {
+    debug_assert!(N <= MOST_TERMS);
+    for j in 0..N {
+        let (sum, top) = aligned_sum(factors, &columns[j]);
+        let sum = Unrounded { significand: sum, exponents: top + headroom(N) as i32 }.normalised();
+        if let Some(product) = &mut product {
+            product[j] = sum.rounded();
+        }
+        vector[j] = if exponent(weights[j]) == 0 { 0.0 } else { sum.times(weights[j]).rounded() };
+    }
+}
+
+/// sums(i, j) += left(i) right(j)
+#[inline(always)]
+pub fn add_one_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[f32; N], right: &[Unpacked; N]) {
+    for (sums, &factor) in sums.iter_mut().zip(left) {
+        if exponent(factor) != 0 {
+            lanes!(j in N => sums[j] = right[j].mul_add(factor, exponent(factor), sums[j]));
         }
     }
 }

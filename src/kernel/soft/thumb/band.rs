@@ -1,5 +1,5 @@
-//! The loops of `plain.rs`, which documents them, for Thumb-1. It has only the low word of a product,
-//! so factors are multiplied in halves. The product of the two low halves, under one unit, is left out.
+//! Sums through a band, which `unrounded.rs` documents. Factors are multiplied in halves.
+//! The product of the two low halves, under one unit, is left out.
 //!
 //! | Register | Holds |
 //! |---|---|
@@ -13,15 +13,9 @@
 //!
 //! Label 4 goes on to the next term. Labels 8 and 9 belong to the macros. The 126s are `BIAS - 1`.
 
-#![allow(unsafe_code)]
-
 use core::arch::asm;
 
-use super::FELT_BITS;
-
-macro_rules! lines {
-    ($($line:expr),* $(,)?) => { concat!($($line, "\n"),*) };
-}
+use crate::kernel::soft::FELT_BITS;
 
 /// Saves the registers that a block may not declare, takes the end from r2, and sets r12.
 macro_rules! begin {
@@ -37,16 +31,6 @@ macro_rules! load_term {
     };
 }
 
-/// Leaves the high 16 bits of the significand of the f32 in `$high` there, and the low 8 in `$low`.
-macro_rules! split {
-    ($high:literal, $low:literal) => {
-        lines!(
-            concat!("uxtb ", $low, ", ", $high),
-            concat!("lsls ", $high, ", #9; lsrs ", $high, ", #17; add ", $high, ", r12"),
-        )
-    };
-}
-
 /// r2 becomes the high product of the f32s in r2 and r3.
 macro_rules! product {
     () => {
@@ -55,18 +39,6 @@ macro_rules! product {
             split!("r3", "r6"),
             "muls r4, r3, r4; muls r6, r2, r6; adds r4, r6; lsrs r4, #8",
             "muls r2, r3, r2; adds r2, r4",
-        )
-    };
-}
-
-/// Multiplies the significand in r2 by that of the f32 in r3.
-macro_rules! times {
-    () => {
-        lines!(
-            "uxth r4, r2; lsrs r2, #16",
-            split!("r3", "r6"),
-            "muls r4, r3, r4; lsrs r4, #16; muls r6, r2, r6; lsrs r6, #8",
-            "muls r2, r3, r2; adds r2, r4; adds r2, r6",
         )
     };
 }
@@ -89,21 +61,6 @@ macro_rules! carry {
         lines!(
             concat!("movs r4, #1; orrs ", $significand, ", r4; rors ", $significand, ", r4"),
             concat!("add ", $exponents, ", r4"),
-        )
-    };
-}
-
-/// r2 becomes the f32 for a significand in r2 that is not zero, and exponents of r5 + 125.
-macro_rules! round {
-    () => {
-        lines!(
-            // This shifts the hidden bit out, and leaves the exponent's field in r5.
-            "8: subs r5, #1; lsls r2, #1; bcc 8b",
-            // Outside the normal numbers, the result is zero or infinity.
-            "subs r4, r5, #1; cmp r4, #254; blo 8f",
-            "movs r2, #0; asrs r4, #31; movs r5, #255; bics r5, r4",
-            // The last bit shifted out rounds.
-            "8: lsls r5, #23; lsrs r2, #9; adcs r2, r5",
         )
     };
 }

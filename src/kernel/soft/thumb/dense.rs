@@ -1,0 +1,222 @@
+//! Sums through a dense matrix, which `dot.rs` and `unrounded.rs` document. One factor is multiplied byte by byte.
+
+use core::{arch::asm, mem::MaybeUninit};
+
+use crate::kernel::soft::{
+    dot::{MOST_TERMS, headroom},
+    scalar::{Unpacked, exponent},
+};
+
+/// Sums `{terms}` products of the factors at r0 and the entries at r1, and moves both on. r8 becomes the sum, and r7 the
+/// largest exponents. It needs 2²³ in r9.
+macro_rules! aligned_sum {
+    () => {
+        lines!(
+            ".set .Lfirst, 1",
+            ".rept {terms}",
+            "ldm r1!, {{r2}}; ldm r0!, {{r3, r4, r5, r6}}",
+            "lsls r3, #23; adds r3, r2; lsrs r3, #23",
+            // r2 becomes the entry's significand, and r4 its product with the factor's three bytes.
+            "lsls r2, #9; lsrs r2, #9; add r2, r9",
+            "muls r4, r2, r4; lsrs r4, #8",
+            "muls r5, r2, r5; adds r4, r5; lsrs r4, #8",
+            "muls r6, r2, r6; adds r4, r6",
+            ".if {headroom}",
+            "lsrs r4, #{headroom}",
+            ".endif",
+            ".if .Lfirst",
+            "mov r8, r4; movs r7, r3",
+            ".set .Lfirst, 0",
+            ".else",
+            // Whichever of the sum and the term is smaller moves down. The distance is under 256.
+            "subs r5, r7, r3; bpl 2f",
+            "subs r5, r3, r7; movs r7, r3; mov r2, r8; mov r8, r4; movs r4, r2",
+            "2: lsrs r4, r5; add r8, r4",
+            ".endif",
+            ".endr",
+        )
+    };
+}
+
+#[inline(always)]
+pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
+    numbers: &[f32; N],
+    out: &'a mut MaybeUninit<[Unpacked; N]>,
+) -> &'a mut [Unpacked; N] {
+    const { assert!(N > 0) };
+    // SAFETY: the block reads the N numbers, writes all four words of each `repr(C)` result, and declares every
+    // register that it changes.
+    unsafe {
+        asm!(
+            ".if 0", ".space 24 * {unrolled}", ".endif",
+            ".if {zero}", "mov r12, r2", ".endif",
+            ".if {unrolled} < {n}", "mov lr, r3", ".endif",
+            "2:", ".rept {unrolled}",
+                "ldm r1!, {{r5}}; lsrs r2, r5, #23",
+                ".if {zero}", "bne 3f; mov r2, r12; 3:", ".endif",
+                "uxtb r3, r5; lsrs r4, r5, #8; uxtb r4, r4; lsls r5, #9; lsrs r5, #25; adds r5, #128",
+                "stm r0!, {{r2, r3, r4, r5}}",
+            ".endr",
+            ".if {unrolled} < {n}", "cmp r1, lr; bne 2b", ".endif",
+            n = const N,
+            unrolled = const if N <= 8 { N } else { 1 },
+            zero = const EXPONENT_OF_ZERO,
+            inout("r0") out.as_mut_ptr() => _,
+            inout("r1") numbers.as_ptr() => _,
+            inout("r2") EXPONENT_OF_ZERO => _,
+            inout("r3") numbers.as_ptr_range().end => _,
+            out("r4") _, out("r5") _, out("r12") _, out("lr") _,
+            options(nostack),
+        );
+        out.assume_init_mut()
+    }
+}
+
+const fn terms(states: usize) -> usize {
+    if states > MOST_TERMS { 0 } else { states }
+}
+
+#[inline(always)]
+pub fn aligned_sum<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -> (u32, i32) {
+    let (sum, top);
+    // SAFETY: the block reads at most N words of `column` and N `repr(C)` factors of four words, and declares or
+    // restores every register that it changes.
+    unsafe {
+        asm!(
+            // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
+            ".if 0", ".space 64 * {terms}", ".endif",
+            "push {{r6, r7}}; movs r6, #1; lsls r6, #23; mov r9, r6",
+            aligned_sum!(),
+            "mov r0, r8; movs r1, r7; pop {{r6, r7}}",
+            terms = const terms(N),
+            headroom = const headroom(N),
+            inout("r0") factors.as_ptr() => sum,
+            inout("r1") column.as_ptr() => top,
+            out("r2") _, out("r3") _, out("r4") _, out("r5") _, out("r8") _, out("r9") _,
+            options(pure, readonly),
+        );
+    }
+    (sum, top)
+}
+
+#[inline(always)]
+pub fn weighted_dots<const N: usize>(
+    factors: &[Unpacked; N],
+    columns: &[[f32; N]; N],
+    weights: &[f32; N],
+    vector: &mut [f32; N],
+    product: Option<&mut [f32; N]>,
+) {
+    if N > MOST_TERMS {
+        return;
+    }
+    // SAFETY: the block reads `factors`, `columns` and `weights`. It writes N words of `vector`, and of `product`
+    // unless that is null. It declares or restores every register that it changes.
+    unsafe {
+        asm!(
+            ".if 0", ".space 64 * {terms} + 200", ".endif",
+            // r10 is the address of the factors, and r11 the offset of this column's results. The addresses of the
+            // weights, the vector and the product are on the stack.
+            "push {{r2, r3, r4, r6, r7}}; mov r10, r0; movs r6, #0; mov r11, r6",
+            "movs r6, #1; lsls r6, #15; mov r12, r6; lsls r6, #8; mov r9, r6",
+            "3:",
+                aligned_sum!(),
+                "mov r2, r8; subs r7, #125 - {headroom}; cmp r2, #0; bmi 5f",
+                "4: subs r7, #1; lsls r2, #1; bpl 4b",
+                "5: ldr r3, [sp, #8]; cmp r3, #0; beq 6f",
+                "mov r8, r2; movs r5, r7", round!(), "add r3, r11; str r2, [r3]; mov r2, r8",
+                "6: ldr r3, [sp]; add r3, r11; ldr r3, [r3]; lsrs r5, r3, #23; beq 7f",
+                "adds r5, r7; subs r5, #126", times!(), round!(), "movs r5, r2",
+                "7: ldr r3, [sp, #4]; mov r4, r11; str r5, [r3, r4]",
+                "adds r4, #4; cmp r4, #4 * {terms}; beq 9f",
+                // A plain branch reaches 2 KiB, which 32 terms nearly fill.
+                "mov r11, r4; mov r0, r10", ".if {terms} > 24", "bl 3b", ".else", "b 3b", ".endif",
+            "9: add sp, #12; pop {{r6, r7}}",
+            terms = const terms(N),
+            headroom = const headroom(N),
+            inout("r0") factors.as_ptr() => _,
+            inout("r1") columns.as_ptr() => _,
+            inout("r2") weights.as_ptr() => _,
+            inout("r3") vector.as_mut_ptr() => _,
+            inout("r4") product.map_or(core::ptr::null_mut(), |product| product.as_mut_ptr()) => _,
+            out("r5") _, out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("r12") _, out("lr") _,
+        );
+    }
+}
+
+#[inline(always)]
+pub fn add_one_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[f32; N], right: &[Unpacked; N]) {
+    if let Some(place) = add_small_products(sums, left, right, (0, 0)) {
+        add_from(sums, left, right, place);
+    }
+}
+
+/// The rest of [`add_one_outer`], from a cell that needs more than the assembly does.
+#[inline(never)]
+fn add_from<const N: usize>(
+    sums: &mut [[f32; N]; N],
+    left: &[f32; N],
+    right: &[Unpacked; N],
+    first: (usize, usize),
+) {
+    let mut place = Some(first);
+    while let Some((i, j)) = place.filter(|&(i, j)| i < N && j < N) {
+        sums[i][j] = right[j].mul_add(left[i], exponent(left[i]), sums[i][j]);
+        place = add_small_products(sums, left, right, if j + 1 < N { (i, j + 1) } else { (i + 1, 0) });
+    }
+}
+
+/// [`Unpacked::mul_add`] for the cells from row `i` and column `j` on, up to the first that its product would take past
+/// a power of two. Returns the place of that one, if there is one.
+#[inline(always)]
+fn add_small_products<const N: usize>(
+    sums: &mut [[f32; N]; N],
+    left: &[f32; N],
+    right: &[Unpacked; N],
+    (i, j): (usize, usize),
+) -> Option<(usize, usize)> {
+    if i >= N || j >= N {
+        return None;
+    }
+    let (factor, term): (*const f32, *const Unpacked);
+    // SAFETY: from a cell that is within `sums`, the block reads and writes the later ones, and reads their factors in
+    // `left` and their `repr(C)` terms of four words in `right`. It declares or restores every register that it changes.
+    unsafe {
+        asm!(
+            // r0 and r1 point to a sum and its term, and r8 to the row's factor. r9 and lr are the ends of `right`, and
+            // r10 that of `left`. r2 is the factor's significand, and r12 is 126 less its exponent.
+            "push {{r6, r7}}; mov r8, r2; mov r9, r3; mov r10, r4; mov lr, r5",
+            "movs r6, #1; lsls r6, #23; mov r11, r6",
+            "5:",
+                "ldr r2, [r2]; lsrs r3, r2, #23; beq 6f",
+                "movs r4, #126; subs r4, r3; mov r12, r4; lsls r2, #9; lsrs r2, #9; add r2, r11",
+                "2:",
+                    "ldr r3, [r0]; lsrs r7, r3, #23; add r7, r12; ldm r1!, {{r4, r5, r6}}",
+                    "subs r7, r4; cmp r7, #25; bhs 3f",
+                    "muls r5, r2, r5; lsrs r5, #8; muls r6, r2, r6; adds r5, r6; lsrs r5, #8",
+                    "ldm r1!, {{r6}}; muls r6, r2, r6; adds r5, r6",
+                    // The last bit shifted out rounds.
+                    "adds r7, #8; lsrs r5, r7; adcs r5, r3",
+                    "eors r3, r5; lsrs r3, #23; bne 4f",
+                    "stm r0!, {{r5}}; cmp r1, lr; bne 2b",
+            "7:",
+                "mov r2, r8; adds r2, #4; mov r8, r2; mov r1, r9; cmp r2, r10; bne 5b",
+                "b 9f",
+            // The factor is zero.
+            "6: adds r0, #4; adds r1, #16; cmp r1, lr; bne 6b; b 7b",
+            // The product is too large, or too small to be felt.
+            "3: adds r1, #4; cmp r7, #0; blt 4f; adds r0, #4; cmp r1, lr; bne 2b; b 7b",
+            "4: subs r1, #16; mov r2, r8",
+            "9: pop {{r6, r7}}",
+            inout("r0") sums.as_flattened_mut().as_mut_ptr().add(i * N + j) => _,
+            inout("r1") right.as_ptr().add(j) => term,
+            inout("r2") left.as_ptr().add(i) => factor,
+            inout("r3") right.as_ptr() => _,
+            inout("r4") left.as_ptr_range().end => _,
+            inout("r5") right.as_ptr_range().end => _,
+            out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("r12") _, out("lr") _,
+        );
+    }
+    let (i, j) = (factor.addr() - left.as_ptr().addr(), term.addr() - right.as_ptr().addr());
+    (factor != left.as_ptr_range().end).then_some((i / size_of::<f32>(), j / size_of::<Unpacked>()))
+}

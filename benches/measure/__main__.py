@@ -1,4 +1,4 @@
-"""Measures the library, and prints the tables of docs/costs.md."""
+"""Measures the library, and prints every table with its targets. docs/costs.md has the main ones."""
 
 import argparse
 import re
@@ -13,6 +13,7 @@ import host
 import operations
 import plan
 import record
+import recordings
 import setting
 from chips import Measured
 from firmware import Build
@@ -37,6 +38,8 @@ def parse() -> argparse.Namespace:
         parser.error(f"{unknown.pop()} is not one of {', '.join(PLACES)}")
     if options.write and (options.places or options.shapes):
         parser.error("--write measures everything, so that the page holds a single run")
+    if options.write and not recordings.FOLDER.is_dir():
+        parser.error("--write needs the recordings, in the folder that MICROHMM_DATA names")
     options.places = [place for place in PLACES if place in (options.places or PLACES)]
     options.chips = [place for place in options.places if place in CHIPS]
     chosen = [shape for name, group in shapes.items() if name in (options.shapes or shapes) for shape in group]

@@ -33,7 +33,7 @@ def legend(y: float) -> Iterator[str]:
 
 
 def write(races: Sequence[Race]) -> None:
-    ratios = [ratio for race in races if race.targets for index in range(3) for ratio in race.speed_ups(index)]
+    ratios = [ratio for race in races for index in range(3) for ratio in race.speed_ups(index)]
     lowest, highest = min(0, int(log2(min(ratios)) // 1)), int(log2(max(ratios))) + 1
 
     def x(ratio: float) -> float:
@@ -41,8 +41,6 @@ def write(races: Sequence[Race]) -> None:
 
     marks, y = [], TOP + ROW / 2
     for race in races:
-        if not race.targets:
-            continue
         marks += [text(16, y, race.place, weight="bold"), text(16, y + 18, f"against {race.reference}", fill=FAINT)]
         for index, algorithm in enumerate(ALGORITHMS):
             mean = geometric_mean(race.speed_ups(index))

@@ -12,17 +12,23 @@ from firmware import Build
 from page import Race, Table, at_most, figure, judged, times
 from plan import Comparison, Trial
 from runs import Figures, Run
-from terms import ALGORITHMS, CHAIN_SHAPES, CHIPS, GAUSSIAN_REACH, GAUSSIAN_SHAPES, REACHES, SHAPES, Shape
+from terms import ALGORITHMS, CHIPS, FURTHER_CHIPS
 
-TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.5], "m0": [8, 6, 8], "rv32": [12, 8, 8]}
-CHAIN_TARGETS: dict[str, list[float]] = {"m4f": [2, 1.4, 1.1], "m0": [6, 4, 6], "rv32": [6, 4, 6]}
-GAUSSIAN_TARGETS: dict[str, list[float]] = {"m4f": [2.5, 2, 1.2], "m0": [6, 5, 4], "rv32": [6, 5, 4]}
+DENSE: dict[str, list[float]] = {"m4f": [2.5, 2, 1.5], "m0": [10, 7, 11], "rv32": [12, 8, 8]}
+GAUSSIAN: dict[str, list[float]] = {"m4f": [2.5, 2, 1.2], "m0": [6, 5, 4], "rv32": [6, 5, 4]}
+TARGETS: dict[str, dict[str, list[float]]] = {
+    "": DENSE | {"m3": [5, 4, 16], "rv32f": [1.5, 1.5, 1.5]},
+    "untuned shapes": DENSE,
+    "left-right": {"m4f": [2, 1.4, 1.1], "m0": [6, 4, 6], "rv32": [6, 4, 6]},
+    "Gaussians": GAUSSIAN,
+    "left-right Gaussians": GAUSSIAN,
+    "real recordings": {"m4f": [2, 2, 2], "m0": [6, 6, 6], "rv32": [6, 6, 6]},
+}
 AT_4_8 = {"m4f": {"likelihood": 2.0}}
 # Ten times as long, within 5%: the further readings are other readings, and the cost depends on them.
 MOST_GROWTH = 10.5
 
 Column = dict[Run, Figures]
-Costs = dict[Shape, list[float]]
 
 
 class Measured:
@@ -30,13 +36,15 @@ class Measured:
 
     def __init__(self, chips: Sequence[str], trials: Sequence[Trial], pool: Executor, folder: Path) -> None:
         self.chips, self.shapes = chips, list(dict.fromkeys(trial.build.shape for trial in trials))
+        self.main_chips = [chip for chip in chips if chip not in FURTHER_CHIPS]
         self.paths: dict[Build, dict[str, Path]] = {}
         pending = {}
         for build in dict.fromkeys(trial.build for trial in trials):
-            self.paths[build] = build.link(chips, folder)
-            wanted = [trial.run for trial in trials if trial.build == build]
+            own = [trial for trial in trials if trial.build == build]
+            wanted = {chip: [trial.run for trial in own if plan.is_run(chip, trial)] for chip in chips}
+            self.paths[build] = build.link(needed, folder) if (needed := [c for c in chips if wanted[c]]) else {}
             for chip, path in self.paths[build].items():
-                pending[chip, build] = pool.submit(runs.measure, chip, path, wanted)
+                pending[chip, build] = pool.submit(runs.measure, chip, path, wanted[chip])
         self.figures = {
             (chip, Trial(build, run)): figures
             for (chip, build), future in pending.items()
@@ -44,45 +52,37 @@ class Measured:
         }
 
     def races(self, pool: Executor, folder: Path) -> Iterator[Race]:
-        dense = {shape: (shape, 0) for shape in self.shapes if shape in SHAPES}
-        chains = {(s[0], reach): (s, reach) for s in self.shapes if s in CHAIN_SHAPES for reach in REACHES}
-        gaussians = {
-            form: {shape: (shape, reach) for shape in self.shapes if shape in GAUSSIAN_SHAPES}
-            for form, reach in {"Gaussians": 0, "left-right Gaussians": GAUSSIAN_REACH}.items()
+        entered = {
+            (race, chip): {label: case for label, case in cases.items() if case.shape in self.shapes}
+            for race, cases in plan.RACES.items()
+            for chip in self.chips
+            if chip in TARGETS[race]
         }
         pending = {
-            (chip, case): pool.submit(baseline.measure, chip, *case, folder)
-            for chip in self.chips
-            for cases in [dense, chains, *gaussians.values()]
+            (chip, case): pool.submit(baseline.measure, chip, case, folder)
+            for (_, chip), cases in entered.items()
             for case in cases.values()
         }
-
-        def costs(chip: str, cases: dict[Shape, tuple[Shape, int]]) -> tuple[Costs, Costs]:
+        for (race, chip), cases in entered.items():
             ours, theirs = {}, {}
-            for key, (shape, reach) in cases.items():
-                figures = [self.figures[chip, Trial(Build(shape), run)] for run in plan.raced(reach)]
-                reference = pending[chip, (shape, reach)].result()
+            for label, case in cases.items():
+                figures = [self.figures[chip, Trial(Build(case.shape), run)] for run in plan.raced(case)]
+                reference = pending[chip, case].result()
                 for job, mine, (_, nats) in zip(ALGORITHMS, figures, reference, strict=True):
                     if not math.isclose(mine.result, nats, rel_tol=1e-5):
-                        raise SystemExit(f"{chip} {key} {job}: {mine.result} nats, but the baseline has {nats}")
-                ours[key], theirs[key] = [each.mean for each in figures], [cycles for cycles, _ in reference]
-            return ours, theirs
-
-        for chip in self.chips:
-            yield Race(CHIPS[chip], "the C baseline", *costs(chip, dense), TARGETS[chip], AT_4_8.get(chip, {}))
-        for chip in self.chips:
-            place = f"{CHIPS[chip]}, left-right"
-            yield Race(place, "the C baseline", *costs(chip, chains), CHAIN_TARGETS[chip], {}, None, "(N, reach)")
-        for form, cases in gaussians.items():
-            for chip in self.chips:
-                place = f"{CHIPS[chip]}, {form}"
-                yield Race(place, "the C baseline", *costs(chip, cases), GAUSSIAN_TARGETS[chip], {}, None, "(N, D)")
+                        raise SystemExit(f"{chip} {label} {job}: {mine.result} nats, but the baseline has {nats}")
+                ours[label], theirs[label] = [each.mean for each in figures], [cycles for cycles, _ in reference]
+            place = f"{CHIPS[chip]}, {race}" if race else CHIPS[chip]
+            at_4_8, least = ({}, None) if race else (AT_4_8.get(chip, {}), 1)
+            yield Race(place, "the C baseline", ours, theirs, TARGETS[race][chip], at_4_8, least)
 
     def tables(self) -> Iterator[Table]:
+        if not self.main_chips:
+            return
         for shape in self.shapes:
             if comparisons := plan.comparisons(shape):
-                rows = [[each.label, *(self.compared(chip, each) for chip in self.chips)] for each in comparisons]
-                yield Table(f"ratios {shape}", [str(shape), *(CHIPS[chip] for chip in self.chips)], rows)
+                rows = [[each.label, *(self.compared(chip, each) for chip in self.main_chips)] for each in comparisons]
+                yield Table(f"ratios {shape}", [str(shape), *(CHIPS[chip] for chip in self.main_chips)], rows)
         if set(self.shapes) & set(plan.API_SHAPES):
             yield self.listing("sequences", plan.SEQUENCES, lambda run, of: figure(of[run].mean))
             yield self.listing("streams", plan.STREAMS, lambda run, of: f"{figure(of[run].mean)} / {of[run].worst:,}")
@@ -102,7 +102,7 @@ class Measured:
         """A row for each job, and a column for each chip and shape."""
         columns = {
             f"{CHIPS[chip].removeprefix('Cortex-')} {shape}": self.column(chip, Build(shape, whole_api=True))
-            for chip in self.chips
+            for chip in self.main_chips
             for shape in self.shapes
             if shape in plan.API_SHAPES
         }

@@ -11,10 +11,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import recordings
 from mcu_cost import PAGE, Cost, Machine
-from terms import BENCHES, CHAIN_LENGTH, GAUSSIAN_SHAPES, LENGTH, REACHES, Shape
+from terms import BENCHES, CHAIN_LENGTH, FURTHER_CHIPS, GAUSSIAN_SHAPES, LENGTH, REACHES, RECORDINGS, Shape
 
-TARGETS = {"m4f": "thumbv7em-none-eabihf", "m0": "thumbv6m-none-eabi", "rv32": "riscv32imac-unknown-none-elf"}
+TARGETS = {
+    "m4f": "thumbv7em-none-eabihf",
+    "m0": "thumbv6m-none-eabi",
+    "rv32": "riscv32imac-unknown-none-elf",
+    "m3": "thumbv7m-none-eabi",
+    "rv32f": "riscv32imafc-unknown-none-elf",
+}
 INPUTS, STATE = 0x2000_0000, 0x2800_0000
 TRAINING_ITERATIONS = 100
 
@@ -35,6 +42,7 @@ MODELS = {
     "one tiny likelihood": Model(),
     "left-right": Model(reach=1),
     **{f"reach {reach}": Model(reach, CHAIN_LENGTH) for reach in REACHES},
+    **{name: Model() for name in RECORDINGS},
 }
 
 
@@ -65,7 +73,7 @@ class Build(NamedTuple):
 
 class Firmware:
     def __init__(self, chip: str, path: Path) -> None:
-        self.path, self.machine = path, Machine(chip, path)
+        self.path, self.machine = path, Machine(FURTHER_CHIPS.get(chip, chip), path)
         self.inputs_size, self.state_size = struct.unpack("<2I", self.machine.cpu.mem_read(self.static("SIZES"), 8))
         for address, size in (INPUTS, self.inputs_size), (STATE, self.state_size):
             self.machine.cpu.mem_map(address, (size // PAGE + 1) * PAGE)
@@ -91,12 +99,21 @@ class Firmware:
         self.machine.execute(
             self.entry("PREPARE"), INPUTS, reach, length, *struct.unpack("I", struct.pack("f", first_move))
         )
+        if model in RECORDINGS:
+            self.load(recordings.trained(model))
         if model == "trained":
             self.train_to_the_floor()
         if model == "one tiny likelihood":
             self.select(LENGTH // 2, LENGTH)
             self.call("MAKE_TINY")
         self.prepared[model] = bytes(self.machine.cpu.mem_read(INPUTS, self.inputs_size))
+
+    def load(self, recorded: recordings.Recorded) -> None:
+        """Hands the arrays over in the memory of the state, which is not in use yet."""
+        self.machine.cpu.mem_write(STATE, b"".join(array.tobytes() for array in recorded))
+        if not self.machine.execute(self.entry("LOAD"), INPUTS, STATE):
+            raise SystemExit(f"a trained model is not valid in {self.path.name}")
+        self.machine.cpu.mem_write(STATE, bytes(self.state_size))
 
     def train_to_the_floor(self) -> None:
         self.select(0, LENGTH)

@@ -17,15 +17,31 @@ HMMLEARN_AT_4_8 = {"likelihood": 4, "Baum-Welch": 4}
 DYNAMAX_TARGET = 2
 SMALL_WORKSPACE_TARGET = 2.2
 
-Cases = dict[str, dict[Shape, peers.Case]]
+Cases = dict[str, dict[str, peers.Case]]
 
 
 def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
-    command = ["cargo", "bench", "-q", "--bench", "host", "--", "--json", *(f"{n},{m}" for n, m in shapes)]
+    command = [
+        "cargo",
+        "bench",
+        "-q",
+        "-p",
+        "microhmm",
+        "--bench",
+        "host",
+        "--",
+        "--json",
+        *(f"{n},{m}" for n, m in shapes),
+    ]
     cases: Cases = defaultdict(dict)
-    for line in subprocess.check_output(command, cwd=BENCHES.parent, text=True).splitlines():
+    # XLA builds for the processor at hand, and so does this.
+    environment = os.environ | {
+        "RUSTFLAGS": "-Ctarget-cpu=native",
+        "CARGO_TARGET_DIR": str(BENCHES / "chips" / "target" / "host"),
+    }
+    for line in subprocess.check_output(command, cwd=BENCHES.parent, env=environment, text=True).splitlines():
         case: peers.Case = json.loads(line)
-        cases[case["name"]][case["shape"][0], case["shape"][1]] = case
+        cases[case["name"]][str(tuple(case["shape"]))] = case
 
     # JAX starts a thread for each core that it may use.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
@@ -35,11 +51,11 @@ def measure(shapes: Sequence[Shape]) -> tuple[list[Race], list[Table]]:
         hmmlearn = {shape: peers.hmmlearn(case) for shape, case in cases[name].items()}
         dynamax = {shape: peers.dynamax(case) for shape, case in cases[name].items()}
         races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS, HMMLEARN_AT_4_8))
-        races.append(Race(place, "dynamax", ours, dynamax, None, {}, DYNAMAX_TARGET))
+        races.append(Race(place, "dynamax", ours, dynamax, [DYNAMAX_TARGET] * 3, {}, 1))
     for name, place in GAUSSIAN_DATA.items():
         ours = {shape: case["nanoseconds"] for shape, case in cases[name].items()}
         hmmlearn = {shape: peers.hmmlearn(case) for shape, case in cases[name].items()}
-        races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS, {}, None, "(N, D)"))
+        races.append(Race(place, "hmmlearn", ours, hmmlearn, HMMLEARN_TARGETS, {}, None))
     if "roomy" in cases:
         tables.append(Table("hard cases", ["case", "against", *ALGORITHMS], list(hard_rows(cases))))
     return races, tables

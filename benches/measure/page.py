@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from terms import ALGORITHMS, BENCHES, Shape
+from terms import ALGORITHMS, BENCHES
 
 PAGE = BENCHES.parent / "docs" / "costs.md"
 VERDICT = re.compile(r" \[[^]]*: (met|MISSED)]")
@@ -22,11 +22,9 @@ class Table:
         return "".join(f"| {' | '.join(row)} |\n" for row in [self.header, rule, *self.rows])
 
     def write(self) -> None:
+        """The page has a place for some tables only."""
         place = rf"(?<=<!-- {re.escape(self.name)} -->\n)(\|.*\n)*"
-        text, found = re.subn(place, lambda _: VERDICT.sub("", str(self)), PAGE.read_text())
-        if found != 1:
-            raise SystemExit(f"{PAGE.name} needs one line <!-- {self.name} -->")
-        PAGE.write_text(text)
+        PAGE.write_text(re.sub(place, lambda _: VERDICT.sub("", str(self)), PAGE.read_text()))
 
 
 def figure(value: float) -> str:
@@ -55,26 +53,25 @@ class Race:
 
     place: str
     reference: str
-    ours: dict[Shape, list[float]]
-    theirs: dict[Shape, list[float]]
+    ours: dict[str, list[float]]
+    theirs: dict[str, list[float]]
     # For the geometric mean of each algorithm, for some algorithms at one shape, and for every cell.
-    targets: Sequence[float] | None
+    targets: Sequence[float]
     targets_at_4_8: Mapping[str, float]
     least: float | None = 1.3
-    key: str = "(N, M)"
 
     def speed_ups(self, algorithm: int) -> list[float]:
         return [self.theirs[shape][algorithm] / costs[algorithm] for shape, costs in self.ours.items()]
 
-    def cell(self, shape: Shape, algorithm: int) -> str:
+    def cell(self, shape: str, algorithm: int) -> str:
         ours, theirs = self.ours[shape][algorithm], self.theirs[shape][algorithm]
-        target = (self.targets_at_4_8.get(ALGORITHMS[algorithm]) if shape == (4, 8) else None) or self.least
+        target = (self.targets_at_4_8.get(ALGORITHMS[algorithm]) if shape == "(4, 8)" else None) or self.least
         speed_up = at_least(theirs / ours, target) if target else times(theirs / ours)
         return f"{figure(theirs)} / {figure(ours)} = {speed_up}"
 
     def table(self) -> Table:
-        rows = [[str(shape), *(self.cell(shape, index) for index in range(len(ALGORITHMS)))] for shape in self.ours]
-        return Table(f"{self.place} against {self.reference}", [self.key, *ALGORITHMS], rows)
+        rows = [[shape, *(self.cell(shape, index) for index in range(len(ALGORITHMS)))] for shape in self.ours]
+        return Table(f"{self.place} against {self.reference}", ["shape", *ALGORITHMS], rows)
 
 
 def summary(races: Sequence[Race]) -> Table:
@@ -82,6 +79,5 @@ def summary(races: Sequence[Race]) -> Table:
         [race.place, race.reference]
         + [at_least(geometric_mean(race.speed_ups(index)), target) for index, target in enumerate(race.targets)]
         for race in races
-        if race.targets
     ]
     return Table("summary", ["where", "against", *ALGORITHMS], rows)

@@ -2,18 +2,23 @@
 
 from typing import NamedTuple
 
+import recordings
 from firmware import Build
 from runs import Run
 from terms import (
     ALGORITHMS,
     CHAIN_LENGTH,
     CHAIN_SHAPES,
+    FURTHER_CHIPS,
     GAUSSIAN_REACH,
     GAUSSIAN_SHAPES,
     LENGTH,
     REACHES,
+    RECORDINGS,
     SHAPES,
     UNTAGGED_SHAPE,
+    UNTUNED_SHAPES,
+    Case,
     Shape,
 )
 
@@ -30,6 +35,8 @@ CLASSIFIER = Run("CLASSIFIER_UPDATE", piece=1)
 TRACKER = Run("TRACKER_UPDATE", piece=1)
 ONLINE_VITERBI = Run("ONLINE_VITERBI", piece=1)
 FIXED_LAG = Run("FIXED_LAG", piece=1)
+SURPRISED = Run("UPDATE_WITH_SURPRISE", piece=1)
+LOG_VITERBI = Run("LOG_VITERBI")
 POSTERIORS = Run("POSTERIORS")
 SMALL_E_STEP = Run("SMALL_E_STEP")
 OWN = {"likelihood": Run("OWN_LIKELIHOOD"), "E step": Run("OWN_E_STEP"), "Viterbi": Run("OWN_VITERBI")}
@@ -47,6 +54,7 @@ SEQUENCES = {
     "the caller's own likelihoods: `likelihood`": OWN["likelihood"],
     "the caller's own likelihoods: `Counts::add`": OWN["E step"],
     "the caller's own likelihoods: `Viterbi::decode`": OWN["Viterbi"],
+    "the same from logarithms": LOG_VITERBI,
     "`Trainer::fit`, 5 iterations": Run("PLAIN_FIT"),
     "the same, `accelerated`": Run("ACCELERATED_FIT"),
     "the same with one restart": Run("RESTARTED_FIT"),
@@ -61,11 +69,12 @@ STREAMS = {
     "`Filter::update`": FILTER,
     "the same with the caller's own likelihoods": Run("OWN_FILTER_UPDATE", piece=1),
     "the same with symbols, left-right": FILTER._replace(model="left-right"),
+    "`Filter::update_with_surprise`": SURPRISED,
     "`Filter::belief`": Run("BELIEF", piece=1, between=FILTER.job),
     "`Filter::surprise`": Run("SURPRISE", piece=1, between=FILTER.job),
     "`Filter::predict_state`, 1 step": Run("PREDICT_STATE", piece=1, between=FILTER.job),
     "`Filter::predict_symbol`, 10 steps": Run("PREDICT_SYMBOL", piece=1, between=FILTER.job),
-    "`FixedLag::push`, lag 8": FIXED_LAG,
+    "`FixedLag::push`, lag 6": FIXED_LAG,
     "`OnlineViterbi::push`, delay 64": ONLINE_VITERBI,
     "`Accumulator::push` and `finish`, block 64": ACCUMULATOR,
     "the same, left-right": ACCUMULATOR._replace(model="left-right"),
@@ -74,7 +83,7 @@ STREAMS = {
     "`Classifier::update`, 4 classes": CLASSIFIER,
     "`Spotter::update`, 4 left-right classes": Run("SPOTTER_UPDATE", piece=1),
     "`Tracker::update`, 2 labels": TRACKER,
-    "`DelayedTracker::push`, lag 8": Run("DELAYED_TRACKER", piece=1),
+    "`DelayedTracker::push`, lag 6": Run("DELAYED_TRACKER", piece=1),
     "`gaussian::Monitor::update`, 3 axes, 3 known levels": MONITOR._replace(after=(MONITOR,)),
     "the same from new, with twice as many levels as states": Run("MONITOR", piece=1),
     "`Monitor::update`, symbols": Run("SYMBOL_MONITOR", piece=1),
@@ -112,9 +121,23 @@ def tenfold(run: Run) -> Run:
     return run._replace(length=10 * LENGTH)
 
 
-def raced(reach: int) -> list[Run]:
-    """The runs that the baseline has too. A `reach` of 0 is dense."""
-    return [run._replace(model=f"reach {reach}", length=CHAIN_LENGTH) if reach else run for run in HEADLINE.values()]
+def raced(case: Case) -> list[Run]:
+    """The runs that the baseline has too."""
+    model = case.recording or (f"reach {case.reach}" if case.reach else "dense")
+    return [run._replace(model=model, length=case.length) for run in HEADLINE.values()]
+
+
+# For each race, the cases by the names that its table gives them.
+RACES: dict[str, dict[str, Case]] = {
+    "": {str(shape): Case(shape) for shape in SHAPES},
+    "untuned shapes": {str(shape): Case(shape) for shape in UNTUNED_SHAPES},
+    "left-right": {
+        f"({shape[0]}, reach {reach})": Case(shape, reach, CHAIN_LENGTH) for shape in CHAIN_SHAPES for reach in REACHES
+    },
+    "Gaussians": {str(shape): Case(shape) for shape in GAUSSIAN_SHAPES},
+    "left-right Gaussians": {str(shape): Case(shape, GAUSSIAN_REACH, CHAIN_LENGTH) for shape in GAUSSIAN_SHAPES},
+    "real recordings": RECORDINGS if recordings.FOLDER.is_dir() else {},
+}
 
 
 class Trial(NamedTuple):
@@ -169,17 +192,28 @@ def comparisons(shape: Shape) -> list[Comparison]:
             Comparison(f'opt-level "s" / 3: {job}', Trial(small, run), Trial(lean, run), 1.5)
             for job, run in (HEADLINE | {"`Filter::update`": FILTER}).items()
         ),
+        against("`update_with_surprise` / `update`", whole, SURPRISED, FILTER, 1.5),
+        against("`FixedLag::push`, lag 6 / `Filter::update`", whole, FIXED_LAG, FILTER, 7),
+        against("`OnlineViterbi::push` / a step of `decode`", whole, ONLINE_VITERBI, VITERBI, 2.5),
+        against("Viterbi on likelihoods / on symbols", whole, OWN["Viterbi"], VITERBI, 2.5),
+        against("Viterbi on logarithms / on symbols", whole, LOG_VITERBI, VITERBI, 1.5),
         against("`Accumulator` / E step", whole, ACCUMULATOR, E_STEP, 2.5 if shape == (4, 8) else 4),
         against("`Adapter` / E step", whole, ADAPTER, E_STEP, 2),
     ]
 
 
 def trials(shape: Shape) -> list[Trial]:
-    reaches = [*([0] if shape in SHAPES else []), *(REACHES if shape in CHAIN_SHAPES else [])]
-    reaches += [0, GAUSSIAN_REACH] if shape in GAUSSIAN_SHAPES else []
-    wanted = [Trial(Build(shape), run) for reach in reaches for run in raced(reach)]
+    cases = [case for race in RACES.values() for case in race.values() if case.shape == shape]
+    wanted = [Trial(Build(shape), run) for case in cases for run in raced(case)]
     wanted += [trial for comparison in comparisons(shape) for trial in (comparison.trial, comparison.plain)]
     if shape in API_SHAPES:
         runs = [*SEQUENCES.values(), *STREAMS.values(), *SINGLE_CALLS.values(), *map(tenfold, GROWING.values())]
         wanted += [Trial(Build(shape, whole_api=True), run) for run in runs]
     return list(dict.fromkeys(wanted))
+
+
+def is_run(chip: str, trial: Trial) -> bool:
+    shape = trial.build.shape
+    return chip not in FURTHER_CHIPS or (
+        shape in SHAPES and trial.build == Build(shape) and trial.run in HEADLINE.values()
+    )

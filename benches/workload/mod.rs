@@ -29,17 +29,19 @@ impl<const M: usize> Source for [f32; M] {
 }
 
 /// The mean and the deviation of each axis, as `-DGAUSSIAN` makes them.
-pub struct Normal<const D: usize>([(f32, f32); D]);
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Normal<const D: usize>([[f32; 2]; D]);
 
 impl<const D: usize> Source for Normal<D> {
     type Reading = [f32; D];
 
     fn random(generator: &mut Generator) -> Self {
-        Self(array::from_fn(|_| (6.0 * generator.uniform() - 3.0, 0.4 + generator.uniform())))
+        Self(array::from_fn(|_| [6.0 * generator.uniform() - 3.0, 0.4 + generator.uniform()]))
     }
 
     fn emit(&self, generator: &mut Generator) -> [f32; D] {
-        self.0.map(|(mean, deviation)| {
+        self.0.map(|[mean, deviation]| {
             let noise = (0..3).fold(-1.5, |sum, _| sum + generator.uniform());
             mean + 2.0 * noise * deviation
         })
@@ -63,6 +65,10 @@ impl<const N: usize, S: Source> Workload<N, S> {
             emission: array::from_fn(|_| S::random(&mut generator)),
             generator,
         }
+    }
+
+    pub fn given(initial: [f32; N], transition: [[f32; N]; N], emission: [S; N]) -> Self {
+        Self { initial, transition, emission, generator: Generator(1) }
     }
 
     /// As `-DREACH` makes it: a state moves on by at most `reach`, and the last is due after about `length` steps.
@@ -106,8 +112,8 @@ impl<const N: usize, const M: usize> Workload<N, [f32; M]> {
 
 impl<const N: usize, const D: usize> Workload<N, Normal<D>> {
     pub fn model(&self) -> Result<gaussian::Hmm<N, D>, Error> {
-        let means = self.emission.each_ref().map(|state| state.0.map(|axis| axis.0));
-        let deviations = self.emission.each_ref().map(|state| state.0.map(|axis| axis.1));
+        let means = self.emission.each_ref().map(|state| state.0.map(|axis| axis[0]));
+        let deviations = self.emission.each_ref().map(|state| state.0.map(|axis| axis[1]));
         gaussian::Hmm::<N, D>::new(self.initial, self.transition, means, deviations)
     }
 }

@@ -1,4 +1,4 @@
-//! What the jobs work on, and the two calls that set it up. Neither is counted.
+//! What the jobs work on, and the calls that set it up, which are not counted.
 
 use core::{array, mem::MaybeUninit, ops::Range};
 
@@ -60,6 +60,8 @@ impl<T: Copy> Series<T> {
 #[used]
 static PREPARE: extern "C" fn(&mut MaybeUninit<Inputs>, usize, usize, u32) = prepare;
 #[used]
+static LOAD: extern "C" fn(&mut Inputs, &Recorded) -> bool = load;
+#[used]
 static SELECT: extern "C" fn(&mut Inputs, usize, usize) = select;
 #[used]
 static SIZES: [usize; 2] = [size_of::<Inputs>(), size_of::<State>()];
@@ -94,6 +96,24 @@ extern "C" fn prepare(inputs: &mut MaybeUninit<Inputs>, reach: usize, length: us
         more: crate::whole_api::MoreInputs::new(&hmm, &samples),
         hmm,
     });
+}
+
+/// A model that was trained on a real recording, and readings from that.
+#[repr(C)]
+struct Recorded {
+    initial: [f32; N],
+    transition: [[f32; N]; N],
+    emission: [Emitter<M>; N],
+    readings: [<Emitter<M> as Source>::Reading; 500],
+}
+
+/// Replaces the model and the first readings. Returns whether the model is valid.
+extern "C" fn load(inputs: &mut Inputs, recorded: &Recorded) -> bool {
+    let &Recorded { initial, transition, emission, ref readings } = recorded;
+    let Ok(hmm) = Workload::given(initial, transition, emission).model() else { return false };
+    (inputs.viterbi, inputs.hmm) = (Viterbi::new(&hmm), hmm);
+    inputs.readings.all[..readings.len()].copy_from_slice(readings);
+    true
 }
 
 extern "C" fn select(inputs: &mut Inputs, start: usize, end: usize) {

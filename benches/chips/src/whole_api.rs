@@ -14,7 +14,7 @@ use crate::{
 };
 
 const BLOCK: usize = 64;
-const LAG: usize = 8;
+const LAG: usize = 6;
 const CLASSES: usize = 4;
 const AXES: usize = 3;
 /// The distance between the readings of neighbouring symbols.
@@ -31,6 +31,8 @@ pub struct MoreInputs {
     quantiser: Quantiser<i16, { M - 1 }>,
     codebook: Codebook<i16, M, AXES>,
     likelihoods: Series<[f32; N]>,
+    logarithms: Series<[f32; N]>,
+    log_viterbi: generic::Viterbi<N, Dense<N>, LogLikelihoods>,
     labelled: Series<Labelled<u8>>,
     points: Series<[i16; AXES]>,
 }
@@ -38,6 +40,7 @@ pub struct MoreInputs {
 impl MoreInputs {
     pub fn new(hmm: &Hmm<N, M>, samples: &[(usize, u8); LONGEST]) -> Self {
         let emission = hmm.emission();
+        let logarithms: [_; M] = array::from_fn(|symbol| emission.map(|row| libm::logf(row[symbol])));
         let point = |symbol: usize| array::from_fn(|axis| (symbol * (2 * axis + 1) % M) as i16 * BIN);
         let noise = |t: usize| (t * 37 % BIN as usize) as i16 - BIN / 2;
         let cuts = array::from_fn(|cut| cut as i16 * BIN + BIN / 2);
@@ -53,6 +56,8 @@ impl MoreInputs {
             quantiser: Quantiser::new(cuts).unwrap().with_hysteresis(BIN / 10).unwrap(),
             codebook: Codebook::new(array::from_fn(point)).unwrap(),
             likelihoods: Series::new(|t| emission.map(|row| row[usize::from(samples[t].1)])),
+            logarithms: Series::new(|t| logarithms[usize::from(samples[t].1)]),
+            log_viterbi: generic::Viterbi::new(&Model::from_parts(*hmm.transitions(), LogLikelihoods)),
             labelled: Series::new(|t| Labelled {
                 symbol: samples[t].1,
                 state: (t % 2 == 0).then_some(samples[t].0),
@@ -63,6 +68,7 @@ impl MoreInputs {
 
     pub fn select(&mut self, selection: Range<usize>) {
         self.likelihoods.select(selection.clone());
+        self.logarithms.select(selection.clone());
         self.labelled.select(selection.clone());
         self.points.select(selection);
     }
@@ -120,6 +126,10 @@ jobs! { |inputs, state|
         let likelihoods = inputs.more.likelihoods.selected();
         inputs.viterbi.decode(likelihoods, &mut state.path[..likelihoods.len()], &mut state.workspace)?.ln()
     },
+    LOG_VITERBI => {
+        let MoreInputs { log_viterbi, logarithms, .. } = &inputs.more;
+        log_viterbi.decode(logarithms.selected(), &mut state.path[..logarithms.selected().len()], &mut state.workspace)?.ln()
+    },
     SMALL_VITERBI => {
         let (symbols, path) = paired(&inputs.readings, &mut state.path);
         inputs.viterbi.decode(symbols, path, &mut state.more.small)?.ln()
@@ -161,6 +171,7 @@ jobs! { |inputs, state|
     OWN_FILTER_UPDATE => state.filter.update(&inputs.hmm, inputs.more.likelihoods.current)?,
     BELIEF => keep(state.filter.belief()),
     SURPRISE => state.filter.surprise(&inputs.hmm, inputs.readings.current)?,
+    UPDATE_WITH_SURPRISE => state.filter.update_with_surprise(&inputs.hmm, inputs.readings.current)?,
     PREDICT_STATE => keep(state.filter.predict_state(&inputs.hmm, black_box(1))?),
     PREDICT_SYMBOL => keep(state.filter.predict_symbol(&inputs.hmm, black_box(10))?),
     FIXED_LAG => keep(state.more.fixed_lag.push(&inputs.hmm, inputs.readings.current)?),

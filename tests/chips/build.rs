@@ -2,7 +2,14 @@
 
 fn main() {
     let package = env!("CARGO_MANIFEST_DIR");
-    if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "arm") {
+    let target = std::env::var("TARGET").unwrap_or_default();
+    println!("cargo::rustc-check-cfg=cfg(has_fpu)");
+    if target.ends_with("eabihf") || target.contains("imafc") {
+        println!("cargo::rustc-cfg=has_fpu");
+    }
+    if target.starts_with("thumbv8m") {
+        println!("cargo::rustc-link-search={package}/memory/an505");
+    } else if target.starts_with("thumb") {
         println!("cargo::rustc-link-search={package}/memory/arm");
     } else {
         println!("cargo::rustc-link-search={package}/memory/riscv");

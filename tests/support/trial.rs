@@ -183,7 +183,7 @@ impl<R: Reading<N>, const N: usize, const M: usize, const WIDTH: usize, const K:
 
     #[track_caller]
     #[inline(never)]
-    fn counted(&self, outcome: Result<Probability, Error>, counts: &Counts<N, M, WIDTH, K>) {
+    pub fn counted(&self, outcome: Result<Probability, Error>, counts: &Counts<N, M, WIDTH, K>) {
         let mut expected = Expected::ZERO;
         if self.succeeded(outcome) {
             self.truth.count(1.0, &mut expected);

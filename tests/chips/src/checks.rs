@@ -2,10 +2,10 @@
 
 use core::fmt::Debug;
 
-use microhmm::{Accumulator, Counts, Error, Hmm, ScaledRow, Trainer, Workspace};
+use microhmm::{Accumulator, Counts, Error, Hmm, ScaledRow, Symbol, Trainer, Workspace};
 use rand_core::Rng;
 
-use crate::setting;
+use crate::{setting, streams};
 use crate::support::{
     data::{Data, Scale},
     families::{Ends, Family, Links, Plan, below, build, seeded},
@@ -14,7 +14,7 @@ use crate::support::{
 };
 
 /// Long enough for every periodic chore of the backward pass.
-const LONGEST: usize = 270;
+pub const LONGEST: usize = 270;
 pub const CASES: usize = setting(option_env!("MICROHMM_ROUNDS"), 2) * Family::ALL.len();
 /// Holds the rows of short sequences, and makes long ones take checkpoints.
 type Room = Workspace<2048>;
@@ -51,6 +51,13 @@ pub fn shape<const N: usize, const M: usize>() {
         if trial.is_possible() {
             possible += 1;
             reestimation(&hmm, readings);
+            // The streaming types double the time to compile, and do not differ by shape.
+            if const { N == 4 || N == 7 } {
+                streams::check(&trial);
+            }
+        }
+        if const { cfg!(target_abi = "eabihf") } {
+            integers::<u8, N, M>(&name, &hmm, readings);
         }
 
         // This doubles the code, and reaches no other kernel, so one shape has it.
@@ -92,6 +99,16 @@ pub fn chains<const N: usize, const WIDTH: usize, const K: usize>() {
 pub fn kernel<const N: usize>() {
     let mut rng = seeded(N as u64);
     every_step(&"dense", &Family::Dense.model::<N, 3>(false, &mut rng), 6, &mut rng);
+    if const { N <= 12 } {
+        // Long enough for the row to be shifted within a run.
+        let (hmm, readings) = (Family::Dense.model::<N, 3>(false, &mut rng), &mut [None; 45]);
+        Data::ALL[0].fill(&hmm, readings, &mut rng);
+        integers::<u8, N, 3>(&"runs", &hmm, readings);
+        if const { N == 4 } {
+            integers::<u16, N, 3>(&"runs of u16", &hmm, readings);
+            integers::<usize, N, 3>(&"runs of usize", &hmm, readings);
+        }
+    }
     for reach in 1..N.min(7) {
         // If any state can start, every move of every tile carries weight at once.
         let plan =
@@ -111,6 +128,28 @@ fn every_step<const N: usize>(name: &dyn Debug, hmm: &Hmm<N, 3>, length: usize, 
     trial.posteriors(&mut [[0.0; N]; 12], workspace);
     trial.counts(workspace);
     trial.viterbi(&mut [0; 12], workspace);
+}
+
+/// Symbols that are plain integers have assembly of their own. Missing ones are taken as symbol 0.
+#[inline(never)]
+fn integers<S: Symbol + Copy + From<u8>, const N: usize, const M: usize>(
+    name: &dyn Debug,
+    hmm: &Hmm<N, M>,
+    readings: &[Option<u8>],
+) {
+    let bytes: [u8; LONGEST] = core::array::from_fn(|t| readings.get(t).copied().flatten().unwrap_or(0));
+    let (symbols, oracle, mut rows) = (&mut bytes.map(S::from)[..readings.len()], Oracle::new(hmm), [[[0.0; N]; 2]; LONGEST]);
+    let trial = Trial::new(name, hmm, oracle.smooth(&bytes[..readings.len()], &mut rows));
+    trial.contract.likelihood(&"the likelihood of integers", hmm.likelihood(symbols).unwrap(), trial.truth.ln_likelihood);
+    let (mut counts, mut roomy) = (Counts::new(), Counts::new());
+    trial.counted(counts.add(hmm, symbols, &mut Workspace::<640>::new()), &counts);
+    trial.accepted(roomy.add(hmm, symbols, &mut Workspace::<32_768>::new()));
+    assert!(counts == roomy, "{name:?}: the workspace changed the counts");
+
+    let last = symbols.len() - 1;
+    symbols[last] = S::from(M as u8);
+    let refusal = hmm.likelihood(symbols);
+    assert!(matches!(refusal, Err(Error::Symbol { at, .. }) if at.position == last as u64), "{name:?}: {refusal:?}");
 }
 
 /// Returns a hash of the Viterbi path.

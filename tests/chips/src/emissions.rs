@@ -60,7 +60,7 @@ pub fn densities<const N: usize>() {
     let (mut for_depths, mut for_powers) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     let (depths, top) = emissions.quick_depths(&symbol, &mut for_depths).unwrap();
     let powers = emissions.quick_powers(&symbol, &mut for_powers);
-    assert_eq!(powers.is_some(), cfg!(target_abi = "eabihf"));
+    assert_eq!(powers.is_some(), cfg!(has_fpu));
     // The density of a wild reading is held above its true value.
     for state in (0..N).filter(|&state| exact[state] > -1e6) {
         check("logarithm", state, emissions.likelihoods(&symbol)[state].into());

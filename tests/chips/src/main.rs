@@ -17,6 +17,7 @@ mod support {
 
 mod checks;
 mod emissions;
+mod streams;
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
@@ -103,7 +104,7 @@ fn main() -> ! {
     if const { STATES & 1 << 13 != 0 } {
         emissions::gaussian_chain::<13, 5>();
     }
-    // The Cortex-M4F's assembly lays out its registers anew for each N.
+    // The assembly for Cortex-M with an FPU lays out its registers anew for each N.
     macro_rules! kernels {
         ($($n:literal)*) => {$(
             if const { cfg!(target_abi = "eabihf") && STATES & 1 << $n != 0 } {

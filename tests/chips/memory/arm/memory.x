@@ -1,4 +1,4 @@
-/* Both Arm boards. The micro:bit is given this much, so that large models run on its core too. */
+/* The Cortex-M0, M3 and M4F boards. The micro:bit is given this much, so that large models run on its core too. */
 MEMORY
 {
   FLASH : ORIGIN = 0x00000000, LENGTH = 4M

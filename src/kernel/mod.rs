@@ -65,7 +65,8 @@ pub(crate) use powers::{DROPPED_BITS, Powers};
 pub(crate) use run::{DenseRun, LONGEST_RUN, Run, RunBuffer, RunLimits, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{
-    are_close, capped, copied, copy, extremes, largest, long_sum, normalised, sum, sum_of_at_most, times,
+    are_close, capped, chained_entry, copied, copy, extremes, largest, long_sum, normalised, sum,
+    sum_of_at_most, times,
 };
 
 /// Whether this is a Cortex-M0, M0+, M1 or M23, which have only the short Thumb instructions.

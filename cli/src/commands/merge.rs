@@ -49,6 +49,15 @@ pub fn run(Arguments { model, images, prior, output }: Arguments) -> Result<()> 
     };
     let each = |path: &PathBuf| counts_for(hmm, path).with_context(|| format!("cannot merge {path:?}"));
     let fleet = images.iter().map(each).collect::<Result<Vec<_>>>()?;
+    for (later, counts) in fleet.iter().enumerate().filter(|(_, counts)| counts.readings() > 0.0) {
+        if let Some(earlier) = fleet[..later].iter().position(|other| other == counts) {
+            bail!(
+                "{:?} has the same counts as {:?}, and they would count twice",
+                images[later],
+                images[earlier]
+            );
+        }
+    }
     let readings: f64 = fleet.iter().map(Counts::readings).sum();
     ensure!(readings > 0.0, "the images hold no counts yet");
 

@@ -42,8 +42,7 @@ static void decide(void) {
     for (size_t t = 0; t < rows; t++) {
         lift_estimate estimate;
         float nats;
-        OK(lift_filter_surprise(&filter, &model, readings[t], &nats));
-        OK(lift_filter_update(&filter, &model, readings[t], &estimate));
+        OK(lift_filter_update_with_surprise(&filter, &model, readings[t], &estimate, &nats));
         fprintf(out, "%s\t%s\t%f\n", names[path[t]], names[estimate.label], nats);
     }
     OK(fclose(out));

@@ -80,6 +80,7 @@ fn a_fleet_merges_by_its_readings() {
     // The adapter has forgotten a little, and has a few readings in its window.
     folder.run("merge factory.json a.img b.img --output both.json");
     assert!((9.45..9.5).contains(&upper_mean(&folder.read("both.json"))));
+    folder.refuses("merge factory.json a.img b.img a.img -o twice.json", "would count twice");
 }
 
 #[test]

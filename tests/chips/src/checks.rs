@@ -5,13 +5,13 @@ use core::fmt::Debug;
 use microhmm::{Accumulator, Counts, Error, Hmm, ScaledRow, Symbol, Trainer, Workspace};
 use rand_core::Rng;
 
-use crate::{setting, streams};
 use crate::support::{
     data::{Data, Scale},
     families::{Ends, Family, Links, Plan, below, build, seeded},
     oracle::{Oracle, Reading},
     trial::Trial,
 };
+use crate::{setting, streams};
 
 /// Long enough for every periodic chore of the backward pass.
 pub const LONGEST: usize = 270;
@@ -138,9 +138,14 @@ fn integers<S: Symbol + Copy + From<u8>, const N: usize, const M: usize>(
     readings: &[Option<u8>],
 ) {
     let bytes: [u8; LONGEST] = core::array::from_fn(|t| readings.get(t).copied().flatten().unwrap_or(0));
-    let (symbols, oracle, mut rows) = (&mut bytes.map(S::from)[..readings.len()], Oracle::new(hmm), [[[0.0; N]; 2]; LONGEST]);
+    let (symbols, oracle, mut rows) =
+        (&mut bytes.map(S::from)[..readings.len()], Oracle::new(hmm), [[[0.0; N]; 2]; LONGEST]);
     let trial = Trial::new(name, hmm, oracle.smooth(&bytes[..readings.len()], &mut rows));
-    trial.contract.likelihood(&"the likelihood of integers", hmm.likelihood(symbols).unwrap(), trial.truth.ln_likelihood);
+    trial.contract.likelihood(
+        &"the likelihood of integers",
+        hmm.likelihood(symbols).unwrap(),
+        trial.truth.ln_likelihood,
+    );
     let (mut counts, mut roomy) = (Counts::new(), Counts::new());
     trial.counted(counts.add(hmm, symbols, &mut Workspace::<640>::new()), &counts);
     trial.accepted(roomy.add(hmm, symbols, &mut Workspace::<32_768>::new()));
@@ -149,7 +154,10 @@ fn integers<S: Symbol + Copy + From<u8>, const N: usize, const M: usize>(
     let last = symbols.len() - 1;
     symbols[last] = S::from(M as u8);
     let refusal = hmm.likelihood(symbols);
-    assert!(matches!(refusal, Err(Error::Symbol { at, .. }) if at.position == last as u64), "{name:?}: {refusal:?}");
+    assert!(
+        matches!(refusal, Err(Error::Symbol { at, .. }) if at.position == last as u64),
+        "{name:?}: {refusal:?}"
+    );
 }
 
 /// Returns a hash of the Viterbi path.

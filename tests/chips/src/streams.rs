@@ -21,7 +21,12 @@ fn surprise<const N: usize, const M: usize>(trial: &Symbols<'_, N, M>) {
     let (mut filter, mut before) = (Filter::new(), 0.0);
     for (t, (&reading, [alpha, _])) in trial.readings.iter().zip(trial.truth.rows).enumerate() {
         let (found, after) = (filter.update_with_surprise(trial.hmm, reading).unwrap(), ln_sum(alpha));
-        trial.contract.near(&("surprise", t), found.into(), before - after, 1e-4 + 2e-7 * (before - after).abs());
+        trial.contract.near(
+            &("surprise", t),
+            found.into(),
+            before - after,
+            1e-4 + 2e-7 * (before - after).abs(),
+        );
         before = after;
     }
 }

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Chains, Observation,
-    kernel::{ScoreCells, TAG_BITS, TAG_MASK},
+    kernel::{self, ScoreCells, TAG_BITS, TAG_MASK},
 };
 
 /// No sum of the dense kernel may reach this.
@@ -109,7 +109,7 @@ impl<const N: usize> Scores32<N> {
         let mut tag = u32::from(last);
         for (row, out) in rows.iter().zip(path).rev() {
             let state = (tag as usize % N.next_power_of_two()).min(N - 1);
-            (*out, tag) = (state as u8, row.0[state] | tag & WATCHED);
+            (*out, tag) = (state as u8, kernel::chained_entry(&row.0, state) | tag & WATCHED);
         }
         (tag & TAG_MASK) as u8
     }

@@ -154,6 +154,7 @@ calls!(observations<O: Observation<N>>(s, input) {
     "Viterbi::decode" => s.viterbi.decode(input, any(&mut s.path[..]), &mut s.workspace)?,
     "Filter::update" => for &o in input { s.filter.update(&s.model, o)? },
     "Filter::surprise" => for &o in input { keep(s.filter.surprise(&s.model, o)?) },
+    "Filter::update_with_surprise" => for &o in input { keep(s.filter.update_with_surprise(&s.model, o)?) },
     "Filter::belief likelihood position" => (s.filter.belief(), s.filter.likelihood(), s.filter.position()),
     "Filter::predict_state" => s.filter.predict_state(&s.model, any(3))?,
     "Filter::time_to_change time_to_end" => (s.filter.time_to_change(&s.model), s.filter.time_to_end(&s.model)),

@@ -35,7 +35,7 @@ sizes! {
     Counts<N, M>,
     Training<N, M>,
     Training<N, M, Accelerated, ()>,
-    Training<N, M, (), Restarts>,
+    Training<N, M, Unaccelerated, Restarts>,
     Classifier<N, K>,
     Spotter<N, 4, K>,
     Tracker<N>,

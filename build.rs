@@ -22,7 +22,8 @@ fn main() {
 fn choose(target: &str) -> (&'static str, Option<&'static str>) {
     let setting = |name: &str| var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     let has = |feature: &str| setting("FEATURE").split(',').any(|each| each == feature);
-    let (processor, is_hard_float) = (target.split('-').next().unwrap_or_default(), target.ends_with("hf"));
+    let (processor, is_hard_float) =
+        (target.split('-').next().unwrap_or_default(), setting("ABI") == "eabihf");
     match (setting("ARCH").as_str(), processor) {
         (_, "thumbv6m" | "thumbv8m.base") => ("soft", Some("thumb_1")),
         (_, "thumbv7em") if is_hard_float => ("cortex_fpu", Some("dsp")),

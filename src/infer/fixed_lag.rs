@@ -205,7 +205,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     }
 
     /// γ of the reading that has just left the window. At the end of a sequence, the `ending` is β of the newest.
-    #[inline(never)]
+    #[inline(always)]
     fn gamma<E: Emissions<N>>(
         &mut self,
         transitions: &impl Transitions<N>,

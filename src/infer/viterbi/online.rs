@@ -96,7 +96,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     ) -> Result<(), Error> {
         let (transitions, evidence) = (&viterbi.transitions, observation.evidence());
         transitions.check_model()?;
-        let before = self.origins.is_full().then(|| (self.scores, self.base));
+        let before = if self.origins.is_full() { Some((self.scores, self.base)) } else { None };
         self.scores
             .stream_step(viterbi, evidence, self.position == 0, &mut self.base)
             .ok_or_else(|| viterbi.emissions.fault(evidence, self.position))?;

@@ -157,14 +157,14 @@ pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
     numbers: &[f32; N],
     out: &'a mut MaybeUninit<[Unpacked; N]>,
 ) -> &'a mut [Unpacked; N] {
-    let out = out.write([Unpacked::new(0.0); N]);
+    let mut unpacked = [Unpacked::new(0.0); N];
     lanes!(i in N => {
-        out[i] = Unpacked::new(numbers[i]);
-        if out[i].exponent == 0 {
-            out[i].exponent = EXPONENT_OF_ZERO;
+        unpacked[i] = Unpacked::new(numbers[i]);
+        if EXPONENT_OF_ZERO != 0 && unpacked[i].exponent == 0 {
+            unpacked[i].exponent = EXPONENT_OF_ZERO;
         }
     });
-    out
+    out.write(unpacked)
 }
 
 /// vector(j) = weights(j) Σᵢ factors(i) columns(j)(i), for up to [`MOST_TERMS`] states. The sums go to `product`,

@@ -115,23 +115,23 @@ pub fn weighted_dots<const N: usize>(
     unsafe {
         asm!(
             ".if 0", ".space 64 * {terms} + 200", ".endif",
-            // r10 is the address of the factors, and r11 the offset of this column's results. The addresses of the
-            // weights, the vector and the product are on the stack.
-            "push {{r2, r3, r4, r6, r7}}; mov r10, r0; movs r6, #0; mov r11, r6",
+            // r10 is the address of the factors, and r11 the offset of this column's results. lr is the address of the
+            // product, and those of the weights and the vector are on the stack.
+            "push {{r2, r3, r6, r7}}; mov lr, r4; mov r10, r0; movs r6, #0; mov r11, r6",
             "movs r6, #1; lsls r6, #15; mov r12, r6; lsls r6, #8; mov r9, r6",
             "3:",
                 aligned_sum!(),
                 "mov r2, r8; subs r7, #125 - {headroom}; cmp r2, #0; bmi 5f",
                 "4: subs r7, #1; lsls r2, #1; bpl 4b",
-                "5: ldr r3, [sp, #8]; cmp r3, #0; beq 6f",
+                "5: mov r3, lr; cmp r3, #0; beq 6f",
                 "mov r8, r2; movs r5, r7", round!(), "add r3, r11; str r2, [r3]; mov r2, r8",
-                "6: ldr r3, [sp]; add r3, r11; ldr r3, [r3]; lsrs r5, r3, #23; beq 7f",
-                "adds r5, r7; subs r5, #126", times!(), round!(), "movs r5, r2",
-                "7: ldr r3, [sp, #4]; mov r4, r11; str r5, [r3, r4]",
+                "6: ldr r3, [sp]; add r3, r11; ldr r3, [r3]; lsrs r5, r3, #23; beq 22f",
+                "adds r5, r7; subs r5, #126", times!(), round!(),
+                "7: ldr r3, [sp, #4]; mov r4, r11; str r2, [r3, r4]",
                 "adds r4, #4; cmp r4, #4 * {terms}; beq 9f",
-                // A plain branch reaches 2 KiB, which 32 terms nearly fill.
-                "mov r11, r4; mov r0, r10", ".if {terms} > 24", "bl 3b", ".else", "b 3b", ".endif",
-            "9: add sp, #12; pop {{r6, r7}}",
+                "mov r11, r4; mov r0, r10; b 3b",
+            "22: movs r2, #0; b 7b",
+            "9: add sp, #8; pop {{r6, r7}}",
             terms = const terms(N),
             headroom = const headroom(N),
             inout("r0") factors.as_ptr() => _,

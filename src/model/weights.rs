@@ -40,8 +40,6 @@ impl<const N: usize> Scratch<N> {
 
 /// One likelihood, in either form that it is [`Given`] in.
 pub trait Likelihood: Copy {
-    const IS_LOGARITHM: bool = false;
-
     /// `number`, which is not zero, times this, normalised.
     fn weigh(self, number: ExtendedF32) -> ExtendedF32;
 }
@@ -54,8 +52,6 @@ impl Likelihood for f32 {
 }
 
 impl Likelihood for Log2 {
-    const IS_LOGARITHM: bool = true;
-
     fn weigh(self, number: ExtendedF32) -> ExtendedF32 {
         if self.is_of_zero() {
             ExtendedF32::ZERO

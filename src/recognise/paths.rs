@@ -76,8 +76,9 @@ pub fn reading_costs<const N: usize, E: Emissions<N>>(
 ) -> [i32; N] {
     let (mut costs, mut scratch) = ([UNREACHED; N], Scratch::new());
     let Some(given) = evidence.given(emissions, &mut scratch) else { return costs };
-    for state in (0..N).filter(|state| evidence.allowed().contains(state)) {
+    for state in 0..N {
         costs[state] = match given {
+            _ if !evidence.allowed().contains(&state) => continue,
             Given::Plain(likelihoods) => cost_of(likelihoods[state].abs()),
             Given::Logarithms(logarithms) => cost_of_logarithm(logarithms[state]),
         };

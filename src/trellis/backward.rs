@@ -118,7 +118,9 @@ fn extended_steps<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Readi
             posterior.set_last(alpha, segment.ending);
             sink.last(posterior.gamma());
         } else {
-            let narrow = NarrowBand::new(transitions, E::IN_LOGARITHMS, alpha, kind);
+            // A dense model on symbols seldom comes here, and does without the flash that a narrow band takes.
+            let narrow =
+                NarrowBand::new(transitions, alpha, kind).filter(|_| E::IN_LOGARITHMS || T::WIDTH > 0);
             posterior.step_back(transitions, alpha, narrow, |into, to, xi| sink.one_move(t, into, to, xi));
         }
         sink.state(t, steps.observations.get(index)?.evidence(), posterior.gamma());

@@ -184,8 +184,9 @@ fn recur<T: Transitions<N>, D: Direction<N>, L: Likelihood, const N: usize>(
 ) -> Option<()> {
     let (mut next, mut top) = ([ExtendedF32::ZERO; N], ExtendedF32::ZERO.level);
     let (row, allowed) = (alpha.row.numbers(), allowed.start..allowed.end.min(N));
+    // A dense model seldom comes here with a band, and does without the flash that this way takes.
     if let Some(band) =
-        NarrowBand::new(transitions, L::IS_LOGARITHM, row, alpha.row.tag.kind).filter(|_| !D::IS_REVERSED)
+        NarrowBand::new(transitions, row, alpha.row.tag.kind).filter(|_| T::WIDTH > 0 && !D::IS_REVERSED)
     {
         for (state, next) in next.iter_mut().enumerate().filter(|(state, _)| allowed.contains(state)) {
             *next = if transitions.has_links_into(state) {

@@ -20,6 +20,7 @@ pub const FORBIDDEN: u32 = 160 * BIT;
 pub const CAP: u32 = 64 * BIT;
 
 /// The entry for a probability, without a tag. Read as an i32, it is negative for a likelihood over one.
+#[inline(never)]
 pub const fn entry(probability: f32) -> u32 {
     let (mantissa, exponent) = split(probability.abs());
     // Only zero is below 2⁻¹⁴⁹. A test of its bits compiles to a float comparison, which a processor

@@ -18,7 +18,7 @@ macro_rules! float_asm {
     // The other registers would have to be saved and restored, which takes 34 cycles.
     (s0 to s15; bytes = $bytes:expr; $($line:literal),*; $($operands:tt)*) => {
         core::arch::asm!(
-            // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
+            // The compiler sizes a block by its lines to place branches and constants, and heeds `.space` with a plain number.
             ".if 0", ".space {bytes}", ".endif",
             ".macro compute name, to, a, b", "\\name\\().f32 s\\to, s\\a, s\\b", ".endm",
             ".macro transfer name, address, first, last", "\\name \\address, {{s\\first-s\\last}}", ".endm",

@@ -79,7 +79,7 @@ fn tile<const N: usize, const LAST: bool>(steps: &[u32; N], columns: &[[u32; N]]
     unsafe {
         core::arch::asm!(
             // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
-            ".if 0", ".space {rows} * 64", ".endif",
+            ".if 0", ".space {bytes}", ".endif",
             // Column k has its r in register k, and its entries pass through register 8 + k. r12 is the step.
             ".macro each_column name",
                 ".if {width} > 0", "\\name r0, r8, 0", ".endif",
@@ -110,6 +110,7 @@ fn tile<const N: usize, const LAST: bool>(steps: &[u32; N], columns: &[[u32; N]]
             "each_column load",
             "each_column finish",
             ".purgem each_column", ".purgem begin", ".purgem load", ".purgem take", ".purgem finish",
+            bytes = const if is_tiled(N) { 64 * N } else { 0 },
             rows = const if is_tiled(N) { N } else { 1 },
             width = const width(N, LAST),
             origin = const origin(N) as u32,

@@ -21,7 +21,7 @@ pub fn relax_narrow_band<const N: usize, const WIDTH: usize>(
         ($($score:tt)*) => {
             core::arch::asm!(
                 // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
-                ".if 0", ".space {n} * (12 * {width} + 16)", ".endif",
+                ".if 0", ".space {bytes}", ".endif",
                 ".macro load to, base, index", "ldr r\\to, [\\base, #4 * \\index]", ".endm",
                 ".macro store from, index", "str r\\from, [{to}, #4 * \\index]", ".endm",
                 ".macro untag score", "bic r\\score, r\\score, #{mask}", ".endm",
@@ -67,6 +67,7 @@ pub fn relax_narrow_band<const N: usize, const WIDTH: usize>(
                 ".endr",
                 ".noaltmacro",
                 ".purgem load", ".purgem store", ".purgem untag", ".purgem sum", ".purgem lower",
+                bytes = const N * (20 * WIDTH + 20),
                 n = const N,
                 width = const WIDTH,
                 mask = const TAG_MASK,

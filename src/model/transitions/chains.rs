@@ -105,7 +105,8 @@ impl<const N: usize, const WIDTH: usize, const K: usize> Transitions<N> for Chai
         }
         let target = self.layout.chain(to);
         for source in self.layout.links_into(to).rev() {
-            let (from, probability) = (self.layout.ends_of(source).1, self.table.0.0[source][target]);
+            let Some(links) = self.table.0.0.get(source) else { return };
+            let (from, probability) = (self.layout.ends_of(source).1, links[target.min(K - 1)]);
             visit(Move { from, probability, cell: source * K + target });
         }
     }

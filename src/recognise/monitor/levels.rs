@@ -118,10 +118,10 @@ impl<const N: usize, const D: usize> Levels<N, D> {
                 continue;
             }
             *value = value.clamp(-MOST_VALUE, MOST_VALUE);
-            if is_learning && self.axes[index].has_full_epoch() {
+            if is_learning && self.axes[index % D].has_full_epoch() {
                 self.mixture.end_epoch(index, &mut self.axes);
             }
-            let axis = &mut self.axes[index];
+            let axis = &mut self.axes[index % D];
             let found = axis.update(index, *value, is_learning);
             (worst, fresh) = (Alarm::worse(worst, found), Alarm::worse(fresh, sources.hear(found)));
             // An axis that comes later than the first state waits until its spread is known.

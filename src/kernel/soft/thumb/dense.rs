@@ -48,7 +48,7 @@ pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
     // register that it changes.
     unsafe {
         asm!(
-            ".if 0", ".space 24 * {unrolled}", ".endif",
+            ".if 0", ".space {bytes}", ".endif",
             ".if {zero}", "mov r12, r2", ".endif",
             ".if {unrolled} < {n}", "mov lr, r3", ".endif",
             "2:", ".rept {unrolled}",
@@ -58,6 +58,7 @@ pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
                 "stm r0!, {{r2, r3, r4, r5}}",
             ".endr",
             ".if {unrolled} < {n}", "cmp r1, lr; bne 2b", ".endif",
+            bytes = const if N <= 8 { 24 * N } else { 0 },
             n = const N,
             unrolled = const if N <= 8 { N } else { 1 },
             zero = const EXPONENT_OF_ZERO,
@@ -72,6 +73,9 @@ pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
     }
 }
 
+/// The code for one term of `aligned_sum!`.
+const TERM_BYTES: usize = 50;
+
 const fn terms(states: usize) -> usize {
     if states > MOST_TERMS { 0 } else { states }
 }
@@ -84,10 +88,11 @@ pub fn aligned_sum<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -
     unsafe {
         asm!(
             // The compiler sizes a block by its lines to place branches and constants, and heeds `.space`.
-            ".if 0", ".space 64 * {terms}", ".endif",
+            ".if 0", ".space {bytes}", ".endif",
             "push {{r6, r7}}; movs r6, #1; lsls r6, #23; mov r9, r6",
             aligned_sum!(),
             "mov r0, r8; movs r1, r7; pop {{r6, r7}}",
+            bytes = const TERM_BYTES * terms(N),
             terms = const terms(N),
             headroom = const headroom(N),
             inout("r0") factors.as_ptr() => sum,
@@ -114,7 +119,7 @@ pub fn weighted_dots<const N: usize>(
     // unless that is null. It declares or restores every register that it changes.
     unsafe {
         asm!(
-            ".if 0", ".space 64 * {terms} + 200", ".endif",
+            ".if 0", ".space {bytes}", ".endif",
             // r10 is the address of the factors, and r11 the offset of this column's results. lr is the address of the
             // product, and those of the weights and the vector are on the stack.
             "push {{r2, r3, r6, r7}}; mov lr, r4; mov r10, r0; movs r6, #0; mov r11, r6",
@@ -132,6 +137,7 @@ pub fn weighted_dots<const N: usize>(
                 "mov r11, r4; mov r0, r10; b 3b",
             "22: movs r2, #0; b 7b",
             "9: add sp, #8; pop {{r6, r7}}",
+            bytes = const TERM_BYTES * terms(N),
             terms = const terms(N),
             headroom = const headroom(N),
             inout("r0") factors.as_ptr() => _,

@@ -25,17 +25,9 @@ pub struct NarrowBand<'a, const N: usize> {
 
 impl<'a, const N: usize> NarrowBand<'a, N> {
     /// `None` unless the `transitions` and a `row` of this `kind` allow it.
-    ///
-    /// A dense model on symbols seldom takes an extended step, and does without the flash that this would take.
     #[inline(always)]
-    pub fn new<T: Transitions<N>>(
-        transitions: &'a T,
-        in_logarithms: bool,
-        row: RowRef<'a, N>,
-        kind: Kind,
-    ) -> Option<Self> {
-        let is_worthwhile = in_logarithms || T::WIDTH > 0;
-        narrow_band(transitions, kind).filter(|_| is_worthwhile).map(|band| Self { band, row })
+    pub fn new(transitions: &'a impl Transitions<N>, row: RowRef<'a, N>, kind: Kind) -> Option<Self> {
+        narrow_band(transitions, kind).map(|band| Self { band, row })
     }
 
     /// Σᵢ row(i) aᵢⱼ over the band, for j = `to`.

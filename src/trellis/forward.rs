@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Probability,
     kernel::{self, ExtendedF32},
-    model::{Distribution, Emissions, Given, Likelihood, Model, Observation, Scratch, Transitions},
+    model::{Emissions, Given, Likelihood, Model, Observation, Scratch, Transitions},
     number::Unnormalised,
 };
 
@@ -195,12 +195,13 @@ fn recur<T: Transitions<N>, D: Direction<N>, L: Likelihood, const N: usize>(
                 band.arrivals(state)
             };
         }
+    } else if D::IS_REVERSED && !alpha.row.is_empty() {
+        add_departures(transitions, row, allowed, &mut next);
     } else {
         for state in allowed {
-            next[state] = match D::IS_REVERSED {
-                _ if alpha.row.is_empty() => RowRef::plain(direction.start(transitions)).get(state),
+            next[state] = match alpha.row.is_empty() {
+                true => RowRef::plain(direction.start(transitions)).get(state),
                 false => arrivals(transitions, row, state),
-                true => departures(transitions, row, state),
             };
         }
     }
@@ -231,14 +232,18 @@ pub(super) fn arrivals<const N: usize>(
     sum
 }
 
-/// Σⱼ aᵢⱼ row(j), for i = `from`.
-fn departures<const N: usize>(
+/// Adds Σⱼ aᵢⱼ row(j) to `sums`, for each i that is `allowed`.
+fn add_departures<const N: usize>(
     transitions: &impl Transitions<N>,
     row: RowRef<'_, N>,
-    from: usize,
-) -> ExtendedF32 {
-    let moves = transitions.entries(Distribution::Moves { from, with_end: false });
-    moves
-        .map(|out| row.get(out.to).times(transitions.cell(out.cell)))
-        .fold(ExtendedF32::ZERO, ExtendedF32::plus)
+    allowed: Range<usize>,
+    sums: &mut [ExtendedF32; N],
+) {
+    for to in 0..N {
+        transitions.for_each_move_into(to, |into| {
+            if let Some(sum) = sums.get_mut(into.from).filter(|_| allowed.contains(&into.from)) {
+                *sum = sum.plus(row.get(to).times(into.probability));
+            }
+        });
+    }
 }

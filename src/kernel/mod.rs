@@ -45,7 +45,7 @@ cfg_if::cfg_if! {
         pub(crate) use {min_plus::relax_narrow_band, vector::lone_step};
         // Its arithmetic is tested on every host. `--cfg microhmm_soft_float` runs the whole library on it.
         #[cfg(test)]
-        #[allow(dead_code)]
+        #[allow(dead_code, unused_imports)]
         mod soft;
     }
 }

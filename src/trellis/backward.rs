@@ -75,31 +75,46 @@ pub fn run<T: Transitions<N>, E: Emissions<N>, S: Sink<E::Reading, N>, const N: 
             None if was_plain && E::IS_TABLE => folded::backward(model, run, posterior, &mut beta, sink),
             _ => extended_steps(segment, run, posterior, sink),
         }?;
-
-        // Extended steps and anchoring need γ.
-        let (t, alpha, tag) = (run.first + index, run.alphas.get(index)?, run.tags.get(index)?);
-        let is_plain = tag.kind.is_plain() && t > 0 && S::MOVES != Moves::EachStep;
-        let is_anchor = t.is_multiple_of(ANCHOR_PERIOD) && t > 0;
-        if was_plain && (is_anchor || !is_plain) {
-            (posterior.values, posterior.form) = (kernel::times(alpha, &beta), Form::Gamma);
-        }
-        if is_anchor {
-            posterior.anchor();
-        }
-        sink.end_run(t..end, posterior.gamma());
-
-        // Plain steps need w.
-        if is_plain && posterior.form == Form::Gamma {
-            let (evidence, mut scratch) = (run.observations.get(index)?.evidence(), None);
-            let weights = run.weights(model.emissions(), index, evidence, &mut scratch)?;
-            posterior.weigh(alpha, weights, tag.shift);
-            if !was_plain {
-                kernel::copy(&mut posterior.levels, run.numbers(index)?.levels);
-            }
-        }
-        end = t;
+        end = end_run::<E, _, S, N>(model.emissions(), &run, (index, end), (posterior, &beta), sink)?;
     }
     Some(())
+}
+
+/// Hands a run to the sink, and readies the `posterior` for the next. The run went from step `end` of the segment back to
+/// `index` in `run`, which has this `beta`. Returns the number of that step in the segment.
+///
+/// A function of its own, so that its frame is not on the stack during the run.
+#[inline(never)]
+fn end_run<E: Emissions<N>, O: Observation<N, E::Reading>, S: Sink<E::Reading, N>, const N: usize>(
+    emissions: &E,
+    run: &Steps<'_, O, N>,
+    (index, end): (usize, usize),
+    (posterior, beta): (&mut Posterior<N>, &[f32; N]),
+    sink: &mut S,
+) -> Option<usize> {
+    let was_plain = posterior.form == Form::Weighted;
+    // Extended steps and anchoring need γ.
+    let (t, alpha, tag) = (run.first + index, run.alphas.get(index)?, run.tags.get(index)?);
+    let is_plain = tag.kind.is_plain() && t > 0 && S::MOVES != Moves::EachStep;
+    let is_anchor = t.is_multiple_of(ANCHOR_PERIOD) && t > 0;
+    if was_plain && (is_anchor || !is_plain) {
+        (posterior.values, posterior.form) = (kernel::times(alpha, beta), Form::Gamma);
+    }
+    if is_anchor {
+        posterior.anchor();
+    }
+    sink.end_run(t..end, posterior.gamma());
+
+    // Plain steps need w.
+    if is_plain && posterior.form == Form::Gamma {
+        let (evidence, mut scratch) = (run.observations.get(index)?.evidence(), None);
+        let weights = run.weights(emissions, index, evidence, &mut scratch)?;
+        posterior.weigh(alpha, weights, tag.shift);
+        if !was_plain {
+            kernel::copy(&mut posterior.levels, run.numbers(index)?.levels);
+        }
+    }
+    Some(t)
 }
 
 /// Goes back from the last of `steps` on extended numbers, up to a row that has a plain way back. Returns the

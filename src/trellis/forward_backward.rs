@@ -79,24 +79,11 @@ impl<const N: usize> ForwardBackward<N> {
         };
         while let Some(task) = self.schedule.next(rows.slots(), gaps, &mut budget) {
             match task {
-                Task::Forward(Leg { steps, from, kept }) => {
-                    rows.load(from, &mut self.alpha.row)
-                        .unwrap_or_else(|| self.alpha.row.set(segment.before));
-                    let (end, kept) = (steps.end, &mut rows.part(kept).ok_or(steps.start)?);
-                    // Each step's ξ is taken on extended numbers, from a row that has its levels.
-                    if S::MOVES == Moves::EachStep {
-                        forward::run::<true, false, T, E, N>(segment, steps, &mut self.alpha, kept)?;
-                    } else {
-                        forward::run::<true, true, T, E, N>(segment, steps, &mut self.alpha, kept)?;
-                    }
-                    // Only the first way forward gets this far.
-                    if end == length {
-                        self.likelihood = self.alpha.total(segment.ending);
-                        if self.likelihood.is_zero() {
-                            return Err(end);
-                        }
-                    }
+                // Each step's ξ is taken on extended numbers, from a row that has its levels.
+                Task::Forward(leg) if S::MOVES == Moves::EachStep => {
+                    self.go_forward::<false, T, E>(segment, leg, &mut rows)?
                 }
+                Task::Forward(leg) => self.go_forward::<true, T, E>(segment, leg, &mut rows)?,
                 Task::Backward { steps, slots } => {
                     backward::run::<T, E, S, N>(
                         segment,
@@ -111,5 +98,26 @@ impl<const N: usize> ForwardBackward<N> {
             }
         }
         Ok(budget)
+    }
+
+    /// A function of its own, so that its frame is not on the stack during the deeper way back.
+    #[inline(never)]
+    fn go_forward<const FOLDS: bool, T: Transitions<N>, E: Emissions<N>>(
+        &mut self,
+        segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
+        Leg { steps, from, kept }: Leg,
+        rows: &mut StoredRows<'_, N>,
+    ) -> Result<(), usize> {
+        rows.load(from, &mut self.alpha.row).unwrap_or_else(|| self.alpha.row.set(segment.before));
+        let (end, kept) = (steps.end, &mut rows.part(kept).ok_or(steps.start)?);
+        forward::run::<true, FOLDS, T, E, N>(segment, steps, &mut self.alpha, kept)?;
+        // Only the first way forward gets this far.
+        if end == segment.observations.len() {
+            self.likelihood = self.alpha.total(segment.ending);
+            if self.likelihood.is_zero() {
+                return Err(end);
+            }
+        }
+        Ok(())
     }
 }

@@ -80,8 +80,8 @@ pub fn run<T: Transitions<N>, E: Emissions<N>, S: Sink<E::Reading, N>, const N: 
     Some(())
 }
 
-/// Hands a run to the sink, and readies the `posterior` for the next. The run went from step `end` of the segment back to
-/// `index` in `run`, which has this `beta`. Returns the number of that step in the segment.
+/// Hands a run to the sink, and readies the `posterior` for the next. The run went back from just before step `end` of
+/// the segment, to the step at `index` in `run`, whose β is `beta`. Returns the number of that step in the segment.
 ///
 /// A function of its own, so that its frame is not on the stack during the run.
 #[inline(never)]

@@ -102,6 +102,11 @@ fn step<const N: usize>(
     weights: &[f32; N],
 ) -> f32x4 {
     let (factors, mut largest) = (*vector, f32x4::ZERO);
+    if const { cfg!(target_feature = "avx2") && N >= 16 && N.is_multiple_of(2 * LANES) } {
+        *product = wide_product(&factors, matrix.rows);
+        *vector = super::times(product, weights);
+        return (0..N / LANES).fold(largest, |largest, group| largest.fast_max(load(vector, group)));
+    }
     fold_rows::<f32x4, N>(
         #[inline(always)]
         |i, group| f32x4::splat(factors[i]) * load::<_, f32x4, N>(&matrix.rows[i], group),
@@ -115,6 +120,19 @@ fn step<const N: usize>(
         },
     );
     largest
+}
+
+/// Σᵢ factors(i) rows(i, j), as plain loops. Where the build allows more than four lanes, the compiler uses them.
+#[inline(always)]
+fn wide_product<const N: usize>(factors: &[f32; N], rows: &[[f32; N]; N]) -> [f32; N] {
+    let mut sums = [0.0; N];
+    for ([a, b, c, d], [first, second, third, fourth]) in factors.as_chunks().0.iter().zip(rows.as_chunks().0)
+    {
+        for j in 0..N {
+            sums[j] += (a * first[j] + b * second[j]) + (c * third[j] + d * fourth[j]);
+        }
+    }
+    sums
 }
 
 /// sums(i, j) += left(i) right(j) for each pair of vectors in turn, the last pair first.
@@ -183,4 +201,17 @@ pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], cost
             store(scores, group, cast::<_, u32x4>(least) + cost);
         },
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wide_product_has_every_term() {
+        let factors: [f32; 24] = core::array::from_fn(|i| i as f32 + 1.0);
+        let rows = core::array::from_fn(|i| core::array::from_fn(|j| ((i * 7 + j * 3) % 11) as f32));
+        let exact: [f32; 24] = core::array::from_fn(|j| (0..24).map(|i| factors[i] * rows[i][j]).sum());
+        assert_eq!(wide_product(&factors, &rows), exact);
+    }
 }

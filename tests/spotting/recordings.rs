@@ -83,7 +83,7 @@ fn digits_by_unseen_writers() {
     assert!(lossy.iter().zip(LOSSES).all(|(tally, (.., least))| tally.spotted() >= least));
 
     for idle in (0..16u8).map(Some).chain([None]) {
-        assert_eq!(spot(&bank, &spotting, &[idle; 1000]).unwrap(), [], "{idle:?}");
+        assert_eq!(spot(&bank, &spotting, &[idle; 5000]).unwrap(), [], "{idle:?}");
     }
     for one_in in [1, 3, 5] {
         let rng = &mut seeded(1);

@@ -22,6 +22,7 @@ from terms import CHIP_SHAPES, CHIPS, GAUSSIAN_SHAPES, HOST_SHAPES
 
 PLACES = [*CHIPS, "host"]
 PROFILE_LINES = 8
+PAGE_TABLES = {"summary", "sequences", "streams", "single calls"}
 
 
 def parse() -> argparse.Namespace:
@@ -95,8 +96,10 @@ def main() -> None:
     if options.write:
         record.write(measured)
         chart.write(races)
-        for table in [*tables, setting.table()]:
-            table.write()
+        for table in tables:
+            if table.name in PAGE_TABLES:
+                table.write()
+        setting.table().write()
 
 
 if __name__ == "__main__":

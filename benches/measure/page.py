@@ -22,9 +22,11 @@ class Table:
         return "".join(f"| {' | '.join(row)} |\n" for row in [self.header, rule, *self.rows])
 
     def write(self) -> None:
-        """The page has a place for some tables only."""
         place = rf"(?<=<!-- {re.escape(self.name)} -->\n)(\|.*\n)*"
-        PAGE.write_text(re.sub(place, lambda _: VERDICT.sub("", str(self)), PAGE.read_text()))
+        text, found = re.subn(place, lambda _: VERDICT.sub("", str(self)), PAGE.read_text())
+        if found != 1:
+            raise SystemExit(f"{PAGE.name} needs one line <!-- {self.name} -->")
+        PAGE.write_text(text)
 
 
 def figure(value: float) -> str:

@@ -5,7 +5,7 @@ use crate::{
     error::fitted,
     model::{Stored, check_from},
     trellis::{
-        Accuracy, Alpha, Row, Segment, StoredRows,
+        Accuracy, Alpha, Row, Segment, StoredRows, Underflow,
         forward::{self, Backwards, Forwards},
     },
 };
@@ -27,15 +27,20 @@ impl<const N: usize, T: Transitions<N>, E: Emissions<N>> Model<N, T, E> {
     /// [`Error::Symbol`], [`Error::Label`] or [`Error::Likelihood`] for an invalid observation.
     #[inline(never)]
     pub fn likelihood(&self, observations: &[impl Observation<N, E::Reading>]) -> Result<Probability, Error> {
-        let (mut alpha, segment) = (Alpha::EMPTY, Segment::whole(self, observations));
-        match forward::run::<false, true, T, E, N>(
-            &segment,
-            0..observations.len(),
-            &mut alpha,
-            &mut StoredRows::none(),
-        ) {
-            Ok(()) => Ok(alpha.total(segment.ending)),
-            Err(failed) => check_from(&self.emissions, observations, failed).map(|()| Probability::ZERO),
+        let (segment, kept) = (Segment::whole(self, observations), &mut StoredRows::none());
+        let (mut underflow, mut earlier) = (Underflow::for_model(self), Probability::ZERO);
+        loop {
+            let mut alpha = Alpha { underflow, ..Alpha::EMPTY };
+            let outcome =
+                forward::run::<false, true, T, E, N>(&segment, 0..observations.len(), &mut alpha, kept);
+            let found = outcome.map_or(Probability::ZERO, |()| alpha.total(segment.ending));
+            match (Underflow::next(&alpha, found, earlier).filter(|_| E::IS_TABLE), outcome) {
+                (Some(next), _) => (underflow, earlier) = (next, found),
+                (None, Ok(())) => return Ok(found),
+                (None, Err(failed)) => {
+                    return check_from(&self.emissions, observations, failed).map(|()| found);
+                }
+            }
         }
     }
 

@@ -4,13 +4,16 @@ use super::{Counts, Learnable, e_step::EStep};
 use crate::{
     Emissions, Error, Model, Observation, Probability, Transitions, Workspace,
     kernel::cells_mut,
-    trellis::{ForwardBackward, Segment, fault},
+    trellis::{ForwardBackward, Segment, Underflow, fault},
 };
 
 /// Checks that a pass which pauses is given the same things throughout.
 pub trait Guard {
     /// The sequence at `index` is about to begin.
     fn begin(&mut self, index: usize, length: usize);
+
+    /// Forgets the work so far on the sequence in hand, which is to be done again.
+    fn rewind(&mut self);
 
     /// Takes note of the work that comes next, and returns how many of its steps to take, up to
     /// `budget`. `None` if the sequence is not the one that was begun.
@@ -27,6 +30,8 @@ pub struct Unguarded;
 
 impl Guard for Unguarded {
     fn begin(&mut self, _: usize, _: usize) {}
+
+    fn rewind(&mut self) {}
 
     fn admit<T: Transitions<N>, E: Emissions<N>, O: Observation<N, E::Reading>, const N: usize>(
         &mut self,
@@ -68,7 +73,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> DataPass<N, T, E> {
     pub fn clear(&mut self) {
         self.counts.clear();
         cells_mut(&mut self.pending).fill(0.0);
-        self.forward_backward.begin(0);
+        self.forward_backward.begin(0, Underflow::Prevented);
         (self.likelihood, self.observations, self.readings, self.sequence) = (Probability::ONE, 0, 0, 0);
     }
 
@@ -97,8 +102,10 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> DataPass<N, T, E> {
             }
             if self.forward_backward.is_done() {
                 workspace.claim(N, observations.len())?;
-                self.forward_backward.begin(observations.len());
+                self.forward_backward.begin(observations.len(), Underflow::for_model(hmm));
                 guard.begin(self.sequence, observations.len());
+            } else if self.forward_backward.is_at_start(observations.len()) {
+                guard.rewind();
             }
             let (_, memory) = workspace.stamped().ok_or(Error::Disturbed)?;
             let mut e_step = EStep::new(hmm, &mut self.counts, &mut self.pending);

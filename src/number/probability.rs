@@ -102,7 +102,7 @@ impl Probability {
         }
     }
 
-    pub(super) const fn exponent(self) -> i64 {
+    pub(crate) const fn exponent(self) -> i64 {
         self.exponent
     }
 

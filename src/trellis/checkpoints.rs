@@ -52,6 +52,11 @@ impl Schedule {
         self.unused
     }
 
+    /// Whether no task has been given for a sequence of this `length`.
+    pub const fn is_at_start(&self, length: usize) -> bool {
+        self.held == 0 && self.unused == length
+    }
+
     /// The next task, whose steps are taken off `budget`. `gaps` remembers how far the checkpoint in
     /// each of the `slots` is from the one below.
     pub fn next(&mut self, slots: usize, gaps: &mut [u32], budget: &mut usize) -> Option<Task> {

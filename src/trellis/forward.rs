@@ -6,7 +6,7 @@
 use core::ops::Range;
 
 use super::{
-    Accuracy, Row, RowRef, Segment, StoredRows,
+    Accuracy, Row, RowRef, Segment, StoredRows, Underflow,
     row::{Kind, LOWEST_LEVEL, Tag, lowered_level},
     scaling::{
         banded::{self, NarrowBand},
@@ -25,11 +25,12 @@ use crate::{
 pub struct Alpha<const N: usize> {
     pub row: Row<N>,
     pub exponent: i64,
+    pub underflow: Underflow,
 }
 
 impl<const N: usize> Alpha<N> {
     /// Before the first step.
-    pub const EMPTY: Self = Self { row: Row::EMPTY, exponent: 0 };
+    pub const EMPTY: Self = Self { row: Row::EMPTY, exponent: 0, underflow: Underflow::Prevented };
 
     /// Σᵢ α(i) weights(i), or one before the first step.
     pub fn total(&self, weights: &[f32; N]) -> Probability {
@@ -106,7 +107,8 @@ impl<const N: usize> Direction<N> for Backwards<'_, N> {
 /// Takes `alpha` through the `steps` of `segment`. If it `KEEPS` rows, the last ones are left in `kept`.
 /// Unless it `FOLDS`, every kept row has its levels.
 ///
-/// Returns the position of the observation that is invalid or impossible, if one is.
+/// Returns the position of the observation that is invalid or impossible, if one is. Unless underflow is
+/// prevented, that is any after the first which cannot be folded.
 pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions<N>, const N: usize>(
     segment: &Segment<'_, T, E, impl Observation<N, E::Reading>, N>,
     steps: Range<usize>,
@@ -124,6 +126,9 @@ pub fn run<const KEEPS: bool, const FOLDS: bool, T: Transitions<N>, E: Emissions
             banded::forward::<KEEPS, E, N>(transitions, emissions, &mut rest, alpha, kept);
         }
         let [observation, later @ ..] = rest else { return Ok(()) };
+        if E::IS_TABLE && alpha.underflow != Underflow::Prevented && !alpha.row.is_empty() {
+            return Err(steps.end - rest.len());
+        }
         extended_step(transitions, emissions, Forwards, alpha, observation, Accuracy::SameModel)
             .ok_or(steps.end - rest.len())?;
         rest = later;

@@ -4,7 +4,8 @@
 //! rows to compute again, and it can pause after any step.
 
 use super::{
-    Alpha, Leg, Moves, Posterior, Schedule, Segment, Sink, StoredRows, Task, backward, fault, forward,
+    Alpha, Leg, Moves, Posterior, Schedule, Segment, Sink, StoredRows, Task, Underflow, backward, fault,
+    forward,
 };
 use crate::{
     Error, Probability,
@@ -37,7 +38,7 @@ impl<const N: usize> ForwardBackward<N> {
         sink: &mut impl Sink<E::Reading, N>,
     ) -> Result<Probability, Error> {
         let (segment, mut pass) = (Segment::whole(model, observations), Self::IDLE);
-        pass.begin(observations.len());
+        pass.begin(observations.len(), Underflow::for_model(model));
         while !pass.is_done() {
             pass.advance(&segment, memory, usize::MAX, sink)
                 .map_err(|position| fault(model.emissions(), observations, position))?;
@@ -45,9 +46,16 @@ impl<const N: usize> ForwardBackward<N> {
         Ok(pass.likelihood)
     }
 
-    pub fn begin(&mut self, length: usize) {
-        (self.schedule, self.alpha.exponent, self.likelihood) = (Schedule::new(length), 0, Probability::ONE);
+    /// Only a segment that starts a sequence may let `underflow` happen.
+    pub fn begin(&mut self, length: usize, underflow: Underflow) {
+        (self.schedule, self.likelihood) = (Schedule::new(length), Probability::ONE);
+        (self.alpha.exponent, self.alpha.underflow) = (0, underflow);
         self.posterior.clear();
+    }
+
+    /// Whether no step has been taken, or none that counts: the first way forward may have to be taken again.
+    pub const fn is_at_start(&self, length: usize) -> bool {
+        self.schedule.is_at_start(length)
     }
 
     /// Leaves out the way forward, and so the likelihood, when every row is in the memory already.
@@ -81,6 +89,7 @@ impl<const N: usize> ForwardBackward<N> {
             match task {
                 // Each step's ξ is taken on extended numbers, from a row that has its levels.
                 Task::Forward(leg) if S::MOVES == Moves::EachStep => {
+                    self.alpha.underflow = Underflow::Prevented;
                     self.go_forward::<false, T, E>(segment, leg, &mut rows)?
                 }
                 Task::Forward(leg) => self.go_forward::<true, T, E>(segment, leg, &mut rows)?,
@@ -110,14 +119,18 @@ impl<const N: usize> ForwardBackward<N> {
     ) -> Result<(), usize> {
         rows.load(from, &mut self.alpha.row).unwrap_or_else(|| self.alpha.row.set(segment.before));
         let (end, kept) = (steps.end, &mut rows.part(kept).ok_or(steps.start)?);
-        forward::run::<true, FOLDS, T, E, N>(segment, steps, &mut self.alpha, kept)?;
-        // Only the first way forward gets this far.
-        if end == segment.observations.len() {
-            self.likelihood = self.alpha.total(segment.ending);
-            if self.likelihood.is_zero() {
-                return Err(end);
-            }
+        let (outcome, length) = (
+            forward::run::<true, FOLDS, T, E, N>(segment, steps, &mut self.alpha, kept),
+            segment.observations.len(),
+        );
+        // The likelihood is known where the first way forward ends.
+        if self.schedule.unused() < length || outcome.is_ok() && end < length {
+            return outcome;
         }
-        Ok(())
+        let found = if outcome.is_ok() { self.alpha.total(segment.ending) } else { Probability::ZERO };
+        let next = Underflow::next(&self.alpha, found, self.likelihood).filter(|_| E::IS_TABLE);
+        next.into_iter().for_each(|underflow| self.begin(length, underflow));
+        self.likelihood = found;
+        if next.is_none() && found.is_zero() { outcome.and(Err(end)) } else { Ok(()) }
     }
 }

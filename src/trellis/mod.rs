@@ -28,7 +28,7 @@ pub(crate) use row_memory::RowMemory;
 pub use scaled_row::ScaledRow;
 pub(crate) use scaling::{
     Accuracy,
-    folded::allows_every_symbol,
+    folded::{Underflow, allows_every_symbol},
     shared::{step_with_weights, window_beta},
 };
 pub(crate) use segment::{Segment, fault};

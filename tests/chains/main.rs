@@ -11,6 +11,7 @@ mod accuracy;
 mod construction;
 mod conversion;
 mod decoding;
+mod floors;
 mod given;
 mod images;
 #[cfg(feature = "serde")]

@@ -8,7 +8,7 @@ use crate::{
     Model, Reading, StreamObservation, Transitions,
     learn::{Counts, Learnable, e_step::EStep},
     model::{Emissions, Evidence, Move, Stored},
-    trellis::{ForwardBackward, Gamma, Moves, Pending, Row, RowMemory, Segment, Sink, StoredRows},
+    trellis::{ForwardBackward, Gamma, Moves, Pending, Row, RowMemory, Segment, Sink, StoredRows, Underflow},
 };
 
 /// Fewer readings than this teach measurably less.
@@ -156,7 +156,8 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         }
         let ending = if ends { hmm.transitions().ending() } else { const { &[1.0; N] } };
         let segment = Segment { model: hmm, observations: &self.readings, before: &self.before, ending };
-        self.pass.begin(self.readings.len());
+        let underflow = if self.before.is_empty() { Underflow::for_model(hmm) } else { Underflow::Prevented };
+        self.pass.begin(self.readings.len(), underflow);
         // The E step may write over the rows.
         if core::mem::take(&mut self.kept) == LENGTH {
             self.pass.skip_forward();

@@ -19,6 +19,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Checksum {
     sum: u32,
+    /// The sum when the sequence in hand began.
+    sum_at_start: u32,
     /// A hash of the index and the length of the sequence in hand.
     key: u32,
     length: usize,
@@ -27,7 +29,7 @@ pub struct Checksum {
 }
 
 impl Checksum {
-    pub const NEW: Self = Self { sum: 0, key: 0, length: 0, schedule: Schedule::new(0) };
+    pub const NEW: Self = Self { sum: 0, sum_at_start: 0, key: 0, length: 0, schedule: Schedule::new(0) };
 
     /// A hash of what has been read, and so also of how far the pass has come.
     pub fn so_far(&self) -> u32 {
@@ -67,8 +69,12 @@ impl Guard for Checksum {
     fn begin(&mut self, index: usize, length: usize) {
         self.key = hash_of([index as u32, length as u32]);
         // So that an empty sequence counts too.
-        self.sum = self.sum.wrapping_add(self.key);
-        (self.length, self.schedule) = (length, Schedule::new(length));
+        (self.sum_at_start, self.length) = (self.sum.wrapping_add(self.key), length);
+        self.rewind();
+    }
+
+    fn rewind(&mut self) {
+        (self.sum, self.schedule) = (self.sum_at_start, Schedule::new(self.length));
     }
 
     /// Admits one task at a time, since both schedules keep their checkpoints' gaps in `memory`.

@@ -77,7 +77,7 @@ fn band_from<const N: usize>(transitions: &impl Transitions<N>, kind: Kind) -> O
 fn drifting_step<E: Emissions<N>, const N: usize>(
     band: &[[f32; N]],
     emissions: &E,
-    Alpha { row, exponent }: &mut Alpha<N>,
+    Alpha { row, exponent, .. }: &mut Alpha<N>,
     observation: &impl Observation<N, E::Reading>,
 ) -> Option<()> {
     let (mut room, evidence) = ([const { MaybeUninit::uninit() }; 2], observation.evidence());

@@ -5,10 +5,12 @@
 
 mod moves;
 mod plan;
+mod underflow;
 
 use moves::FoldedMoves;
 use plan::Plan;
 pub use plan::{allows_every_symbol, can_fold};
+pub use underflow::Underflow;
 
 use crate::{
     kernel::{self, Run, RunBuffer, Tallies},
@@ -51,8 +53,12 @@ fn forward_run<const KEEPS: bool, T: Transitions<N>, E: Emissions<N>, const N: u
     alpha: &mut Alpha<N>,
     kept: &mut StoredRows<'_, N>,
 ) -> Option<()> {
-    // Only a symbol with no label can be folded.
-    rest.first()?.evidence().table_row(emissions)?;
+    // Any step but a symbol with no label is left to extended numbers, which keep smaller γs. A sweep that lets
+    // states underflow cannot go back to those, so it folds missing readings too.
+    let evidence = rest.first()?.evidence();
+    if alpha.underflow == Underflow::Prevented || !evidence.says_nothing::<E>() {
+        evidence.table_row(emissions)?;
+    }
     let first = match alpha.row.tag.safe_steps {
         0 => plan.make_room(moves, alpha)?,
         safe_steps => Tag { safe_steps, ..Tag::of(Kind::FOLDED) },
@@ -143,7 +149,8 @@ fn backward_run<
 ) -> Option<usize> {
     let (last, mut buffer) = (steps.len().checked_sub(1)?, RunBuffer::new());
     // Where γ is simply summed for each symbol, the kernel can do that too, and so take many steps at once.
-    let is_alone = !S::SUMS_BY_SYMBOL || moves.longest_run() == 1;
+    let is_missing = steps.observations[last].evidence().says_nothing::<E>();
+    let is_alone = !S::SUMS_BY_SYMBOL || moves.longest_run() == 1 || is_missing;
     let first = if is_alone { last } else { last.saturating_sub(steps.tags[last].steps_before.into()) };
     let run = gather(emissions, steps.observations.get(first..)?, &mut buffer);
     if run.len() != last + 1 - first {
@@ -168,11 +175,15 @@ fn backward_run<
     Some(run.len())
 }
 
-/// The first of `observations`, for as long as they are valid symbols with no label.
+/// The first of `observations`, for as long as they are valid symbols with no label. A missing reading
+/// has no row in the table, and so is a run of its own.
 fn gather<'a, E: Emissions<N>, const N: usize>(
     emissions: &'a E,
     observations: &[impl Observation<N, E::Reading>],
     buffer: &'a mut RunBuffer,
 ) -> Run<'a, N> {
+    if observations.first().is_some_and(|first| first.evidence().says_nothing::<E>()) {
+        return Run::of_one(const { &[1.0; N] });
+    }
     Run::gather(emissions.parameters(), buffer, observations, |each| each.evidence().table_row(emissions))
 }

@@ -3,7 +3,10 @@
 //! A step can shrink a value by no more than a move and a weight. It can grow one only through a move that
 //! folding has raised. So the room that is left in an f32 says how many steps need no test.
 
-use super::moves::{FoldedMoves, LevelGaps};
+use super::{
+    moves::{FoldedMoves, LevelGaps},
+    underflow::{Underflow, level_out},
+};
 use crate::{
     kernel::{self, ExtendedF32, LONGEST_RUN},
     model::{Emissions, Model, Transitions},
@@ -15,7 +18,7 @@ use crate::{
 };
 
 /// No value passes 2 to this power, so that β, which is about 1 / α, keeps every γ down to 2⁻³⁸.
-const CEILING: i32 = 108;
+pub const CEILING: i32 = 108;
 /// A term is negligible if it is this many bits under a value.
 const NEGLIGIBLE_BITS: i32 = 26;
 /// No value but zero is under 2 to this power, so that a term that underflows is negligible.
@@ -26,7 +29,7 @@ const MOST_LEVELS_SHARED: i32 = 2;
 /// Once the values span more bits than this, new levels are worth their time.
 const MOST_SPREAD: i32 = 160;
 /// The largest power of two that a row is shifted by, either way.
-const MOST_SHIFT: i32 = 124;
+pub const MOST_SHIFT: i32 = 124;
 /// A stay and a weight that take more bits than this leave too few steps to pay for the plan.
 const MOST_SHRINKAGE: i32 = 80;
 
@@ -47,7 +50,7 @@ fn may_lose_states<const N: usize>(model: &Model<N, impl Transitions<N>, impl Em
 }
 
 /// How far a state's value can fall in one step if it stays.
-fn bits_lost_by_staying<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> i32 {
+pub fn bits_lost_by_staying<const N: usize>(model: &Model<N, impl Transitions<N>, impl Emissions<N>>) -> i32 {
     bits_lost(kernel::mul(model.transitions().shape().least_stay, model.emissions().least_in_table().value()))
 }
 
@@ -109,6 +112,9 @@ impl Plan {
     ) -> Option<Tag> {
         let mut kind = if alpha.row.tag.kind.is_folded() { Kind::FOLDED } else { Kind::FIRST_FOLDED };
         let (shift, safe_steps) = loop {
+            if alpha.underflow != Underflow::Prevented {
+                break level_out(alpha);
+            }
             if kind == Kind::FIRST_FOLDED {
                 choose_levels(alpha);
                 self.fit(moves, &alpha.row.levels);
@@ -145,7 +151,7 @@ impl Plan {
 }
 
 /// The bits that a value gains if those of all `states` flow into it.
-const fn sum_bits(states: usize) -> i32 {
+pub const fn sum_bits(states: usize) -> i32 {
     states.next_power_of_two().ilog2() as i32
 }
 

@@ -103,7 +103,9 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, A: Acceleration<N, T, E
     }
 
     /// Completes an iteration, once `pass` holds the E step over all the data.
-    #[inline(never)]
+    ///
+    /// It is inlined down to the M step, so that a firmware links nothing for the settings that it leaves alone.
+    #[inline]
     pub fn conclude(
         &mut self,
         trainer: &Trainer<impl Prior<N, T, E>, A, R>,

@@ -102,18 +102,18 @@ impl MStep {
     }
 
     /// Sets each free distribution in proportion to its counts and pseudo-counts. Zeros stay zero.
-    #[inline(never)]
+    #[inline]
     pub fn reestimate<const N: usize, T: Transitions<N>, E: Learnable<N>>(
         &self,
         model: &mut Model<N, T, E>,
         counts: &Counts<N, T, E>,
         prior: Option<Parameters<'_, N, T, E>>,
     ) {
-        let added = &PseudoCounts::new(self, &model.transitions, counts, prior);
+        let added = &self.adds_counts().then(|| PseudoCounts::new(*self, &model.transitions, counts, prior));
         self.set_transitions(&mut model.transitions, |_, of| {
             Some(move |entry: Entry, _| {
                 let count = counts.cell(entry.cell);
-                if self.adds_counts() { kernel::add(count, added.of_move(of, entry)) } else { count }
+                added.as_ref().map_or(count, |added| kernel::add(count, added.of_move(of, entry)))
             })
         });
         if !self.is_frozen(Group::Emission) {
@@ -133,15 +133,12 @@ impl MStep {
         prior: Option<&Categorical<N, M>>,
     ) {
         let prior = prior.map_or(&[][..], |prior| prior.by_symbol.as_flattened());
+        let added = self.adds_counts().then_some(*self);
         self.set_symbols(table, |state| {
             Some(move |Entry { to: symbol, cell }, _| {
                 let [total, recent] = halves.map(|half| half[symbol.min(M - 1)][state.min(N - 1)]);
                 let count = kernel::add(total, recent);
-                if self.adds_counts() {
-                    kernel::add(count, self.added(self.pseudo_count, prior, cell))
-                } else {
-                    count
-                }
+                added.map_or(count, |added| kernel::add(count, added.added(added.pseudo_count, prior, cell)))
             })
         });
     }
@@ -251,7 +248,7 @@ impl MStep {
         if !self.adds_counts() {
             return 0.0;
         }
-        let (added, mut sum) = (PseudoCounts::new(self, &model.transitions, counts, prior), Sum::ZERO);
+        let (added, mut sum) = (PseudoCounts::new(*self, &model.transitions, counts, prior), Sum::ZERO);
         for of in self.free_distributions(N, model.transitions.shape().has_end) {
             for entry in model.transitions.entries(of) {
                 add_log(&mut sum, added.of_move(of, entry), model.transitions.cell(entry.cell));

@@ -16,7 +16,7 @@ const SHORTCUT_SHARE: f32 = 0.01;
 /// ends, and a left-right model's skips. Otherwise the chance of taking some shortcut that the data never
 /// showed would grow with the number of states.
 pub struct PseudoCounts<'a> {
-    settings: &'a MStep,
+    settings: MStep,
     of_shortcut: f32,
     /// Whether skips are shortcuts.
     is_left_right: bool,
@@ -28,7 +28,7 @@ pub struct PseudoCounts<'a> {
 impl<'a> PseudoCounts<'a> {
     #[inline(never)]
     pub fn new<const N: usize, T: Transitions<N>, E: Learnable<N>>(
-        settings: &'a MStep,
+        settings: MStep,
         transitions: &T,
         counts: &Counts<N, T, E>,
         prior: Option<Parameters<'a, N, T, E>>,

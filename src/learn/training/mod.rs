@@ -161,6 +161,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, A: Acceleration<N, T, E
     }
 
     /// Acts on a complete pass over the `data` that has this hash.
+    #[inline(never)]
     fn conclude(
         &mut self,
         trainer: &Trainer<impl Prior<N, T, E>, A, R>,

@@ -16,6 +16,10 @@ fn main() {
     if let Some(instructions) = instructions {
         println!("cargo::rustc-cfg=microhmm_instructions=\"{instructions}\"");
     }
+    // A build for size calls a few large functions that others inline.
+    if var("OPT_LEVEL").is_ok_and(|level| level == "s" || level == "z") {
+        println!("cargo::rustc-cfg=microhmm_small");
+    }
 }
 
 /// The module of src/kernel for a target, and the instructions that its assembly may use.

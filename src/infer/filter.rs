@@ -263,6 +263,17 @@ impl<const N: usize> Filter<N> {
         Ok(())
     }
 
+    /// The error that a step would give. It takes the one way that serves every model, and so adds little flash.
+    pub(crate) fn check<E: Emissions<N>>(
+        &self,
+        hmm: &Model<N, impl Transitions<N>, E>,
+        observation: &impl Observation<N, E::Reading>,
+    ) -> Result<(), Error> {
+        let (transitions, emissions, alpha) = (hmm.transitions(), hmm.emissions(), &mut { self.alpha.0 });
+        forward::extended_step(transitions, emissions, Forwards, alpha, observation, Accuracy::SameModel)
+            .ok_or_else(|| observation.evidence().fault(emissions, self.position))
+    }
+
     #[inline(never)]
     fn miss<E: Emissions<N>>(&mut self, hmm: &Model<N, impl Transitions<N>, E>) -> Result<(), Error> {
         self.update(hmm, Stored::<E::Reading>::MISSING)

@@ -100,18 +100,17 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
             return Some(Weights { values, exponent: 0, has_dropped: false });
         }
         let (mut room, mut values) = (MaybeUninit::uninit(), [0.0; N]);
-        let (exponent, has_dropped) = match self.quick_powers(emissions, &mut room) {
-            Some(powers) => match powers.to_weights(&mut values) {
-                Some(scale) => scale,
-                None => {
-                    kernel::rarely();
-                    // A copy, so that the usual values can stay in registers.
-                    let mut copy = [0.0; N];
-                    let scale = self.any_weights_once(emissions, &mut copy)?;
-                    kernel::copy(&mut values, &copy);
-                    scale
-                }
-            },
+        let quick = self.quick_powers(emissions, &mut room).and_then(|powers| powers.to_weights(&mut values));
+        let (exponent, has_dropped) = match quick {
+            Some(scale) => scale,
+            None if E::IN_LOGARITHMS => {
+                kernel::rarely();
+                // A copy, so that the usual values can stay in registers.
+                let mut copy = [0.0; N];
+                let scale = self.any_weights_once(emissions, &mut copy)?;
+                kernel::copy(&mut values, &copy);
+                scale
+            }
             None => self.any_weights(emissions, &mut values)?,
         };
         Some(Weights { values: scratch.insert(values), exponent, has_dropped })

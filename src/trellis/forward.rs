@@ -162,7 +162,7 @@ pub fn step<D: Direction<N>, T: Transitions<N>, E: Emissions<N>, const N: usize>
 
 /// [`step`], on extended numbers. The new row takes a shared scale if it can.
 #[inline(never)]
-fn extended_step<E: Emissions<N>, const N: usize>(
+pub fn extended_step<E: Emissions<N>, const N: usize>(
     transitions: &impl Transitions<N>,
     emissions: &E,
     direction: impl Direction<N>,

@@ -292,11 +292,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         hmm: &Model<N, T, E>,
         symbol: &impl StreamObservation<E::Reading>,
     ) -> Result<(), Error> {
-        if self.follows(hmm) { self.filter.clone() } else { Filter::new() }.step(
-            hmm,
-            symbol,
-            Accuracy::SameModel,
-        )
+        if self.follows(hmm) { &self.filter } else { const { &Filter::new() } }.check(hmm, symbol)
     }
 
     #[inline(never)]

@@ -201,7 +201,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Sink<E::Reading, N> for
         counted.iter().rev().take_while(|&is_counted| is_counted == last).count()
     }
 
-    #[inline(always)]
+    #[cfg_attr(microhmm_small, inline(never))]
+    #[cfg_attr(not(microhmm_small), inline(always))]
     fn state(&mut self, t: usize, evidence: Evidence<'_, E::Reading, N>, gamma: Gamma<'_, N>) {
         if self.is_counted {
             if self.counts_emissions && E::IS_TABLE {

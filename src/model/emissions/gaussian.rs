@@ -172,12 +172,13 @@ impl<const N: usize, const D: usize> Emissions<N> for Gaussian<N, D> {
         super::natural_logarithms(self, reading)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn log2_likelihoods(&self, reading: &[f32; D], out: &mut [Log2; N]) -> Option<()> {
         log2_densities(reading, &self.axes, &self.peaks, out)
     }
 
-    #[inline(always)]
+    #[cfg_attr(microhmm_small, inline(never))]
+    #[cfg_attr(not(microhmm_small), inline(always))]
     fn quick_powers<'a>(
         &self,
         reading: &[f32; D],

@@ -166,7 +166,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
 
     /// Whether `cell` is added and scaled, as all are but the origin of some statistics.
     #[inline(always)]
-    fn is_sum(cell: usize) -> bool {
+    pub(super) fn is_sum(cell: usize) -> bool {
         Self::is_count(cell) || E::is_sum(cell - Self::EMISSIONS)
     }
 
@@ -280,6 +280,14 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Counts<N, T, E> {
                 true => sum.carried(),
                 false => negated(negated(sum).carried()),
             };
+        }
+    }
+
+    /// Sets one count to a plain number.
+    #[inline(always)]
+    pub(super) fn set_rounded(&mut self, index: usize, count: f32) {
+        if let Some((total, recent)) = self.halves(index) {
+            (*total, *recent) = (count, 0.0);
         }
     }
 

@@ -160,7 +160,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
             let e_step = EStep::new(hmm, self.past.common(), &mut self.pending);
             count(&mut self.block, agreed_steps, &mut self.probes[agreed], e_step, self.has_past);
         } else {
-            let given = self.past.condition_on(&self.earlier).iter_mut().zip(&mut self.probes).enumerate();
+            let given = self.past.condition_on(&self.earlier, hmm.transitions().shape().is_left_right);
+            let given = given.iter_mut().zip(&mut self.probes).enumerate();
             for (next, (counts, posterior)) in given.filter(|(_, (_, probe))| !probe.is_empty()) {
                 posterior.set_state(next);
                 let e_step = EStep::new(hmm, counts, &mut self.pending);
@@ -182,17 +183,21 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
             }
         }
         self.earlier.as_flattened_mut().fill(0.0);
-        let mut left = BLOCK;
+        let (mut left, is_left_right) = (BLOCK, hmm.transitions().shape().is_left_right);
         while left > 0 {
             let mut live = self.probes.iter().filter(|probe| !probe.is_empty());
             if live.next().is_some_and(|first| live.all(|probe| probe.agrees_with(first))) {
                 break;
             }
-            // If fewer than BLOCK / 4 steps would be freed, it is cheaper to count the block once for each state.
             // In a left-right model the passes never agree, since the earliest state has no way back but itself.
+            // They only fill `earlier`, which a past that is the same for every state does not need.
+            if is_left_right && !self.past.is_split() {
+                return 0;
+            }
+            // If fewer than BLOCK / 4 steps would be freed, it is cheaper to count the block once for each state.
             let stop = left
                 .checked_sub(PROBE_STEPS[usize::from(left < BLOCK)])
-                .filter(|&stop| stop >= BLOCK.div_ceil(4) && !hmm.transitions().shape().is_left_right)
+                .filter(|&stop| stop >= BLOCK.div_ceil(4) && !is_left_right)
                 .unwrap_or(0);
             for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
                 if !probe.is_empty() {

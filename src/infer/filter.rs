@@ -78,7 +78,7 @@ impl<const N: usize> Filter<N> {
     ///
     /// # Errors
     /// As [`update`](Self::update).
-    #[inline]
+    #[inline(always)]
     pub fn update_with_surprise<E: Emissions<N>>(
         &mut self,
         hmm: &Model<N, impl Transitions<N>, E>,

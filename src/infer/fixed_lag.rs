@@ -163,6 +163,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         let checkpoint = self.checkpoint(hmm.fingerprint());
         self.newest.step(hmm, observation, Accuracy::EveryState)?;
         if hmm.fingerprint() != self.model {
+            kernel::rarely();
             self.note_change(hmm.fingerprint(), checkpoint);
         }
         Ok(())

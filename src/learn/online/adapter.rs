@@ -133,7 +133,8 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     /// # Errors
     /// As [`Filter::update`], [`Error::Setting`] for the half-life, or [`Error::WindowFull`].
     /// Nothing changes.
-    #[inline]
+    #[cfg_attr(microhmm_small, inline(never))]
+    #[cfg_attr(not(microhmm_small), inline)]
     pub fn record(
         &mut self,
         hmm: &Model<N, T, E>,

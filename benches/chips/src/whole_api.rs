@@ -33,6 +33,7 @@ pub struct MoreInputs {
     likelihoods: Series<[f32; N]>,
     logarithms: Series<[f32; N]>,
     log_viterbi: generic::Viterbi<N, Dense<N>, LogLikelihoods>,
+    gappy: Series<Option<u8>>,
     labelled: Series<Labelled<u8>>,
     points: Series<[i16; AXES]>,
 }
@@ -58,6 +59,7 @@ impl MoreInputs {
             likelihoods: Series::new(|t| emission.map(|row| row[usize::from(samples[t].1)])),
             logarithms: Series::new(|t| logarithms[usize::from(samples[t].1)]),
             log_viterbi: generic::Viterbi::new(&Model::from_parts(*hmm.transitions(), LogLikelihoods)),
+            gappy: Series::new(|t| (t % 100 != 99).then_some(samples[t].1)),
             labelled: Series::new(|t| Labelled {
                 symbol: samples[t].1,
                 state: (t % 2 == 0).then_some(samples[t].0),
@@ -69,6 +71,7 @@ impl MoreInputs {
     pub fn select(&mut self, selection: Range<usize>) {
         self.likelihoods.select(selection.clone());
         self.logarithms.select(selection.clone());
+        self.gappy.select(selection.clone());
         self.labelled.select(selection.clone());
         self.points.select(selection);
     }
@@ -81,6 +84,7 @@ impl MoreInputs {
 
 pub struct More {
     counts: Counts<N, M>,
+    training: Training<N, M>,
     accumulator: Accumulator<N, M, BLOCK>,
     adapter: Adapter<N, M, BLOCK>,
     fixed_lag: FixedLag<N, LAG>,
@@ -118,6 +122,7 @@ fn keep<T>(value: T) {
 jobs! { |inputs, state|
     E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.readings.selected(), &mut state.workspace)?),
     SMALL_E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.readings.selected(), &mut state.more.small)?),
+    GAPPY_E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.more.gappy.selected(), &mut state.workspace)?),
     LABELLED_E_STEP =>
         keep(state.more.counts.add(&inputs.hmm, inputs.more.labelled.selected(), &mut state.workspace)?),
     OWN_E_STEP => keep(state.more.counts.add(&inputs.hmm, inputs.more.likelihoods.selected(), &mut state.workspace)?),
@@ -152,6 +157,13 @@ jobs! { |inputs, state|
     },
     CLASSIFY => keep(inputs.more.bank().classify(inputs.readings.selected())?),
     PLAIN_FIT => keep(FIVE_ITERATIONS.fit(&mut inputs.hmm, &[inputs.readings.selected()], &mut state.workspace)?),
+    STEPPED_FIT => {
+        let (training, sequences) = (&mut state.more.training, [inputs.readings.selected()]);
+        while training
+            .step(&FIVE_ITERATIONS, &mut inputs.hmm, &sequences, &mut state.workspace, black_box(100))?
+            .is_none_or(|report| report.status == Status::Running)
+        {}
+    },
     ACCELERATED_FIT =>
         keep(FIVE_ITERATIONS.accelerated().fit(&mut inputs.hmm, &[inputs.readings.selected()], &mut state.workspace)?),
     RESTARTED_FIT =>

@@ -43,25 +43,24 @@ impl Checksum {
     ) -> Option<u32> {
         let mut expected = Self::NEW;
         for (index, observations) in sequences.iter().map(AsRef::as_ref).enumerate() {
-            let length = observations.len();
-            expected.begin(index, length);
-            for (t, observation) in observations.iter().enumerate() {
-                expected.add(t, observation, length - t + 1);
-            }
+            expected.begin(index, observations.len());
+            expected.add(0, observations, (0, observations.len() + 1));
         }
         (expected.sum == self.sum).then_some(self.sum)
     }
 
-    /// Not inlined, since its callers' loops would be unrolled at a cost in flash.
+    /// Adds the `observations` from step `first` on. The one at t weighs `end` - max(t, `row`).
     #[inline(never)]
     fn add<R: Reading, const N: usize>(
         &mut self,
-        t: usize,
-        observation: &impl Observation<N, R>,
-        weight: usize,
+        first: usize,
+        observations: &[impl Observation<N, R>],
+        (row, end): (usize, usize),
     ) {
-        let hash = hash_of_observation(mix(self.key, t as u32), observation);
-        self.sum = self.sum.wrapping_add(hash.wrapping_mul(weight as u32));
+        for (observation, t) in observations.iter().zip(first..) {
+            let hash = hash_of_observation(mix(self.key, t as u32), observation);
+            self.sum = self.sum.wrapping_add(hash.wrapping_mul(end.wrapping_sub(t.max(row)) as u32));
+        }
     }
 }
 
@@ -95,17 +94,15 @@ impl Guard for Checksum {
         let (rows, gaps) = StoredRows::<N>::carve(memory, segment.model, self.length)?;
         let slots = rows.slots();
         // The budget may stop a forward task short of the first row that it is to keep.
-        let first_kept = match next_task(&mut self.schedule.clone(), slots, gaps, usize::MAX)? {
-            Task::Forward(leg) => Some(leg.steps.end - leg.kept.len()),
-            Task::Backward { .. } => None,
+        let weights = match next_task(&mut self.schedule.clone(), slots, gaps, usize::MAX)? {
+            Task::Forward(leg) => (leg.steps.end - leg.kept.len(), unused),
+            Task::Backward { .. } => (unused, unused + 1),
         };
         let steps = match next_task(&mut self.schedule, slots, gaps, budget)? {
             Task::Forward(leg) => leg.steps,
             Task::Backward { steps, .. } => steps,
         };
-        for (t, observation) in steps.clone().zip(observations.get(steps.clone())?) {
-            self.add(t, observation, first_kept.map_or(1, |row| unused - row.max(t)));
-        }
+        self.add(steps.start, observations.get(steps.clone())?, weights);
         Some(steps.len())
     }
 }

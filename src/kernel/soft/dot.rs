@@ -21,8 +21,8 @@ pub const fn headroom(terms: usize) -> u32 {
 /// A sum needs the exponents of its terms within 255 of each other, which they then are for any probabilities.
 #[inline(never)]
 pub fn drop_far_below(factors: &mut [Unpacked]) {
-    let lowest = factors.iter().fold(0, |top, factor| factor.exponent.max(top)) - 128;
-    for factor in factors.iter_mut().filter(|factor| factor.exponent < lowest) {
+    let lowest = factors.iter().fold(0, |top, factor| factor.exponent().max(top)) - 128;
+    for factor in factors.iter_mut().filter(|factor| factor.exponent() < lowest) {
         *factor = Unpacked::nothing_at(lowest);
     }
 }
@@ -48,7 +48,7 @@ pub fn aligned_sum<const N: usize>(factors: &[Unpacked; N], column: &[f32; N]) -
     let (mut sum, mut top) = (0u32, 0);
     crate::kernel::lanes!(i in N => {
         let term = factors[i].high_product(column[i]) >> const { headroom(N) };
-        let exponents = factors[i].exponent + exponent(column[i]);
+        let exponents = factors[i].exponent() + exponent(column[i]);
         let below = top - exponents;
         if i == 0 {
             (sum, top) = (term, exponents);

@@ -26,9 +26,6 @@ use crate::number::{FRACTION_BITS, exponent_of};
 /// A term with exponents more than this far below an f32's is under half of its last place.
 const FELT_BITS: i32 = 24;
 
-/// An exponent so low that every product with it is zero.
-const TRUE_ZERO: i32 = -1024;
-
 /// Whether no entry of a matrix is zero or tiny.
 #[derive(Clone, Copy)]
 pub struct Mixing(bool);
@@ -113,7 +110,7 @@ fn step<const N: usize>(
     is_mixing: bool,
 ) {
     let mut room = MaybeUninit::uninit();
-    let factors = unrounded::unpack::<N, 0>(vector, &mut room);
+    let factors = unrounded::unpack(vector, &mut room);
     if !is_mixing {
         dot::drop_far_below(factors);
     }
@@ -130,10 +127,6 @@ fn step<const N: usize>(
 #[inline(never)]
 pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], right: &[[f32; N]]) {
     for (left, right) in left.iter().zip(right).rev() {
-        unrounded::add_one_outer(
-            sums,
-            left,
-            unrounded::unpack::<N, TRUE_ZERO>(right, &mut MaybeUninit::uninit()),
-        );
+        unrounded::add_one_outer(sums, left, right);
     }
 }

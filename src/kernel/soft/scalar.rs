@@ -20,9 +20,13 @@ pub fn exponent(x: f32) -> i32 {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Unpacked {
-    pub exponent: i32,
+    /// The exponent, shifted up by [`EXPONENT_PLACE`].
+    field: i32,
     significand: Significand,
 }
+
+/// Thumb-1's assembly adds the field to the bits of another f32, and so needs it in the same place.
+const EXPONENT_PLACE: u32 = if crate::kernel::IS_THUMB_1 { FRACTION_BITS } else { 0 };
 
 #[cfg(microhmm_instructions = "thumb_1")]
 type Significand = Bytes;
@@ -83,13 +87,23 @@ impl Unpacked {
     /// Zero passes for 2⁻¹²⁷.
     #[inline(always)]
     pub fn new(x: f32) -> Self {
-        Self { exponent: exponent(x), significand: Significand::of(x) }
+        Self { field: exponent(x) << EXPONENT_PLACE, significand: Significand::of(x) }
     }
 
     /// A true zero, with any `exponent`.
     #[inline(always)]
     pub fn nothing_at(exponent: i32) -> Self {
-        Self { exponent, significand: Significand::ZERO }
+        Self { field: 0, significand: Significand::ZERO }.with_exponent(exponent)
+    }
+
+    #[inline(always)]
+    pub fn with_exponent(self, exponent: i32) -> Self {
+        Self { field: exponent << EXPONENT_PLACE, ..self }
+    }
+
+    #[inline(always)]
+    pub fn exponent(self) -> i32 {
+        self.field >> EXPONENT_PLACE
     }
 
     /// The top 32 of the 48 bits in the product of the significands: at least 2³⁰.
@@ -104,13 +118,13 @@ impl Unpacked {
     pub fn mul_add(self, other: f32, other_exponent: i32, sum: f32) -> f32 {
         // From this shift on, the product is within the sum's binade, in halves of its last place.
         const LEAST: u32 = SPARE_BITS - 1;
-        let further = exponent(sum) - self.exponent + (BIAS - 1 - other_exponent);
+        let further = exponent(sum) - self.exponent() + (BIAS - 1 - other_exponent);
         if (further as u32) < u32::BITS - LEAST {
             add_half_units(sum, self.high_product(other) >> LEAST >> further)
         } else if further > 0 {
             sum
         } else {
-            add_large(sum, self.high_product(other), self.exponent + other_exponent)
+            add_large(sum, self.high_product(other), self.exponent() + other_exponent)
         }
     }
 }

@@ -153,17 +153,12 @@ pub fn add_shifted_products<const N: usize>(sums: &mut [f32; N], a: &[f32; N], b
 
 /// Takes each number apart.
 #[inline(always)]
-pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
+pub fn unpack<'a, const N: usize>(
     numbers: &[f32; N],
     out: &'a mut MaybeUninit<[Unpacked; N]>,
 ) -> &'a mut [Unpacked; N] {
     let mut unpacked = [Unpacked::new(0.0); N];
-    lanes!(i in N => {
-        unpacked[i] = Unpacked::new(numbers[i]);
-        if EXPONENT_OF_ZERO != 0 && unpacked[i].exponent == 0 {
-            unpacked[i].exponent = EXPONENT_OF_ZERO;
-        }
-    });
+    lanes!(i in N => unpacked[i] = Unpacked::new(numbers[i]));
     out.write(unpacked)
 }
 
@@ -190,7 +185,12 @@ pub fn weighted_dots<const N: usize>(
 
 /// sums(i, j) += left(i) right(j)
 #[inline(always)]
-pub fn add_one_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[f32; N], right: &[Unpacked; N]) {
+pub fn add_one_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[f32; N], right: &[f32; N]) {
+    /// An exponent so low that every product with it is zero.
+    const TRUE_ZERO: i32 = -1024;
+    let mut room = MaybeUninit::uninit();
+    let right = unpack(right, &mut room);
+    lanes!(j in N => if right[j].exponent() == 0 { right[j] = right[j].with_exponent(TRUE_ZERO) });
     for (sums, &factor) in sums.iter_mut().zip(left) {
         if exponent(factor) != 0 {
             lanes!(j in N => sums[j] = right[j].mul_add(factor, exponent(factor), sums[j]));

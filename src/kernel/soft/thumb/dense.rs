@@ -4,7 +4,7 @@ use core::{arch::asm, mem::MaybeUninit};
 
 use crate::kernel::soft::{
     dot::{MOST_TERMS, headroom},
-    scalar::{Unpacked, exponent},
+    scalar::Unpacked,
 };
 
 /// Sums `{terms}` products of the factors at r0 and the entries at r1, and moves both on. r8 becomes the sum, and r7 the
@@ -15,7 +15,7 @@ macro_rules! aligned_sum {
             ".set .Lfirst, 1",
             ".rept {terms}",
             "ldm r1!, {{r2}}; ldm r0!, {{r3, r4, r5, r6}}",
-            "lsls r3, #23; adds r3, r2; lsrs r3, #23",
+            "adds r3, r2; lsrs r3, #23",
             // r2 becomes the entry's significand, and r4 its product with the factor's three bytes.
             "lsls r2, #9; lsrs r2, #9; add r2, r9",
             "muls r4, r2, r4; lsrs r4, #8",
@@ -39,7 +39,7 @@ macro_rules! aligned_sum {
 }
 
 #[inline(always)]
-pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
+pub fn unpack<'a, const N: usize>(
     numbers: &[f32; N],
     out: &'a mut MaybeUninit<[Unpacked; N]>,
 ) -> &'a mut [Unpacked; N] {
@@ -49,11 +49,9 @@ pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
     unsafe {
         asm!(
             ".if 0", ".space {bytes}", ".endif",
-            ".if {zero}", "mov r12, r2", ".endif",
             ".if {unrolled} < {n}", "mov lr, r3", ".endif",
             "2:", ".rept {unrolled}",
-                "ldm r1!, {{r5}}; lsrs r2, r5, #23",
-                ".if {zero}", "bne 3f; mov r2, r12; 3:", ".endif",
+                "ldm r1!, {{r5}}; lsrs r2, r5, #23; lsls r2, #23",
                 "uxtb r3, r5; lsrs r4, r5, #8; uxtb r4, r4; lsls r5, #9; lsrs r5, #25; adds r5, #128",
                 "stm r0!, {{r2, r3, r4, r5}}",
             ".endr",
@@ -61,12 +59,10 @@ pub fn unpack<'a, const N: usize, const EXPONENT_OF_ZERO: i32>(
             bytes = const if N <= 8 { 24 * N } else { 0 },
             n = const N,
             unrolled = const if N <= 8 { N } else { 1 },
-            zero = const EXPONENT_OF_ZERO,
             inout("r0") out.as_mut_ptr() => _,
             inout("r1") numbers.as_ptr() => _,
-            inout("r2") EXPONENT_OF_ZERO => _,
             inout("r3") numbers.as_ptr_range().end => _,
-            out("r4") _, out("r5") _, out("r12") _, out("lr") _,
+            out("r2") _, out("r4") _, out("r5") _, out("lr") _,
             options(nostack),
         );
         out.assume_init_mut()
@@ -148,81 +144,4 @@ pub fn weighted_dots<const N: usize>(
             out("r5") _, out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("r12") _, out("lr") _,
         );
     }
-}
-
-#[inline(always)]
-pub fn add_one_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[f32; N], right: &[Unpacked; N]) {
-    if let Some(place) = add_small_products(sums, left, right, (0, 0)) {
-        add_from(sums, left, right, place);
-    }
-}
-
-/// The rest of [`add_one_outer`], from a cell that needs more than the assembly does.
-#[inline(never)]
-fn add_from<const N: usize>(
-    sums: &mut [[f32; N]; N],
-    left: &[f32; N],
-    right: &[Unpacked; N],
-    first: (usize, usize),
-) {
-    let mut place = Some(first);
-    while let Some((i, j)) = place.filter(|&(i, j)| i < N && j < N) {
-        sums[i][j] = right[j].mul_add(left[i], exponent(left[i]), sums[i][j]);
-        place = add_small_products(sums, left, right, if j + 1 < N { (i, j + 1) } else { (i + 1, 0) });
-    }
-}
-
-/// [`Unpacked::mul_add`] for the cells from row `i` and column `j` on, up to the first that its product would take past
-/// a power of two. Returns the place of that one, if there is one.
-#[inline(always)]
-fn add_small_products<const N: usize>(
-    sums: &mut [[f32; N]; N],
-    left: &[f32; N],
-    right: &[Unpacked; N],
-    (i, j): (usize, usize),
-) -> Option<(usize, usize)> {
-    if i >= N || j >= N {
-        return None;
-    }
-    let (factor, term): (*const f32, *const Unpacked);
-    // SAFETY: from a cell that is within `sums`, the block reads and writes the later ones, and reads their factors in
-    // `left` and their `repr(C)` terms of four words in `right`. It declares or restores every register that it changes.
-    unsafe {
-        asm!(
-            // r0 and r1 point to a sum and its term, and r8 to the row's factor. r9 and lr are the ends of `right`, and
-            // r10 that of `left`. r2 is the factor's significand, and r12 is 126 less its exponent.
-            "push {{r6, r7}}; mov r8, r2; mov r9, r3; mov r10, r4; mov lr, r5",
-            "movs r6, #1; lsls r6, #23; mov r11, r6",
-            "5:",
-                "ldr r2, [r2]; lsrs r3, r2, #23; beq 6f",
-                "movs r4, #126; subs r4, r3; mov r12, r4; lsls r2, #9; lsrs r2, #9; add r2, r11",
-                "2:",
-                    "ldr r3, [r0]; lsrs r7, r3, #23; add r7, r12; ldm r1!, {{r4, r5, r6}}",
-                    "subs r7, r4; cmp r7, #25; bhs 3f",
-                    "muls r5, r2, r5; lsrs r5, #8; muls r6, r2, r6; adds r5, r6; lsrs r5, #8",
-                    "ldm r1!, {{r6}}; muls r6, r2, r6; adds r5, r6",
-                    // The last bit shifted out rounds.
-                    "adds r7, #8; lsrs r5, r7; adcs r5, r3",
-                    "eors r3, r5; lsrs r3, #23; bne 4f",
-                    "stm r0!, {{r5}}; cmp r1, lr; bne 2b",
-            "7:",
-                "mov r2, r8; adds r2, #4; mov r8, r2; mov r1, r9; cmp r2, r10; bne 5b",
-                "b 9f",
-            // The factor is zero.
-            "6: adds r0, #4; adds r1, #16; cmp r1, lr; bne 6b; b 7b",
-            // The product is too large, or too small to be felt.
-            "3: adds r1, #4; cmp r7, #0; blt 4f; adds r0, #4; cmp r1, lr; bne 2b; b 7b",
-            "4: subs r1, #16; mov r2, r8",
-            "9: pop {{r6, r7}}",
-            inout("r0") sums.as_flattened_mut().as_mut_ptr().add(i * N + j) => _,
-            inout("r1") right.as_ptr().add(j) => term,
-            inout("r2") left.as_ptr().add(i) => factor,
-            inout("r3") right.as_ptr() => _,
-            inout("r4") left.as_ptr_range().end => _,
-            inout("r5") right.as_ptr_range().end => _,
-            out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("r12") _, out("lr") _,
-        );
-    }
-    let (i, j) = (factor.addr() - left.as_ptr().addr(), term.addr() - right.as_ptr().addr());
-    (factor != left.as_ptr_range().end).then_some((i / size_of::<f32>(), j / size_of::<Unpacked>()))
 }

@@ -48,6 +48,8 @@ macro_rules! round {
 
 mod band;
 mod dense;
+mod outer;
 
 pub use band::{add_shifted_products, sum_into, sum_out_of};
-pub use dense::{add_one_outer, aligned_sum, unpack, weighted_dots};
+pub use dense::{aligned_sum, unpack, weighted_dots};
+pub use outer::add_one_outer;

@@ -5,6 +5,7 @@
 // Each test binary uses only a part.
 #![allow(dead_code)]
 
+pub mod comebacks;
 pub mod contract;
 pub mod data;
 pub mod families;

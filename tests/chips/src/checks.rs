@@ -6,6 +6,7 @@ use microhmm::{Accumulator, Counts, Error, Hmm, ScaledRow, Symbol, Trainer, Work
 use rand_core::Rng;
 
 use crate::support::{
+    comebacks::{comeback, strokes},
     data::{Data, Scale},
     families::{Ends, Family, Links, Plan, below, build, seeded},
     oracle::{Oracle, Reading},
@@ -92,6 +93,22 @@ pub fn chains<const N: usize, const WIDTH: usize, const K: usize>() {
     }
     assert!(possible * 3 >= CASES * 2, "only {possible} cases were possible");
     semihosting::println!("{N} states in {K} chains of width {WIDTH}: {CASES} cases pass, paths {paths:08x}");
+}
+
+/// Kernels differ in what they do with an underflow, and none may lose a state that comes back.
+#[inline(never)]
+pub fn comebacks<const N: usize, const M: usize>() {
+    const MOST_BEHIND: usize = 10;
+    for behind in 1..=MOST_BEHIND {
+        let hmm = strokes::<N, M>((behind % 2 == 0).then_some(0.25));
+        let (mut readings, mut rows) = ([None; LONGEST], [[[0.0; N]; 2]; LONGEST]);
+        let symbols = comeback(behind % 3 * 6, behind, behind);
+        let length =
+            readings.iter_mut().zip(symbols).map(|(reading, symbol)| *reading = Some(symbol)).count();
+        let (name, oracle) = (("comeback", behind), Oracle::new(&hmm));
+        inference(&Trial::new(&name, &hmm, oracle.smooth(&readings[..length], &mut rows)));
+    }
+    semihosting::println!("a state that is far behind comes back: {MOST_BEHIND} cases pass");
 }
 
 /// One dense model, and a left-right one of each reach up to six, which between them use every block of a kernel.

@@ -7,6 +7,7 @@
 #[allow(dead_code, reason = "the host's tests use the rest")]
 #[path = "../../support"]
 mod support {
+    pub mod comebacks;
     pub mod contract;
     pub mod data;
     pub mod families;
@@ -96,6 +97,7 @@ fn main() -> ! {
     }
     chains!((4, 2, 2), (8, 3, 1), (13, 7, 3), (25, 5, 2));
     if const { STATES & 1 << 4 != 0 } {
+        checks::comebacks::<4, 8>();
         emissions::gaussians::<4, 3>();
     }
     if const { STATES & 1 << 7 != 0 } {

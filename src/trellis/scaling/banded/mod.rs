@@ -21,9 +21,10 @@ const DRIFTING_STEPS: usize = 64;
 /// Meanwhile a zero has this level, which stays under every other.
 const LEVEL_OF_ZERO: i32 = LOWEST_LEVEL - (1 << 25);
 
-/// Whether a [`step`] on its own can go this way. A dense model on symbols does without the flash that it takes.
+/// Whether a [`step`] on its own can go this way. In a firmware built for size, a dense model on symbols does without
+/// the flash that it takes.
 pub const fn serves<T: Transitions<N>, E: Emissions<N>, const N: usize>() -> bool {
-    E::IN_LOGARITHMS || E::IS_TABLE && T::WIDTH > 0
+    E::IN_LOGARITHMS || E::IS_TABLE && (T::WIDTH > 0 || !cfg!(microhmm_small))
 }
 
 /// Takes steps off the front of `rest`, up to one that has a label, may be impossible, or has weights out of range.
@@ -62,7 +63,12 @@ pub fn step<E: Emissions<N>, const N: usize>(
     observation: &impl Observation<N, E::Reading>,
 ) -> Option<()> {
     drifting_step(band_from(transitions, alpha.row.tag.kind)?, emissions, alpha, observation)?;
-    alpha.lower_levels();
+    // A level is 32 bits, so after most steps the highest is still zero.
+    let (mut lowest, mut highest) = (0, i32::MIN);
+    lanes!(state in N => (lowest, highest) = (lowest.min(alpha.row.levels[state]), highest.max(alpha.row.levels[state])));
+    if highest != 0 || lowest < LOWEST_LEVEL {
+        alpha.lower_levels();
+    }
     Some(())
 }
 

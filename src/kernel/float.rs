@@ -27,6 +27,9 @@ pub fn add(a: f32, b: f32) -> f32 {
     a + b
 }
 
+/// The same for numbers of either sign, which take longer without an FPU.
+pub use self::{add as signed_add, mul as signed_mul};
+
 /// A number of either sign with so many binary `places`, rounded towards zero. It saturates, and is not NaN.
 #[inline(always)]
 pub fn to_fixed(number: f32, places: u32) -> i32 {

@@ -1,6 +1,6 @@
 //! The arithmetic that the time goes into, and the only layer that knows the chip.
 //!
-//! Every f32 here is finite and not negative. A subnormal one may be read or written as zero.
+//! Every f32 here is finite and, unless its item says otherwise, not negative. A subnormal one may be read or written as zero.
 //! Each chip's module has the same items, which `float`, `band`, `stepwise` and `simd` document. The build script
 //! chooses the module.
 
@@ -52,7 +52,7 @@ cfg_if::cfg_if! {
 
 pub(crate) use chip::{
     add, add_outer, add_products, any_under, arrange_costs, backward_step, forward_step, mul, products,
-    relax, scale, sqrt, to_fixed, weigh,
+    relax, scale, signed_add, signed_mul, sqrt, to_fixed, weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};

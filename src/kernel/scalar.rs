@@ -6,7 +6,10 @@
 pub(crate) use super::band;
 use super::{Matrix, float::mul_add, lanes};
 pub use super::{
-    float::{Mixing, add, add_products, any_under, mul, products, scale, sqrt, to_fixed, weigh},
+    float::{
+        Mixing, add, add_products, any_under, mul, products, scale, signed_add, signed_mul, sqrt, to_fixed,
+        weigh,
+    },
     min_plus::{arrange_costs, relax},
 };
 

@@ -7,7 +7,9 @@ use bytemuck::{Pod, cast};
 use wide::{f32x4, u32x4};
 
 pub(crate) use super::band;
-pub use super::float::{Mixing, add, add_products, any_under, mul, products, scale, sqrt, to_fixed, weigh};
+pub use super::float::{
+    Mixing, add, add_products, any_under, mul, products, scale, signed_add, signed_mul, sqrt, to_fixed, weigh,
+};
 use super::{Matrix, TAG_MASK, lanes};
 
 const LANES: usize = 4;

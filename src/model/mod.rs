@@ -40,6 +40,6 @@ pub(crate) use start::{StartKind, shape_left_right};
 pub use symbol::{Labelled, Symbol};
 pub use transitions::{Chains, Dense, Transitions};
 pub(crate) use transitions::{Distribution, Entry, LEAST_MIXING, Layout, Move, Table};
-pub(crate) use transpose::transposed;
+pub(crate) use transpose::{transpose_into, transposed};
 pub(crate) use validate::RowCheck;
 pub(crate) use weights::{Given, Likelihood, Scratch, Weights};

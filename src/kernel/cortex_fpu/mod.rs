@@ -17,7 +17,9 @@ pub use dense::{add_outer, lone_step};
 pub use dense_runs::DenseRunner;
 pub use sqrt::sqrt;
 
-pub use super::float::{Mixing, add, any_under, mul, products, scale, to_fixed, weigh};
+pub use super::float::{
+    Mixing, add, any_under, mul, products, scale, signed_add, signed_mul, to_fixed, weigh,
+};
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.

@@ -80,13 +80,3 @@ impl Value {
         None
     }
 }
-
-#[inline(always)]
-pub fn signed_mul(a: f32, b: f32) -> f32 {
-    a * b
-}
-
-#[inline(always)]
-pub fn signed_add(a: f32, b: f32) -> f32 {
-    a + b
-}

@@ -23,7 +23,7 @@ cfg_if::cfg_if! {
 }
 
 pub use chip::{Peaks, quick_depths, quick_powers};
-use chip::{Value, add_tame, quick_densities, signed_add, signed_mul};
+use chip::{Value, add_tame, quick_densities};
 pub use moments::{Moments, add_moments};
 
 use super::Log2;

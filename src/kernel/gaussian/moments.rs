@@ -1,8 +1,8 @@
 //! The sums that a Gaussian is learnt from.
 
-use super::{Axis, add_tame, is_missing, signed_add, signed_mul};
+use super::{Axis, add_tame, is_missing};
 use crate::{
-    kernel::{add, largest, rarely},
+    kernel::{add, largest, rarely, signed_add, signed_mul},
     number::{FRACTION_BITS, power_of_two},
 };
 

@@ -3,7 +3,6 @@
 use core::{array::from_fn, mem::MaybeUninit};
 
 use super::{Axis, DEPTH_PLACES, Moments};
-pub use crate::kernel::soft::signed::{signed_add, signed_mul};
 use crate::{
     kernel::{IS_THUMB_1, Log2, Powers, rarely},
     number::FRACTION_BITS,

@@ -15,7 +15,7 @@ use core::mem::MaybeUninit;
 
 use scalar::exponent;
 pub use scalar::sqrt;
-pub use signed::to_fixed;
+pub use signed::{signed_add, signed_mul, to_fixed};
 #[cfg(microhmm_instructions = "thumb_1")]
 use thumb as unrounded;
 

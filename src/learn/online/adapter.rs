@@ -55,6 +55,8 @@ pub struct Adapter<const N: usize, T: Transitions<N>, E: Learnable<N>, const WIN
     pub(crate) ageing: Ageing<N>,
     filter: Filter<N>,
     window: Window<N, T, E::Reading, WINDOW>,
+    /// The E step's pending sums, which are zero between windows. The guard borrows their room.
+    pending: T::Moves,
     score: Score,
     guard: CaptureGuard<N>,
     /// The visits that the counts have yet to be aged for.
@@ -85,6 +87,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
             ageing: Ageing::NEW,
             filter: Filter::new(),
             window: Window::new(),
+            pending: bytemuck::zeroed(),
             score: Score::NEW,
             guard: CaptureGuard::NEW,
             visits: Visits::ZERO,
@@ -333,9 +336,13 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
         }
 
         let mut visits = [0.0; N];
-        let Some(has_counted) =
-            self.window.count(hmm, counts, &mut visits, next == Next::End, counts_emissions)
-        else {
+        let Some(has_counted) = self.window.count(
+            hmm,
+            (counts, &mut self.pending),
+            &mut visits,
+            next == Next::End,
+            counts_emissions,
+        ) else {
             // Only a new model with the fingerprint of the old one can rule out recorded readings.
             return self.reset();
         };
@@ -363,7 +370,13 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const WINDOW: usize> Ad
     fn add_visits(&mut self, transitions: &T, adapted: &[f32; N], settings: &Adaptation) {
         let mut visits = Visits { adapted: *adapted, start: [0.0; N] };
         if let (Some(start), Some(half_life)) = (self.start.parameters(), settings.half_life) {
-            let nats = self.guard.filter(start, transitions, self.window.readings(), &mut visits.start);
+            let nats = self.guard.filter(
+                start,
+                transitions,
+                self.window.readings(),
+                &mut visits.start,
+                &mut self.pending,
+            );
             // The floor keeps every symbol possible, so no state of a table is ever out of reach.
             if !E::IS_TABLE {
                 self.ageing

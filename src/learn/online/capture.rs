@@ -8,9 +8,9 @@
 use super::ageing::usage_kept;
 use crate::{
     Emissions, Observation, Transitions,
-    kernel::{self, cells},
+    kernel::{self, Matrix, cells, cells_mut},
     learn::{counts::faded, snapshot::Parameters},
-    model::{Distribution, Stored},
+    model::{Distribution, Stored, transpose_into},
     number::FRACTION_BITS,
 };
 
@@ -75,6 +75,7 @@ impl<const N: usize> CaptureGuard<N> {
 
     /// Filters `readings` under `start`, and adds its beliefs to `visits` for those that are counted.
     /// The `adapted` transitions say where its moves are. Returns their log-likelihood, unless the emissions are a table.
+    /// The `scratch` is left all zeros.
     #[inline(never)]
     pub fn filter<'a, T: Transitions<N>, E: Emissions<N, Reading: 'a>>(
         &mut self,
@@ -82,20 +83,24 @@ impl<const N: usize> CaptureGuard<N> {
         adapted: &T,
         readings: impl Iterator<Item = (&'a Stored<E::Reading>, &'a bool)>,
         visits: &mut [f32; N],
+        scratch: &mut T::Moves,
     ) -> f32 {
+        let matrix = adapted.matrix().and_then(|_| laid_out(cells(start.table), cells_mut(scratch)));
         let mut bits = 0.0;
         for (reading, &is_counted) in readings {
-            let mut next = if self.belief[0].to_bits() == 0 {
-                start.table.1[1]
+            let (evidence, mut room) = (Observation::<N, _>::evidence(reading), None);
+            let weights = evidence.weights(start.emissions, &mut room);
+            let (mut next, values) =
+                (self.belief, weights.map_or(const { &[1.0; N] }, |weights| weights.values));
+            let is_first = self.belief[0].to_bits() == 0;
+            if let Some(matrix) = matrix.filter(|_| !is_first) {
+                kernel::forward_step(&mut next, matrix, values);
             } else {
-                self.predict(cells(start.table), adapted)
-            };
-            if let Some(weights) = Observation::<N, _>::evidence(reading).weights(start.emissions, &mut None)
-            {
-                kernel::weigh(&mut next, weights.values);
-                if !E::IS_TABLE {
-                    bits += weights.exponent as f32 + rough_log2(kernel::sum(&next));
-                }
+                next = if is_first { start.table.1[1] } else { self.predict(cells(start.table), adapted) };
+                kernel::weigh(&mut next, values);
+            }
+            if let Some(weights) = weights.filter(|_| !E::IS_TABLE) {
+                bits += weights.exponent as f32 + rough_log2(kernel::sum(&next));
             }
             for ((belief, visits), share) in
                 self.belief.iter_mut().zip(&mut *visits).zip(kernel::normalised(&next))
@@ -106,19 +111,14 @@ impl<const N: usize> CaptureGuard<N> {
                 }
             }
         }
+        cells_mut(scratch).fill(0.0);
         bits * core::f32::consts::LN_2
     }
 
-    /// The belief one move on, by the probabilities in `cells`.
+    /// The belief one move on, by the probabilities in `cells`, for transitions that are not one dense matrix.
     #[inline(always)]
     fn predict(&self, cells: &[f32], adapted: &impl Transitions<N>) -> [f32; N] {
         let mut next = [0.0; N];
-        if adapted.matrix().is_some() {
-            for (&belief, moves) in self.belief.iter().zip(cells.as_chunks::<N>().0) {
-                kernel::lanes!(to in N => next[to] = kernel::add(next[to], kernel::mul(belief, moves[to])));
-            }
-            return next;
-        }
         for (from, &belief) in self.belief.iter().enumerate() {
             for entry in adapted.entries(Distribution::Moves { from, with_end: false }) {
                 if let (Some(next), Some(&probability)) = (next.get_mut(entry.to), cells.get(entry.cell)) {
@@ -144,6 +144,13 @@ impl<const N: usize> CaptureGuard<N> {
         }
         excess
     }
+}
+
+/// The dense matrix in the first of `cells`, with its columns in `scratch`.
+fn laid_out<'a, const N: usize>(cells: &'a [f32], scratch: &'a mut [f32]) -> Option<Matrix<'a, N>> {
+    let (rows, columns) = (cells.as_chunks().0.first_chunk()?, scratch.as_chunks_mut().0.first_chunk_mut()?);
+    transpose_into(columns, rows);
+    Some(Matrix::new(rows, columns, false))
 }
 
 /// log₂ to within 0.05, from the bits alone.

@@ -8,9 +8,10 @@
 use core::f32::consts::LOG2_E;
 
 use crate::{
-    Emissions, Model, Observation, Transitions, kernel,
+    Emissions, Model, Observation, Transitions,
+    kernel::{self, mul, signed_add, signed_mul},
     model::Stored,
-    number::{exponent_of, shifted},
+    number::{exponent_of, power_of_two},
 };
 
 /// Each rival's chance to stay: one is for visits of a single reading, and one for visits of a few.
@@ -46,22 +47,26 @@ fn lead<'a, const N: usize, T: Transitions<N>, E: Emissions<N, Reading: 'a>>(
     pace: f32,
 ) -> Option<f32> {
     let (transitions, to_each_other) = (hmm.transitions(), (1.0 - stay) / (N - 1) as f32);
-    // α is kept near one, and its powers of two go into the lead.
-    let (mut alpha, mut lead) = ([1.0 / N as f32; N], 0.0);
+    // A step is α(j) = to_each_other Σ α + extra_stay α(j), which takes N multiplications in place of N².
+    let extra_stay = stay - to_each_other;
+    // Each step also takes the power of two out of Σ α, which has gone into the lead.
+    let (mut alpha, mut all, mut lead) = ([1.0 / N as f32; N], 1.0, 0.0);
     for reading in readings {
         let (evidence, mut scratch) = (Observation::<N, _>::evidence(reading), None);
-        let (weights, all) = (evidence.weights(hmm.emissions(), &mut scratch)?, kernel::sum(&alpha));
+        let (weights, scale) =
+            (evidence.weights(hmm.emissions(), &mut scratch)?, power_of_two(-exponent_of(all)));
+        let (spread, own) = (mul(mul(all, scale), to_each_other), signed_mul(extra_stay, scale));
         for (alpha, end) in alpha.iter_mut().zip(transitions.ending()) {
-            *alpha = *alpha * stay + (all - *alpha) * to_each_other;
+            *alpha = signed_add(spread, signed_mul(own, *alpha));
             if transitions.shape().has_end {
-                *alpha *= 1.0 - end;
+                *alpha = mul(*alpha, signed_add(1.0, -end));
             }
         }
         kernel::weigh(&mut alpha, weights.values);
-        let exponent = exponent_of(kernel::sum(&alpha));
-        alpha.iter_mut().for_each(|alpha| *alpha = shifted(*alpha, -exponent));
+        all = kernel::sum(&alpha);
         if !evidence.says_nothing::<E>() {
-            lead += exponent.saturating_add(weights.exponent) as f32 - pace;
+            lead =
+                signed_add(lead, signed_add(exponent_of(all).saturating_add(weights.exponent) as f32, -pace));
         }
         if lead < HOPELESS_LEAD {
             return None;

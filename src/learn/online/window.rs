@@ -36,7 +36,6 @@ pub struct Window<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: u
     memory: RowMemory<N, T, LENGTH>,
     /// How many of the filter's rows are in `memory`.
     kept: usize,
-    pending: T::Moves,
     /// It is idle between calls, and here only to spare the stack.
     pass: ForwardBackward<N>,
 }
@@ -55,7 +54,6 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
             counted_before: false,
             memory: RowMemory::EMPTY,
             kept: 0,
-            pending: bytemuck::zeroed(),
             pass: ForwardBackward::IDLE,
         }
     }
@@ -132,7 +130,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
     pub fn count<E: Learnable<N, Reading = R>>(
         &mut self,
         hmm: &Model<N, T, E>,
-        counts: &mut Counts<N, T, E>,
+        (counts, pending): (&mut Counts<N, T, E>, &mut T::Moves),
         visits: &mut [f32; N],
         ends: bool,
         counts_emissions: bool,
@@ -140,7 +138,7 @@ impl<const N: usize, T: Transitions<N>, R: Reading, const LENGTH: usize> Window<
         let (has_counted, counts_end) = (self.has_counted(), ends && self.last_is_counted());
         let (before, posterior) = (self.before.numbers(), &mut self.pass.posterior);
         let counts_start = self.before.is_empty() && self.counted[0];
-        let e_step = EStep { counts_start, ..EStep::new(hmm, counts, &mut self.pending) };
+        let e_step = EStep { counts_start, ..EStep::new(hmm, counts, pending) };
         let counted = if self.counted_count == self.readings.len() { &[] } else { &self.counted[..] };
         let readings = &self.readings;
         let mut sink =

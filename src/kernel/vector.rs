@@ -111,7 +111,7 @@ pub fn normalised<const N: usize>(a: &[f32; N]) -> [f32; N] {
 /// Takes probabilities that rounding has put over one back to it.
 #[inline(always)]
 pub fn capped<const N: usize>(mut a: [f32; N]) -> [f32; N] {
-    a.iter_mut().for_each(|value| *value = f32::from_bits(value.to_bits().min(1f32.to_bits())));
+    lanes!(i in N => a[i] = f32::from_bits(a[i].to_bits().min(1f32.to_bits())));
     a
 }
 

@@ -8,7 +8,7 @@
 use super::ageing::usage_kept;
 use crate::{
     Emissions, Observation, Transitions,
-    kernel::{self, Matrix, cells, cells_mut},
+    kernel::{self, Matrix, cells, cells_mut, lanes},
     learn::{counts::faded, snapshot::Parameters},
     model::{Distribution, Stored, transpose_into},
     number::FRACTION_BITS,
@@ -102,13 +102,10 @@ impl<const N: usize> CaptureGuard<N> {
             if let Some(weights) = weights.filter(|_| !E::IS_TABLE) {
                 bits += weights.exponent as f32 + rough_log2(kernel::sum(&next));
             }
-            for ((belief, visits), share) in
-                self.belief.iter_mut().zip(&mut *visits).zip(kernel::normalised(&next))
-            {
-                *belief = f32::from_bits(share.to_bits().max(LEAST_BELIEF.to_bits()));
-                if is_counted {
-                    *visits = kernel::add(*visits, share);
-                }
+            let shares = kernel::normalised(&next);
+            lanes!(state in N => self.belief[state] = f32::from_bits(shares[state].to_bits().max(LEAST_BELIEF.to_bits())));
+            if is_counted {
+                lanes!(state in N => visits[state] = kernel::add(visits[state], shares[state]));
             }
         }
         cells_mut(scratch).fill(0.0);

@@ -56,11 +56,9 @@ fn lead<'a, const N: usize, T: Transitions<N>, E: Emissions<N, Reading: 'a>>(
         let (weights, scale) =
             (evidence.weights(hmm.emissions(), &mut scratch)?, power_of_two(-exponent_of(all)));
         let (spread, own) = (mul(mul(all, scale), to_each_other), signed_mul(extra_stay, scale));
-        for (alpha, end) in alpha.iter_mut().zip(transitions.ending()) {
-            *alpha = signed_add(spread, signed_mul(own, *alpha));
-            if transitions.shape().has_end {
-                *alpha = mul(*alpha, signed_add(1.0, -end));
-            }
+        kernel::lanes!(state in N => alpha[state] = signed_add(spread, signed_mul(own, alpha[state])));
+        if transitions.shape().has_end {
+            kernel::lanes!(state in N => alpha[state] = mul(alpha[state], signed_add(1.0, -transitions.ending()[state])));
         }
         kernel::weigh(&mut alpha, weights.values);
         all = kernel::sum(&alpha);

@@ -127,7 +127,7 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         self.check_kind::<E>()?;
         let outcome = self.newest.ended(hmm.transitions()).map(drop);
         if outcome.is_ok() {
-            self.note_change(hmm.fingerprint(), self.checkpoint(hmm.fingerprint()));
+            self.note_change(hmm.fingerprint());
             while !self.window.is_empty() {
                 self.take_oldest::<E>(hmm.transitions(), 0);
                 emit(self.gamma::<E>(hmm.transitions(), Some(hmm.transitions().ending())));
@@ -160,28 +160,22 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
         hmm: &Model<N, impl Transitions<N>, E>,
         observation: &impl Observation<N, E::Reading>,
     ) -> Result<(), Error> {
-        let checkpoint = self.checkpoint(hmm.fingerprint());
-        self.newest.step(hmm, observation, Accuracy::EveryState)?;
         if hmm.fingerprint() != self.model {
             kernel::rarely();
-            self.note_change(hmm.fingerprint(), checkpoint);
+            self.newest.check(hmm, observation)?;
+            self.note_change(hmm.fingerprint());
         }
-        Ok(())
+        self.newest.step(hmm, observation, Accuracy::EveryState)
     }
 
-    /// A checkpoint at the newest reading, if that came with a model of another `fingerprint`.
-    fn checkpoint(&self, fingerprint: u32) -> Option<Checkpoint<N>> {
-        let has_changed = fingerprint != self.model && !self.window.is_empty();
-        has_changed
-            .then(|| Checkpoint { alpha: *self.newest.alpha(), position: self.newest.position() as u32 })
-    }
-
-    fn note_change(&mut self, fingerprint: u32, checkpoint: Option<Checkpoint<N>>) {
-        self.model = fingerprint;
-        if let Some(checkpoint) = checkpoint {
+    /// Keeps a checkpoint at the newest reading, if that came with a model of another `fingerprint`.
+    fn note_change(&mut self, fingerprint: u32) {
+        if core::mem::replace(&mut self.model, fingerprint) != fingerprint && !self.window.is_empty() {
             if self.checkpoints.is_full() {
                 self.checkpoints.pop_back();
             }
+            let checkpoint =
+                Checkpoint { alpha: *self.newest.alpha(), position: self.newest.position() as u32 };
             // There is room now.
             let _ = self.checkpoints.push_back(checkpoint);
         }
@@ -214,7 +208,11 @@ impl<const N: usize, const LAG: usize> FixedLag<N, LAG> {
     ) -> [f32; N] {
         // β is what w would be after a missing reading.
         let missing = const { &[certain::<E, N>(); N] };
-        let numbers = |place: usize| self.window.get(place.wrapping_sub(1)).unwrap_or(missing);
+        let (older, newer) = self.window.as_slices();
+        let numbers = |place: usize| {
+            let index = place.wrapping_sub(1);
+            older.get(index).or_else(|| newer.get(index - older.len())).unwrap_or(missing)
+        };
         let (length, beta) = (self.window.len(), &mut self.beta);
         let is_plain = ending.is_none() && (E::IN_LOGARITHMS || self.until_scaled == 0);
         if !is_plain || window_beta(transitions, length, numbers, weights_of::<E, N>, &mut beta.row).is_none()

@@ -19,7 +19,13 @@ use crate::{
 const TOP: i32 = 40;
 const LOW: u32 = power_of_two(4).to_bits();
 
-/// A step forward. `None` if a shared scale may not be right for every state, and nothing has changed.
+/// The weights may be of any size, since an earlier model may have given them.
+#[inline(always)]
+fn check_for<const N: usize>(transitions: &impl Transitions<N>) -> Check {
+    if transitions.shape().is_mixing { Check::Size } else { Check::EachState }
+}
+
+/// A step forward. `None` if a shared scale may not be right, and nothing has changed.
 #[inline(always)]
 pub fn step_with_weights<const N: usize>(
     transitions: &impl Transitions<N>,
@@ -27,7 +33,9 @@ pub fn step_with_weights<const N: usize>(
     values: &[f32; N],
 ) -> Option<()> {
     let matrix = transitions.matrix().filter(|_| alpha.row.tag.kind.is_shared())?;
-    weighted_step(matrix, alpha, Weights { values, exponent: 0, has_dropped: false }, || Check::EachState)
+    weighted_step(matrix, alpha, Weights { values, exponent: 0, has_dropped: false }, || {
+        check_for(transitions)
+    })
 }
 
 /// Writes β of the reading before a window of some `length`, to some scale. `numbers` gives what is kept of each
@@ -41,7 +49,7 @@ pub fn window_beta<'a, const N: usize>(
     out: &mut Row<N>,
 ) -> Option<()> {
     let reversed = transitions.matrix()?.transposed();
-    let check = if transitions.shape().is_mixing { Check::Size } else { Check::EachState };
+    let check = check_for(transitions);
     let unchecked_sizes = core::hint::black_box(if check == Check::Size { LOWEST + SIZES - LOW } else { 0 });
     let (mut row, mut scratch, mut place) = ([0.0; N], None, length);
     let newest = weights(numbers(place), &mut scratch).filter(|&weights| !check.refuses(weights))?;

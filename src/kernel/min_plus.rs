@@ -37,6 +37,24 @@ pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], cost
     }
 }
 
+/// Writes the `path` through `rows` that ends in state `last`, and returns the state before it. `None` if it meets a
+/// tag of all ones, which it is sure not to if it `is_whole`.
+#[inline(always)]
+pub fn follow_tags<const N: usize>(
+    rows: &[[u32; N]],
+    path: &mut [u8],
+    last: u8,
+    is_whole: bool,
+) -> Option<u8> {
+    // With N a power of two, any tag's low bits name a state, so one test at the end does for every step.
+    let (mut tag, watched) = (u32::from(last), if N.is_power_of_two() && !is_whole { N as u32 } else { 0 });
+    for (row, out) in rows.iter().zip(path).rev() {
+        let state = tag as usize % N.next_power_of_two();
+        (*out, tag) = (state as u8, row.get(state)? | tag & watched);
+    }
+    Some((tag & TAG_MASK) as u8).filter(|&state| usize::from(state) < N)
+}
+
 /// to(j) = costs(j) + min over d of (from(j - d) without its tag) + band(d, j - d)
 #[inline(always)]
 pub fn relax_band<const N: usize>(

@@ -51,8 +51,8 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use chip::{
-    add, add_outer, add_products, any_under, arrange_costs, backward_step, forward_step, mul, products,
-    relax, scale, signed_add, signed_mul, sqrt, to_fixed, weigh,
+    add, add_outer, add_products, any_under, arrange_costs, backward_step, follow_tags, forward_step, mul,
+    products, relax, scale, signed_add, signed_mul, sqrt, to_fixed, weigh,
 };
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
@@ -65,8 +65,7 @@ pub(crate) use powers::{DROPPED_BITS, Powers};
 pub(crate) use run::{DenseRun, LONGEST_RUN, Run, RunBuffer, RunLimits, Tallies};
 pub(crate) use runs::{backward_run, forward_run};
 pub(crate) use vector::{
-    are_close, capped, chained_entry, copied, copy, extremes, largest, long_sum, normalised, sum,
-    sum_of_at_most, times,
+    are_close, capped, copied, copy, extremes, largest, long_sum, normalised, sum, sum_of_at_most, times,
 };
 
 /// Whether this is a Cortex-M0, M0+, M1 or M23, which have only the short Thumb instructions.

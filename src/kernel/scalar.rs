@@ -10,7 +10,7 @@ pub use super::{
         Mixing, add, add_products, any_under, mul, products, scale, signed_add, signed_mul, sqrt, to_fixed,
         weigh,
     },
-    min_plus::{arrange_costs, relax},
+    min_plus::{arrange_costs, follow_tags, relax},
 };
 
 /// The most sums of a step that are held at once.

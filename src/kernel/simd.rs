@@ -4,13 +4,13 @@
 //! values for the columns that they share.
 
 use bytemuck::{Pod, cast};
-use wide::{f32x4, u32x4};
+use wide::{f32x4, i16x8, i32x8, u8x16, u32x4};
 
 pub(crate) use super::band;
 pub use super::float::{
     Mixing, add, add_products, any_under, mul, products, scale, signed_add, signed_mul, sqrt, to_fixed, weigh,
 };
-use super::{Matrix, TAG_MASK, lanes};
+use super::{Matrix, TAG_MASK, lanes, min_plus};
 
 const LANES: usize = 4;
 /// The groups that are summed at once, which is half the registers of x86.
@@ -161,9 +161,13 @@ pub fn add_outer<const N: usize>(sums: &mut [[f32; N]; N], left: &[[f32; N]], ri
     }
 }
 
-/// Positive f32s are ordered as their bits are, and x86 has a quick minimum only for those. This
-/// much is added to every cost, so that none looks subnormal.
-const NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
+/// Before SSE4.1, x86 has a quick minimum only for f32s. Positive ones are ordered as their bits are.
+const COMPARES_AS_FLOATS: bool = cfg!(all(target_feature = "sse2", not(target_feature = "sse4.1")));
+
+/// What is added to every cost, so that none looks subnormal.
+const fn lift(states: usize) -> u32 {
+    if COMPARES_AS_FLOATS && states >= LANES { f32::MIN_POSITIVE.to_bits() } else { 0 }
+}
 
 /// Lays out a matrix of integer costs, given as its columns, for [`relax`].
 pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
@@ -172,7 +176,7 @@ pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
         let (i, j) = (cell / N, cell % N);
         if i <= j {
             (matrix[i][j], matrix[j][i]) =
-                (matrix[j][i].wrapping_add(NORMAL), matrix[i][j].wrapping_add(NORMAL));
+                (matrix[j][i].wrapping_add(lift(N)), matrix[i][j].wrapping_add(lift(N)));
         }
         cell += 1;
     }
@@ -186,23 +190,52 @@ pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], cost
         // Each step waits for the last, and plain integers have the shorter wait.
         let term = |i: usize, j: usize| (previous[i] & !TAG_MASK).wrapping_add(matrix[i][j]);
         let least = |j| (0..N).fold(u32::MAX, |least, i| least.min(term(i, j)));
-        return lanes!(j in N => scores[j] = least(j).wrapping_add(costs[j].wrapping_sub(NORMAL)));
+        return lanes!(j in N => scores[j] = least(j).wrapping_add(costs[j]));
     }
-    fold_rows::<f32x4, N>(
+    // With one group there is time to add the costs to every move beforehand, which shortens the wait.
+    // Those sums may be too large to compare as floats.
+    let costs_first = N == LANES && !COMPARES_AS_FLOATS;
+    fold_rows::<u32x4, N>(
         #[inline(always)]
         |i, group| {
-            cast(
-                (u32x4::splat(previous[i]) & u32x4::splat(!TAG_MASK))
-                    + load::<_, u32x4, N>(&matrix[i], group),
-            )
+            let mut entries = load::<_, u32x4, N>(&matrix[i], group);
+            if costs_first {
+                // The mask changes nothing, but stops the compiler from reordering the sum.
+                entries = (entries + load::<_, u32x4, N>(costs, group)) & u32x4::splat(u32::MAX >> 1);
+            }
+            (u32x4::splat(previous[i]) & u32x4::splat(!TAG_MASK)) + entries
         },
-        f32x4::fast_min,
+        #[inline(always)]
+        |a, b| if COMPARES_AS_FLOATS { cast(f32x4::fast_min(cast(a), cast(b))) } else { a.min(b) },
         #[inline(always)]
         |group, least| {
-            let cost = load::<_, u32x4, N>(costs, group) - u32x4::splat(NORMAL);
-            store(scores, group, cast::<_, u32x4>(least) + cost);
+            let costs = if costs_first { u32x4::splat(0) } else { load(costs, group) };
+            store(scores, group, least + costs - u32x4::splat(lift(N)));
         },
     );
+}
+
+/// As in `min_plus`, where each step waits for a load. With a row's tags packed in a word, it waits only for a shift.
+#[inline(always)]
+pub fn follow_tags<const N: usize>(
+    rows: &[[u32; N]],
+    path: &mut [u8],
+    last: u8,
+    is_whole: bool,
+) -> Option<u8> {
+    if N > size_of::<u64>() {
+        return min_plus::follow_tags(rows, path, last, is_whole);
+    }
+    let named = |shift: u64| Some(shift as u8 / 8).filter(|&state| is_whole || usize::from(state) < N);
+    // The low byte is where the state's own byte is in the word.
+    let mut shift = 8 * u64::from(last);
+    for (row, out) in rows.iter().zip(path).rev() {
+        let entries = i32x8::new(core::array::from_fn(|i| row.get(i).map_or(0, |&entry| entry as i32)));
+        let tags = i16x8::from_i32x8_saturate(entries & i32x8::splat(TAG_MASK as i32));
+        let [shifts, _] = cast::<_, [u64; 2]>(u8x16::narrow_i16x8(tags, tags));
+        (*out, shift) = (named(shift)?, (8 * shifts).wrapping_shr(shift as u32));
+    }
+    named(shift)
 }
 
 #[cfg(test)]

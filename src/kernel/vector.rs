@@ -31,18 +31,6 @@ pub fn lone_step<'a, const N: usize>(
     (forward_step(vector, matrix, weights), old)
 }
 
-/// An entry at an `index` that depends on the last one read. In a row of two a host loads both beforehand, which
-/// saves it the wait.
-#[inline(always)]
-pub fn chained_entry<const N: usize>(row: &[u32; N], index: usize) -> u32 {
-    let mut entry = row[0];
-    if const { cfg!(microhmm_kernel = "simd") && N <= 2 } {
-        lanes!(i in N => entry = core::hint::select_unpredictable(index == i, row[i], entry));
-        return entry;
-    }
-    row[index.min(N - 1)]
-}
-
 /// a(i) b(i)
 #[inline(always)]
 pub fn times<const N: usize>(a: &[f32; N], b: &[f32; N]) -> [f32; N] {

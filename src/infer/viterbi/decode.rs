@@ -92,12 +92,12 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
             let outcome = self.decode_with::<Scores32<N>>(observations, path, memory);
             let starts_exactly = |&first| Scores32::starts_exactly(&self.transitions, first);
             match outcome {
-                Ok(cost) if path.first().is_none_or(starts_exactly) => return Ok(probability(cost)),
+                Ok(probability) if path.first().is_none_or(starts_exactly) => return Ok(probability),
                 Err(Failure::At(_)) => {}
                 _ => has_written = true,
             }
         }
-        self.decode_with::<Scores64<N>>(observations, path, memory).map(probability).map_err(|failure| {
+        self.decode_with::<Scores64<N>>(observations, path, memory).map_err(|failure| {
             // How much was written depends on the workspace, which must not show.
             path.iter_mut().filter(|_| has_written).for_each(|state| *state = 0);
             let position = if let Failure::At(position) = failure { position } else { 0 };
@@ -108,21 +108,29 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
         })
     }
 
-    /// Writes the best path, and returns its cost.
+    /// Writes the best path, and returns its probability.
     #[inline(never)]
     fn decode_with<S: Scores<N>>(
         &self,
         observations: &[impl Observation<N, C::Reading>],
         path: &mut [u8],
         mut memory: &mut [u32],
-    ) -> Result<i64, Failure> {
-        let (length, row_words) = (observations.len(), size_of::<S>() / size_of::<u32>());
-        let (slots, gaps) = carve_slots(&mut memory, row_words, length);
-        let rows = memory.get_mut(..slots * row_words).unwrap_or_default();
-        let rows: &mut [S] = bytemuck::try_cast_slice_mut(rows).unwrap_or_default();
-        let (mut schedule, mut cost, mut end) = (Schedule::new(length), 0, Predecessor::Known(0));
+    ) -> Result<Probability, Failure> {
         let is_unlabelled_symbol = |each: &_| matches!(Observation::<N, _>::evidence(each), Evidence::Parts(parts) if parts.label.is_none());
         let largest = self.emissions.largest().filter(|_| observations.iter().all(is_unlabelled_symbol));
+        let (transitions, length) = (&self.transitions, observations.len());
+        // On a host, a short sequence would spend a sixth of its time on the schedule. A chip saves the flash instead.
+        if cfg!(microhmm_kernel = "simd")
+            && let Some(rows @ [_, ..]) = as_rows::<S>(memory, length)
+        {
+            let cost = S::run(self, observations, largest, 0..length, None, rows).map_err(Failure::At)?;
+            let (mut end, probability) = best_end(rows, &transitions.end, cost).ok_or(Failure::At(length))?;
+            S::trace_back(transitions, largest, rows, path, &mut end).ok_or(Failure::Capped)?;
+            return Ok(probability);
+        }
+        let (slots, gaps) = carve_slots(&mut memory, size_of::<S>() / size_of::<u32>(), length);
+        let (rows, mut schedule) = (as_rows::<S>(memory, slots).unwrap_or_default(), Schedule::new(length));
+        let (mut cost, mut end, mut probability) = (0, Predecessor::Known(0), Probability::ONE);
         while let Some(task) = schedule.next(slots, gaps, &mut { usize::MAX }) {
             match task {
                 Task::Forward(Leg { steps, kept, .. }) => {
@@ -138,17 +146,32 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
                 Task::Backward { steps, slots } => {
                     let rows = rows.get(slots).unwrap_or_default();
                     if steps.end == length {
-                        let (last, rest) = rows
-                            .last()
-                            .and_then(|last| last.best(&self.transitions.end))
-                            .ok_or(Failure::At(length))?;
-                        (end, cost) = (Predecessor::Known(last), cost.saturating_add(rest));
+                        (end, probability) =
+                            best_end(rows, &transitions.end, cost).ok_or(Failure::At(length))?;
                     }
                     let path = path.get_mut(steps).unwrap_or_default();
-                    S::trace_back(&self.transitions, largest, rows, path, &mut end).ok_or(Failure::Capped)?;
+                    S::trace_back(transitions, largest, rows, path, &mut end).ok_or(Failure::Capped)?;
                 }
             }
         }
-        Ok(cost)
+        Ok(probability)
     }
+}
+
+/// The start of `memory` as `count` rows, if it has room.
+#[inline(always)]
+fn as_rows<S: Pod>(memory: &mut [u32], count: usize) -> Option<&mut [S]> {
+    let words = memory.get_mut(..count.checked_mul(size_of::<S>() / size_of::<u32>())?)?;
+    bytemuck::try_cast_slice_mut(words).ok()
+}
+
+/// The last state of the best path and that path's probability, given the cost `taken_out` of the last of the `rows`.
+#[inline(always)]
+fn best_end<const N: usize>(
+    rows: &[impl Scores<N>],
+    end: &[u32; N],
+    taken_out: i64,
+) -> Option<(Predecessor, Probability)> {
+    let (state, cost) = rows.last()?.best(end)?;
+    Some((Predecessor::Known(state), probability(taken_out.saturating_add(cost))))
 }

@@ -20,6 +20,7 @@ pub use sqrt::sqrt;
 pub use super::float::{
     Mixing, add, any_under, mul, products, scale, signed_add, signed_mul, to_fixed, weigh,
 };
+pub use super::min_plus::follow_tags;
 use super::{Matrix, lanes};
 
 /// With fewer states, the compiler keeps the vector and most of the matrix in registers from step to step.

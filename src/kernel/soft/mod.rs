@@ -19,7 +19,7 @@ pub use signed::{signed_add, signed_mul, to_fixed};
 #[cfg(microhmm_instructions = "thumb_1")]
 use thumb as unrounded;
 
-pub use super::min_plus::{arrange_costs, relax};
+pub use super::min_plus::{arrange_costs, follow_tags, relax};
 use super::{Matrix, lanes};
 use crate::number::{FRACTION_BITS, exponent_of};
 

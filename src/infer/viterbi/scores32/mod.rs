@@ -22,8 +22,6 @@ use crate::{
 
 /// No sum of the dense kernel may reach this.
 const DENSE_LIMIT: u32 = 250 * BIT;
-/// Among models of up to this many states, only the tag of a cap has this bit.
-const CAP_BIT: u32 = 1 << (TAG_BITS - 1);
 
 /// Each score is an entry, whose tag is that of the last move on its path.
 #[derive(Clone, Copy, Pod, TransparentWrapper, Zeroable)]
@@ -66,19 +64,18 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         path: &mut [u8],
         end: &mut Predecessor,
     ) -> Option<()> {
-        if N <= CAP_BIT as usize {
+        if TransitionCosts::<N, WIDTH, K>::TAGS_FIT {
             let (Predecessor::Known(last) | Predecessor::BestInto(last)) = *end;
             let has_no_caps =
                 transitions.kernel == Kernel::Dense && !transitions.has_caps && largest.is_some();
-            let tag = if has_no_caps {
-                Self::follow_tags::<0>(rows, path, last)
+            *end = Predecessor::Known(if N.is_power_of_two() && has_no_caps {
+                kernel::follow_tags(Self::peel_slice(rows), path, last, true)?
             } else {
-                Self::follow_tags::<CAP_BIT>(rows, path, last)
-            };
-            *end = Predecessor::Known(tag);
-            return (usize::from(tag) < N).then_some(());
+                kernel::follow_tags(Self::peel_slice(rows), path, last, false)?
+            });
+            return Some(());
         }
-        let has_tags = TransitionCosts::<N, WIDTH, K>::TAGS_FIT || transitions.has_tags && largest.is_some();
+        let has_tags = transitions.has_tags && largest.is_some();
         for (row, out) in rows.iter().zip(path).rev() {
             *out = match *end {
                 Predecessor::BestInto(later) if !has_tags => row.best_into(transitions, later.into()),
@@ -101,17 +98,6 @@ impl<const N: usize> Scores32<N> {
         state: u8,
     ) -> bool {
         transitions.initial.get(usize::from(state)).is_some_and(|&entry| entry <= start_cap(transitions))
-    }
-
-    /// Writes the path that ends in state `last`. Returns the tag of the way into it, with the bit `WATCHED`
-    /// of every later tag. After a cap any state will do, so the loop needs no branch.
-    fn follow_tags<const WATCHED: u32>(rows: &[Self], path: &mut [u8], last: u8) -> u8 {
-        let mut tag = u32::from(last);
-        for (row, out) in rows.iter().zip(path).rev() {
-            let state = (tag as usize % N.next_power_of_two()).min(N - 1);
-            (*out, tag) = (state as u8, kernel::chained_entry(&row.0, state) | tag & WATCHED);
-        }
-        (tag & TAG_MASK) as u8
     }
 
     /// The lowest of the states with the cheapest way into `to`.

@@ -2,7 +2,10 @@
 
 use core::f64::consts::LOG2_E;
 
-use super::to_fixed;
+#[cfg(microhmm_kernel = "cortex_fpu")]
+use super::cortex_fpu as chip;
+#[cfg(not(microhmm_kernel = "cortex_fpu"))]
+use super::log2 as chip;
 use crate::number::{FRACTION_BITS, LOG_PLACES, exponent_of, log2_of_mantissa, power_of_two, split, to_f32};
 
 /// log₂ of a likelihood, with 32 binary places.
@@ -35,7 +38,7 @@ impl Log2 {
         const LOG2_E_IN_47_PLACES: u64 = (LOG2_E * (1u64 << 47) as f64 + 0.5) as u64;
         let (high, low) = (LOG2_E_IN_47_PLACES >> 16, LOG2_E_IN_47_PLACES as u16);
         if ln.abs().to_bits() < power_of_two(31 - SMALL_PLACES as i32).to_bits() {
-            return Some(Self(small_to_bits(to_fixed(ln, SMALL_PLACES)) << (Self::PLACES - FRACTION_BITS)));
+            return Some(Self(small_to_bits(ln) << (Self::PLACES - FRACTION_BITS)));
         }
         if !ln.is_finite() {
             return (ln.to_bits() == f32::NEG_INFINITY.to_bits()).then_some(Self::OF_ZERO);
@@ -108,7 +111,7 @@ const DEPTH_OF_ONE: u32 = (TOP_OF_DEPTHS as u32) << FRACTION_BITS;
 #[inline(always)]
 pub fn depth_of(likelihood: f32) -> Option<u32> {
     let bits = likelihood.to_bits();
-    if !(f32::MIN_POSITIVE.to_bits()..power_of_two(TOP_OF_DEPTHS).to_bits()).contains(&bits) {
+    if !(f32::MIN_POSITIVE.to_bits()..power_of_two(TOP_OF_DEPTHS - 1).to_bits()).contains(&bits) {
         super::rarely();
         return (bits == 0).then_some(u32::MAX);
     }
@@ -121,12 +124,16 @@ pub fn depth_of(likelihood: f32) -> Option<u32> {
 pub fn depth_of_ln(ln: f32) -> Option<u32> {
     const HIGHEST: f32 = 22.0;
     const LOWEST: f32 = ((TOP_OF_DEPTHS as f64 - 511.9) / LOG2_E) as f32;
-    // The usual logarithm is negative, and takes one test.
-    if ln.to_bits().wrapping_sub(1 << 31) < LOWEST.abs().to_bits() || ln.to_bits() < HIGHEST.to_bits() {
-        return Some(DEPTH_OF_ONE.wrapping_sub(small_to_bits(to_fixed(ln, SMALL_PLACES)) as u32));
+    let is_negative_above = |limit: f32| (ln.to_bits() as i32) < limit.to_bits() as i32;
+    // The usual logarithm takes one test, against a number that fits in an instruction.
+    if !is_negative_above(-256.0) {
+        super::rarely();
+        if ln.to_bits() >= HIGHEST.to_bits() && !is_negative_above(LOWEST) {
+            return (ln.is_sign_negative() && ln.to_bits() <= f32::NEG_INFINITY.to_bits())
+                .then_some(u32::MAX);
+        }
     }
-    super::rarely();
-    (ln.is_sign_negative() && ln.to_bits() <= f32::NEG_INFINITY.to_bits()).then_some(u32::MAX)
+    Some(DEPTH_OF_ONE.wrapping_sub(small_to_bits(ln) as u32))
 }
 
 /// A natural logarithm is *small* if it fits an i32 with this many binary places.
@@ -134,9 +141,26 @@ const SMALL_PLACES: u32 = 22;
 
 /// A small logarithm in base two, with the places of a depth.
 #[inline(always)]
-fn small_to_bits(nats: i32) -> i64 {
-    const LOG2_E_IN_30_PLACES: i64 = (LOG2_E * (1 << 30) as f64 + 0.5) as i64;
-    (i64::from(nats) * LOG2_E_IN_30_PLACES) >> (SMALL_PLACES + 30 - FRACTION_BITS)
+fn small_to_bits(ln: f32) -> i64 {
+    const LOG2_E_IN_30_PLACES: i32 = (LOG2_E * (1 << 30) as f64 + 0.5) as i32;
+    chip::fixed_times::<SMALL_PLACES>(ln, LOG2_E_IN_30_PLACES) >> (SMALL_PLACES + 30 - FRACTION_BITS)
+}
+
+/// A `number` with so many binary `PLACES`, times a `factor`.
+#[allow(dead_code, reason = "some chips have their own")]
+#[inline(always)]
+fn fixed_times<const PLACES: u32>(number: f32, factor: i32) -> i64 {
+    let fixed = super::to_fixed(number, PLACES);
+    if super::IS_THUMB_1 {
+        // It keeps only the low word of a product, so the factors are multiplied in halves.
+        let [(high, low), (upper, lower)] = [fixed, factor].map(|word| (word >> 16, word & 0xffff));
+        let bottom = low as u32 * lower as u32;
+        let first = high * lower + (bottom >> 16) as i32;
+        let second = low * upper + (first & 0xffff);
+        let top = high * upper + (first >> 16) + (second >> 16);
+        return i64::from(top) << 32 | i64::from(fixed.wrapping_mul(factor) as u32);
+    }
+    i64::from(fixed) * i64::from(factor)
 }
 
 /// The minimax polynomial of degree 5 for 2ˣ - 1, in powers of x - ½ and with 29 places, highest power first.

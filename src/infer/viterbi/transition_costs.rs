@@ -187,6 +187,11 @@ impl<const N: usize, const WIDTH: usize, const K: usize> TransitionCosts<N, WIDT
         self.matrix().filter(|_| Self::TAGS_FIT && self.kernel == Kernel::Dense && !self.has_caps)
     }
 
+    /// The entries of that matrix as `[to][from]`.
+    pub fn exact_moves(&self) -> Option<&[[u32; N]; N]> {
+        self.exact_matrix().and(self.links.as_flattened().as_chunks().0.first_chunk())
+    }
+
     /// The diagonals for [`kernel::relax_band`].
     pub fn diagonals(&self) -> &[[u32; N]] {
         let all = self.matrix().map_or(&self.band[..], |diagonals| &diagonals[..]);

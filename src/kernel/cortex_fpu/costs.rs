@@ -44,7 +44,8 @@ pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
         let (mut above, mut i) = (0, 0);
         while i < N {
             let share = if i == 1 { origin(N) - share_of_step(N) } else { 0 };
-            (column[i], above, i) = (column[i].wrapping_sub(above).wrapping_add_signed(share), column[i], i + 1);
+            (column[i], above, i) =
+                (column[i].wrapping_sub(above).wrapping_add_signed(share), column[i], i + 1);
         }
         (column[0], columns) = (above.wrapping_add_signed(origin(N)), rest);
     }
@@ -211,4 +212,26 @@ fn tile<const N: usize, const LAST: bool>(steps: &[u32; N], columns: &[[u32; N]]
         );
     }
     least
+}
+
+/// As in `log2`. The compiler takes twice as long, with neither of these two instructions.
+#[inline(always)]
+pub fn fixed_times<const PLACES: u32>(number: f32, factor: i32) -> i64 {
+    let (low, high): (u32, i32);
+    // SAFETY: the block touches only its operands and s0.
+    unsafe {
+        core::arch::asm!(
+            "vmov s0, {low}",
+            "vcvt.s32.f32 s0, s0, #{places}",
+            "vmov {low}, s0",
+            "smull {low}, {high}, {low}, {factor}",
+            places = const PLACES,
+            low = inout(reg) number.to_bits() => low,
+            high = lateout(reg) high,
+            factor = in(reg) factor,
+            out("s0") _,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    i64::from(high) << u32::BITS | i64::from(low)
 }

@@ -12,7 +12,7 @@ mod large;
 pub mod min_plus;
 mod sqrt;
 
-pub use costs::{arrange_costs, relax};
+pub use costs::{arrange_costs, fixed_times, relax};
 pub use dense::{add_outer, lone_step};
 pub use dense_runs::DenseRunner;
 pub use sqrt::sqrt;

@@ -156,7 +156,7 @@ pub fn quick_depths<'a, const N: usize, const D: usize>(
     Peaks(peaks): &Peaks<N>,
     out: &'a mut MaybeUninit<[u32; N]>,
 ) -> Option<(&'a [u32; N], i32)> {
-    let top = peaks.iter().fold(i32::MIN, |top, peak| top.max(peak.whole())) + 1;
+    let top = peaks.iter().fold(i32::MIN, |top, peak| top.max(peak.whole())) + 2;
     let depth_of = |peak: Log2| (i64::from(top) << DEPTH_PLACES) - (peak.0 >> EXTRA_PLACES);
     let depths = out.write(from_fn(|state| u32::try_from(depth_of(peaks[state % N])).unwrap_or(u32::MAX)));
     for (&value, [means, factors]) in reading.iter().zip(axes) {

@@ -140,7 +140,7 @@ pub trait Emissions<const N: usize>: Copy {
     }
 
     /// How many bits each likelihood is under a power of two, and that power, if there is a quicker way to them
-    /// than through their logarithms. One that does not fit is `u32::MAX`.
+    /// than through their logarithms. Each is at least a quarter, and one that does not fit is `u32::MAX`.
     #[doc(hidden)]
     #[inline(always)]
     fn quick_depths<'a>(

@@ -3,7 +3,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::{DENSE_LIMIT, Scores32, links::with_links, row_cells, start_cap};
+use super::{DENSE_LIMIT, Scores32, links::with_links, next_lap, row_cells, start_cap};
 use crate::{
     Chains, Observation,
     infer::viterbi::{
@@ -33,9 +33,11 @@ pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<
     match transitions.matrix() {
         Some(matrix) if transitions.kernel == Kernel::Dense => {
             steps::<N, WIDTH, K, C, DENSE_BEAM>(decoder, observations, previous, kept, |row| {
-                // The compiler would copy a matrix that outgrows the registers to the stack, before the loop.
-                kernel::relax(row, if N > 4 { core::hint::black_box(matrix) } else { matrix }, &[0; N]);
-                transitions.free_the_cap_tag(row);
+                if follow_lone_leader(transitions, row).is_none() {
+                    // The compiler would copy a matrix that outgrows the registers to the stack, before the loop.
+                    kernel::relax(row, if N > 4 { core::hint::black_box(matrix) } else { matrix }, &[0; N]);
+                    transitions.free_the_cap_tag(row);
+                }
                 Some(())
             })
         }
@@ -54,42 +56,61 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
     kept: &mut [Scores32<N>],
     make_moves: impl Fn(&mut [u32; N]) -> Option<()>,
 ) -> Option<i64> {
-    let (transitions, mut is_first) = (&decoder.transitions, previous.is_none());
-    let mut row = [0; N];
+    let (transitions, mut row) = (&decoder.transitions, [0; N]);
     lanes!(j in N => row[j] = match (previous, transitions.initial[j]) {
         (Some(previous), _) => previous.0[j],
         (None, start) if is_forbidden(start) => BEAM,
         (None, start) => start.min(start_cap(transitions)),
     });
-    let mut bits_taken_out = 0i64;
-    // This wraps round to the first slot at the first row that is kept.
-    let mut slot = kept.len().wrapping_sub(observations.len());
-    for observation in observations {
-        if !core::mem::take(&mut is_first) {
-            make_moves(&mut row)?;
-        }
-        let mut room = MaybeUninit::uninit();
-        let quick = decoder.emissions.depths(observation.evidence(), &mut room);
-        let bits = match quick.and_then(|(depths, top)| Some(add_depths::<N, BEAM>(&mut row, depths)? - top))
-        {
-            Some(bits) => bits,
-            None => {
-                kernel::rarely();
-                // A copy, so that the row itself can stay in registers.
-                let mut copy = [0; N];
-                kernel::copy(&mut copy, &row);
-                let bits = add_any::<N, C, BEAM>(&mut copy, &decoder.emissions, observation)?;
-                kernel::copy(&mut row, &copy);
-                bits
+    let (mut rest, mut is_first, mut bits_taken_out) = (observations, previous.is_none(), 0i64);
+    while !rest.is_empty() {
+        let (observations, slots) = next_lap(&mut rest, kept)?;
+        for (observation, slot) in observations.iter().zip(slots) {
+            if !core::mem::take(&mut is_first) {
+                make_moves(&mut row)?;
             }
-        };
-        bits_taken_out += i64::from(bits);
-        if let Some(slot) = kept.get_mut(slot) {
-            lanes!(j in N => slot.0[j] = row[j]);
+            let mut room = MaybeUninit::uninit();
+            let quick = decoder.emissions.depths(observation.evidence(), &mut room);
+            if let Some(bits) =
+                quick.and_then(|(depths, top)| Some(add_depths::<N, BEAM>(&mut row, depths)? - top))
+            {
+                bits_taken_out += i64::from(bits);
+                kernel::copy(&mut slot.0, &row);
+            } else {
+                kernel::rarely();
+                // In the slot, so that the row itself can stay in registers.
+                kernel::copy(&mut slot.0, &row);
+                bits_taken_out +=
+                    i64::from(add_any::<N, C, BEAM>(&mut slot.0, &decoder.emissions, observation)?);
+                kernel::copy(&mut row, &slot.0);
+            }
         }
-        slot = slot.wrapping_add(1);
     }
     Some(bits_taken_out.clamp(i64::MIN >> PLACES, i64::MAX >> PLACES) << PLACES)
+}
+
+/// Makes the moves of a dense model in N operations rather than N², if one state leads by more than any move costs.
+/// It is then every state's predecessor, as it nearly always is with readings on several axes.
+#[inline(always)]
+fn follow_lone_leader<const N: usize, const WIDTH: usize, const K: usize>(
+    transitions: &TransitionCosts<N, WIDTH, K>,
+    row: &mut [u32; N],
+) -> Option<()> {
+    // With few states or with SIMD, the search costs as much as it saves.
+    if N < 6 || cfg!(microhmm_kernel = "simd") {
+        return None;
+    }
+    let (moves, reach) = (transitions.exact_moves()?, BIT + transitions.largest + TAG_MASK);
+    let mut leader = None;
+    for (state, &score) in row.iter().enumerate() {
+        if score <= reach && leader.replace((state, score)).is_some() {
+            return None;
+        }
+    }
+    // `add_depths` nearly always leaves the best score under a bit.
+    let (leader, score) = leader.filter(|&(state, score)| state < N && score < BIT)?;
+    lanes!(j in N => row[j] = (score & !TAG_MASK) + moves[j][leader]);
+    Some(())
 }
 
 #[inline(always)]
@@ -141,18 +162,20 @@ fn add_any<const N: usize, C: EmissionCosts<N>, const BEAM: u32>(
 #[inline(always)]
 fn add_depths<const N: usize, const BEAM: u32>(row: &mut [u32; N], depths: &[u32; N]) -> Option<i32> {
     const { assert!(DEPTH_PLACES == SHIFT) };
+    // Each entry is rounded to one unit less than it should be, since rounding up could overflow.
+    const UNIT: u32 = 1 << TAG_BITS;
     let (mut sums, mut least) = ([0; N], u32::MAX);
     lanes!(j in N => {
-        let entry = depths[j].saturating_add(TAG_MASK / 2) & !TAG_MASK;
-        sums[j] = row[j].saturating_add(entry);
+        sums[j] = row[j].saturating_add((depths[j] - (UNIT - TAG_MASK / 2)) & !TAG_MASK);
         least = least.min(sums[j]);
     });
-    if least > u32::MAX - BEAM - BIT {
+    let bits = least >> SHIFT;
+    if !(1..=(u32::MAX - BEAM - BIT) >> SHIFT).contains(&bits) {
         return None;
     }
-    let taken_out = least >> SHIFT << SHIFT;
+    let taken_out = (bits << SHIFT) - UNIT;
     lanes!(j in N => row[j] = (sums[j] - taken_out).min(BEAM | CAPPED));
-    Some((least >> SHIFT) as i32)
+    Some(bits as i32)
 }
 
 /// Adds the cost of each logarithm to its score, rounded as the 64-bit scores round it. Takes a whole number

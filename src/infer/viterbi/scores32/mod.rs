@@ -122,6 +122,15 @@ fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
     if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
 }
 
+/// Takes some observations off the `rest`, and gives each a slot, so that the last rows end up in `kept`. The other
+/// rows pass through the same slots, which spares each step a test.
+#[inline(always)]
+fn next_lap<'a, 'b, O, S>(rest: &mut &'a [O], kept: &'b mut [S]) -> Option<(&'a [O], &'b mut [S])> {
+    let count = if rest.len() > kept.len() { kept.len().min(rest.len() - kept.len()) } else { rest.len() };
+    let slots = kept.get_mut(kept.len().checked_sub(count.max(1))?..)?;
+    Some((rest.split_off(..slots.len())?, slots))
+}
+
 fn row_cells<const N: usize>(row: &mut [u32; N]) -> Option<&ScoreCells<N>> {
     Cell::from_mut(&mut row[..]).as_slice_of_cells().first_chunk()
 }

@@ -5,7 +5,7 @@ use core::{cell::Cell, ops::Range};
 
 use bytemuck::TransparentWrapper;
 
-use super::{DENSE_LIMIT, Scores32, links::with_links, row_cells, start_cap};
+use super::{DENSE_LIMIT, Scores32, links::with_links, next_lap, row_cells, start_cap};
 use crate::{
     Chains, Observation,
     infer::viterbi::{
@@ -84,11 +84,8 @@ impl<C, O> Stretch<'_, C, O> {
         let highest = DENSE_LIMIT - 2 * transitions.largest - self.largest.unwrap_or(CAP);
         let (mut row, mut rest) = (row.0, self.observations);
         while !rest.is_empty() {
-            // Rows that are not kept pass through the same slots, which spares each step a test.
-            let count =
-                if rest.len() > kept.len() { kept.len().min(rest.len() - kept.len()) } else { rest.len() };
-            let slots = kept.get_mut(kept.len().checked_sub(count.max(1))?..)?;
-            for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
+            let (observations, slots) = next_lap(&mut rest, kept)?;
+            for (observation, slot) in observations.iter().zip(slots) {
                 let evidence = observation.evidence();
                 if CAPS_READINGS {
                     kernel::relax(&mut row, matrix, &[0; N]);

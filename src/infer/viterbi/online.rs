@@ -1,7 +1,9 @@
 //! Viterbi on a stream, in a fixed buffer.
 
+use core::cell::Cell;
+
 use bytemuck::Zeroable;
-use heapless::Deque;
+use heapless::Vec;
 
 use super::{
     Decoder,
@@ -57,10 +59,13 @@ pub struct Decision {
 #[derive(Clone, Debug)]
 pub struct OnlineViterbi<const N: usize, const DELAY: usize> {
     scores: Scores64<N>,
+    /// Whether the scores are those of a reading, and [narrow](Scores64::is_narrow).
+    is_narrow: bool,
     base: i64,
     position: u64,
-    /// For each reading that is not emitted yet, the state before each state.
-    origins: Deque<[u8; N], DELAY>,
+    /// For each reading that is not emitted yet, the state before each state. Those that stay after a decision have
+    /// just been traced through, so moving them up costs less than a ring's indices would.
+    origins: Vec<[u8; N], DELAY>,
     /// The state that was emitted last, unless the path broke there.
     last: Option<u8>,
     /// Whether that was forced. If not, every surviving path goes on from it.
@@ -70,11 +75,13 @@ pub struct OnlineViterbi<const N: usize, const DELAY: usize> {
 impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// A decoder at the start of a sequence.
     pub const fn new() -> Self {
+        const { assert!(DELAY > 0, "the delay is at least 1") };
         Self {
             scores: bytemuck::zeroed(),
+            is_narrow: false,
             base: 0,
             position: 0,
-            origins: Deque::new(),
+            origins: Vec::new(),
             last: None,
             has_forced: false,
         }
@@ -95,31 +102,46 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         mut emit: impl FnMut(Decision),
     ) -> Result<(), Error> {
         let (transitions, evidence) = (&viterbi.transitions, observation.evidence());
-        transitions.check_model()?;
-        let before = if self.origins.is_full() { Some((self.scores, self.base)) } else { None };
-        self.scores
-            .stream_step(viterbi, evidence, self.position == 0, &mut self.base)
-            .ok_or_else(|| viterbi.emissions.fault(evidence, self.position))?;
-        let (mut origins, mut live) = ([RULED_OUT; N], 0);
-        lanes!(state in N => if self.scores.cost(state).is_some() {
-            (origins[state], live) = (self.scores.origin(state as u8), live + 1);
-        });
+        let before =
+            if self.origins.is_full() { Some((self.scores, self.is_narrow, self.base)) } else { None };
+        let narrow =
+            if self.is_narrow { self.scores.narrow_step(viterbi, evidence, &mut self.base) } else { None };
+        let origins = match narrow {
+            Some(origins) => origins,
+            None => self.any_step(viterbi, &observation)?,
+        };
         if let Some(before) = before {
             let Some(decision) = self.decide_oldest(transitions, &{ origins }) else {
-                ((self.scores, self.base), self.last) = (before, None);
+                ((self.scores, self.is_narrow, self.base), self.last) = (before, None);
                 return Err(Error::DeadEnd { at: Location::at(self.position) });
             };
-            emit(self.take_oldest(decision));
+            emit(self.take_oldest(1, decision));
         }
         self.position = self.position.wrapping_add(1);
         // There is room now.
-        let _ = self.origins.push_back(origins);
-        if let Some((count, state)) = self.agreed(origins, live)
+        let _ = self.origins.push(origins);
+        if let Some((count, state)) = self.agreed(origins)
             && (!self.has_forced || self.joins(transitions, self.oldest_on_path(count, state)))
         {
             self.emit_path(count, state, false, emit);
         }
         Ok(())
+    }
+
+    /// Takes the step of any observation in any model, and returns its origins.
+    #[inline(never)]
+    fn any_step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        &mut self,
+        viterbi: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        observation: &impl Observation<N, C::Reading>,
+    ) -> Result<[u8; N], Error> {
+        viterbi.transitions.check_model()?;
+        let (scores, evidence) = (&mut self.scores, observation.evidence());
+        scores
+            .stream_step(viterbi, evidence, self.position == 0, &mut self.base)
+            .ok_or_else(|| viterbi.emissions.fault(evidence, self.position))?;
+        self.is_narrow = scores.is_narrow();
+        Ok(core::array::from_fn(|state| scores.cost(state).map_or(RULED_OUT, |_| scores.origin(state as u8))))
     }
 
     /// Ends the sequence, hands the states that are left to `emit`, and starts the next.
@@ -149,39 +171,48 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
     /// Drops the readings that are not emitted yet, and starts a new sequence.
     pub fn reset(&mut self) {
         (self.scores, self.base, self.position, self.last) = (Scores64::zeroed(), 0, 0, None);
-        self.has_forced = false;
+        (self.is_narrow, self.has_forced) = (false, false);
         self.origins.clear();
     }
 
     /// How many of the oldest readings all surviving paths agree on, and the state of the last of those.
-    /// The newest reading has these `origins`, and this many states that are `live`.
+    /// The newest reading has these `origins`.
     #[inline(always)]
-    fn agreed(&self, origins: [u8; N], live: usize) -> Option<(usize, u8)> {
-        let (mut states, mut count) = (origins, self.origins.len());
-        if live < N || N == 1 {
+    fn agreed(&self, origins: [u8; N]) -> Option<(usize, u8)> {
+        let (mut states, mut rows) = ([0; N], self.origins.split_last()?.1);
+        lanes!(state in N => states[state] = usize::from(origins[state]));
+        if !self.is_narrow || N == 1 {
             let is_live = |state: &usize| self.scores.cost(*state).is_some();
-            let first = (0..N).find(is_live)?;
-            if live == 1 {
-                return Some((count, first as u8));
+            let mut live = (0..N).filter(is_live);
+            let first = live.next()?;
+            if live.next().is_none() {
+                return Some((self.origins.len(), first as u8));
             }
             // Dead states follow a live one, so that they never disagree.
-            lanes!(state in N => if !is_live(&state) { states[state] = origins[first] });
+            let followed = usize::from(self.scores.origin(first as u8));
+            lanes!(state in N => if !is_live(&state) { states[state] = followed });
         }
+        // The `states` are those at the last of the `rows`.
+        let mut row = rows.last()?;
         loop {
-            count = count.checked_sub(1)?;
-            let (origins, mut differences) = (self.origins.get(count.checked_sub(1)?)?, 0);
-            lanes!(state in N => differences |= states[state] ^ states[0]);
-            if differences == 0 {
-                return Some((count, states[0]));
+            let mut are_alike = true;
+            lanes!(state in N => are_alike = are_alike && states[state] == states[0]);
+            if are_alike {
+                return Some((rows.len(), states[0] as u8));
             }
-            step_back(&mut states, origins);
+            rows = rows.split_last()?.1;
+            let later = core::mem::replace(&mut row, rows.last()?);
+            lanes!(state in N => states[state] = origin(later, states[state] as u8).into());
         }
     }
 
     /// The state of the oldest reading, on the path that has the last of the `count` oldest in `state`.
     fn oldest_on_path(&self, count: usize, state: u8) -> u8 {
-        let rows = (1..count).rev().filter_map(|index| self.origins.get(index));
-        rows.fold(state, |state, origins| origin(origins, state))
+        self.origins
+            .get(1..count)
+            .unwrap_or_default()
+            .iter()
+            .rfold(state, |state, origins| origin(origins, state))
     }
 
     /// Whether `state` may be emitted for the oldest reading.
@@ -191,7 +222,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         state: u8,
     ) -> bool {
         // A move on a surviving path was allowed when its reading came, even if the model has changed since.
-        let before = self.origins.front().map(|origins| origin(origins, state));
+        let before = self.origins.first().map(|origins| origin(origins, state));
         self.last
             .is_none_or(|last| before == Some(last) && last != RULED_OUT || transitions.may_move(last, state))
     }
@@ -205,8 +236,8 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         origins: &[u8; N],
     ) -> Option<Decision> {
         let (scores, mut ancestors) = (&self.scores, *origins);
-        for origins in self.origins.iter().rev().take(DELAY.saturating_sub(1)) {
-            step_back(&mut ancestors, origins);
+        for origins in self.origins.get(1..).unwrap_or_default().iter().rev() {
+            lanes!(state in N => ancestors[state] = origin(origins, ancestors[state]));
         }
         let (best, least) = scores.best(&[0; N])?;
         let favourite = origin(&ancestors, best);
@@ -262,7 +293,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
 
         let states = || (0..N).map(|state| state as u8);
         let is_ruled_out =
-            |state| self.origins.front().is_some_and(|origins| origin(origins, state) == RULED_OUT);
+            |state| self.origins.first().is_some_and(|origins| origin(origins, state) == RULED_OUT);
         let is_dead_end = |state| !states().any(|to| transitions.may_move(state, to));
         // A state that the readings rule out is emitted only on the way to a favourite that is not a move away.
         let is_on_track = self.joins(transitions, favourite);
@@ -303,7 +334,7 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
         while !is_joined(self, goal) {
             // Only the first of these can fail, since each leaves a way to an end.
             let state = transitions.towards_an_end(self.last?, goal, self.origins.iter().rev())?;
-            emit(self.take_oldest(Decision { state, forced: true }));
+            emit(self.take_oldest(1, Decision { state, forced: true }));
         }
         self.emit_path(self.origins.len(), goal, goal != best, emit);
         Some(probability(self.base.saturating_add(cost)))
@@ -311,22 +342,27 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
 
     /// Emits the `count` oldest readings, of which the last is in `state`.
     #[inline(always)]
-    fn emit_path(&mut self, count: usize, mut state: u8, forced: bool, mut emit: impl FnMut(Decision)) {
-        // The path is found last first, so each later row keeps its own state until its turn comes.
-        for index in (1..count).rev() {
-            if let Some(origins) = self.origins.get_mut(index) {
-                (origins[0], state) = (state, origin(origins, state));
-            }
-        }
-        for _ in 0..count {
-            emit(self.take_oldest(Decision { state, forced }));
-            state = self.origins.front().map_or(0, |row| row[0]);
-        }
+    fn emit_path(&mut self, count: usize, last: u8, forced: bool, mut emit: impl FnMut(Decision)) {
+        let Some(rows @ [_, ..]) = self.origins.get_mut(..count) else { return };
+        // The path is found last first, so each row keeps its own state until its turn comes.
+        rows.iter_mut().rfold(last, |state, row| {
+            let before = origin(row, state);
+            row[0] = state;
+            before
+        });
+        rows.iter().for_each(|row| emit(Decision { state: row[0], forced }));
+        self.take_oldest(count, Decision { state: last, forced });
     }
 
-    /// Takes the oldest reading off the buffer, as decided.
-    fn take_oldest(&mut self, decision: Decision) -> Decision {
-        self.origins.pop_front();
+    /// Takes the `count` oldest readings off the buffer. The last of them has this `decision`.
+    #[inline(always)]
+    fn take_oldest(&mut self, count: usize, decision: Decision) -> Decision {
+        let rows = Cell::from_mut(&mut self.origins[..]).as_slice_of_cells();
+        let later = rows.get(count..).unwrap_or_default();
+        // They are swapped, since copying them would link `memmove`.
+        rows.iter().zip(later).for_each(|(row, later)| later.set(row.replace(later.get())));
+        let left = later.len();
+        self.origins.truncate(left);
         (self.last, self.has_forced) = (Some(decision.state), decision.forced);
         decision
     }
@@ -336,11 +372,6 @@ impl<const N: usize, const DELAY: usize> OnlineViterbi<N, DELAY> {
 fn log2(count: u16) -> Option<i64> {
     let whole = count.checked_ilog2()?;
     Some(i64::from((whole << PLACES) + (u32::from(count) << PLACES >> whole) - (1 << PLACES)))
-}
-
-#[inline(always)]
-fn step_back<const N: usize>(states: &mut [u8; N], origins: &[u8; N]) {
-    lanes!(state in N => states[state] = origin(origins, states[state]));
 }
 
 impl<const N: usize, const DELAY: usize> Default for OnlineViterbi<N, DELAY> {

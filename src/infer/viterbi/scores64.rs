@@ -52,33 +52,38 @@ impl<const N: usize> Scores64<N> {
         Some(())
     }
 
+    /// Whether every state has a path, and a score that [`narrow_step`](Self::narrow_step) can take.
+    pub fn is_narrow(&self) -> bool {
+        self.0.iter().all(|&score| (score as u64) < (2 * CAP).into())
+    }
+
+    /// [`stream_step`](Self::stream_step) in 32 bits, for a row that [is narrow](Self::is_narrow) and stays so. Returns
+    /// the origins. `None`, with nothing changed, unless the model is dense and the step needs no cap.
+    #[inline(always)]
+    pub fn narrow_step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
+        &mut self,
+        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
+        evidence: Evidence<'_, C::Reading, N>,
+        taken_out: &mut i64,
+    ) -> Option<[u8; N]> {
+        decoder.emissions.largest().filter(|_| evidence.label().is_none())?;
+        let (matrix, entries) = (decoder.transitions.exact_matrix()?, decoder.emissions.entries(evidence)?);
+        let (mut row, mut origins, mut least) = ([0; N], [0; N], u32::MAX);
+        lanes!(state in N => row[state] = self.0[state] as u32);
+        kernel::relax(&mut row, matrix, entries);
+        lanes!(state in N => least = least.min(row[state]));
+        lanes!(state in N => {
+            *low_word(&mut self.0[state]) = row[state] - (least & !TAG_MASK);
+            origins[state] = (row[state] & TAG_MASK) as u8;
+        });
+        *taken_out = taken_out.wrapping_add((least >> TAG_BITS).into());
+        Some(origins)
+    }
+
     /// [`step`](Self::step) for a stream. It keeps the least score at zero, so that a dense model's moves can be
     /// taken in 32 bits. A failure changes nothing.
     #[inline(always)]
     pub fn stream_step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
-        &mut self,
-        decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
-        evidence: Evidence<'_, C::Reading, N>,
-        is_first: bool,
-        taken_out: &mut i64,
-    ) -> Option<()> {
-        let matrix = decoder.transitions.exact_matrix().filter(|_| !is_first);
-        let is_uncapped = decoder.emissions.largest().is_some() && evidence.label().is_none();
-        let (mut row, mut all, mut least) = ([0; N], 0, u32::MAX);
-        lanes!(state in N => (row[state], all) = (self.0[state] as u32, all | self.0[state] as u64));
-        let fits = is_uncapped && all < (2 * CAP).into();
-        if let (Some(matrix), Some(entries), true) = (matrix, decoder.emissions.entries(evidence), fits) {
-            kernel::relax(&mut row, matrix, entries);
-            lanes!(state in N => least = least.min(row[state]));
-            lanes!(state in N => self.0[state] = (row[state] - (least & !TAG_MASK)).into());
-            *taken_out = taken_out.wrapping_add((least >> TAG_BITS).into());
-            return Some(());
-        }
-        self.any_stream_step(decoder, evidence, is_first, taken_out)
-    }
-
-    #[inline(never)]
-    fn any_stream_step<const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
         &mut self,
         decoder: &Decoder<N, Chains<N, WIDTH, K>, C>,
         evidence: Evidence<'_, C::Reading, N>,
@@ -245,4 +250,10 @@ impl<const N: usize> Scores<N> for Scores64<N> {
         }
         Some(())
     }
+}
+
+/// For a score whose high word stays zero, which a 32-bit chip then need not store.
+#[inline(always)]
+fn low_word(score: &mut i64) -> &mut u32 {
+    &mut bytemuck::must_cast_mut::<_, [u32; 2]>(score)[usize::from(cfg!(target_endian = "big"))]
 }

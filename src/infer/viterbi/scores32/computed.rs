@@ -64,8 +64,8 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
     });
     let (mut rest, mut is_first, mut bits_taken_out) = (observations, previous.is_none(), 0i64);
     while !rest.is_empty() {
-        let (observations, slots) = next_lap(&mut rest, kept)?;
-        for (observation, slot) in observations.iter().zip(slots) {
+        let slots = next_lap(rest.len(), kept)?;
+        for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
             if !core::mem::take(&mut is_first) {
                 make_moves(&mut row)?;
             }

@@ -57,6 +57,7 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         (least < u32::MAX).then_some((best, least.into()))
     }
 
+    #[inline(never)]
     fn trace_back<const WIDTH: usize, const K: usize>(
         transitions: &TransitionCosts<N, WIDTH, K>,
         largest: Option<u32>,
@@ -122,13 +123,12 @@ fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
     if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
 }
 
-/// Takes some observations off the `rest`, and gives each a slot, so that the last rows end up in `kept`. The other
-/// rows pass through the same slots, which spares each step a test.
+/// The slots for the next of the `steps` that are left, such that the last rows end up in `kept`. The other rows pass
+/// through the same slots, which spares each step a test.
 #[inline(always)]
-fn next_lap<'a, 'b, O, S>(rest: &mut &'a [O], kept: &'b mut [S]) -> Option<(&'a [O], &'b mut [S])> {
-    let count = if rest.len() > kept.len() { kept.len().min(rest.len() - kept.len()) } else { rest.len() };
-    let slots = kept.get_mut(kept.len().checked_sub(count.max(1))?..)?;
-    Some((rest.split_off(..slots.len())?, slots))
+fn next_lap<S>(steps: usize, kept: &mut [S]) -> Option<&mut [S]> {
+    let count = if steps > kept.len() { kept.len().min(steps - kept.len()) } else { steps };
+    kept.get_mut(kept.len().checked_sub(count.max(1))?..)
 }
 
 fn row_cells<const N: usize>(row: &mut [u32; N]) -> Option<&ScoreCells<N>> {

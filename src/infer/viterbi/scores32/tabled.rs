@@ -84,8 +84,8 @@ impl<C, O> Stretch<'_, C, O> {
         let highest = DENSE_LIMIT - 2 * transitions.largest - self.largest.unwrap_or(CAP);
         let (mut row, mut rest) = (row.0, self.observations);
         while !rest.is_empty() {
-            let (observations, slots) = next_lap(&mut rest, kept)?;
-            for (observation, slot) in observations.iter().zip(slots) {
+            let slots = next_lap(rest.len(), kept)?;
+            for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
                 let evidence = observation.evidence();
                 if CAPS_READINGS {
                     kernel::relax(&mut row, matrix, &[0; N]);

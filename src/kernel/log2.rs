@@ -3,7 +3,7 @@
 use core::f64::consts::LOG2_E;
 
 #[cfg(microhmm_kernel = "cortex_fpu")]
-use super::cortex_fpu as chip;
+use super::cortex_fpu::log2 as chip;
 #[cfg(not(microhmm_kernel = "cortex_fpu"))]
 use super::log2 as chip;
 use crate::number::{FRACTION_BITS, LOG_PLACES, exponent_of, log2_of_mantissa, power_of_two, split, to_f32};
@@ -126,7 +126,7 @@ pub fn depth_of_ln(ln: f32) -> Option<u32> {
     const LOWEST: f32 = ((TOP_OF_DEPTHS as f64 - 511.9) / LOG2_E) as f32;
     let is_negative_above = |limit: f32| (ln.to_bits() as i32) < limit.to_bits() as i32;
     // The usual logarithm takes one test, against a number that fits in an instruction.
-    if !is_negative_above(-256.0) {
+    if !is_negative_above(-128.0) {
         super::rarely();
         if ln.to_bits() >= HIGHEST.to_bits() && !is_negative_above(LOWEST) {
             return (ln.is_sign_negative() && ln.to_bits() <= f32::NEG_INFINITY.to_bits())

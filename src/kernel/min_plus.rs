@@ -16,7 +16,8 @@ pub const fn arrange_costs<const N: usize>(_: &mut [[u32; N]; N]) {}
 /// The step through a dense matrix. `simd` documents it.
 #[allow(dead_code, reason = "some chips have their own")]
 #[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: Option<&[u32; N]>) {
+    let costs = costs.unwrap_or(const { &[0; N] });
     let mut untagged = *scores;
     lanes!(i in N => untagged[i] &= !TAG_MASK);
     let reach = core::convert::identity(
@@ -38,7 +39,7 @@ pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], cost
 }
 
 /// Writes the `path` through `rows` that ends in state `last`, and returns the state before it. `None` if it meets a
-/// tag of all ones, which it is sure not to if it `is_whole`.
+/// tag of all ones. If the rows are known to have none, `is_whole` saves looking for one.
 #[inline(always)]
 pub fn follow_tags<const N: usize>(
     rows: &[[u32; N]],

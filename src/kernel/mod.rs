@@ -4,6 +4,7 @@
 //! Each chip's module has the same items, which `float`, `band`, `stepwise` and `simd` document. The build script
 //! chooses the module.
 
+mod depths;
 mod extended;
 mod floats;
 pub(crate) mod gaussian;
@@ -54,6 +55,7 @@ pub(crate) use chip::{
     add, add_outer, add_products, any_under, arrange_costs, backward_step, follow_tags, forward_step, mul,
     products, relax, scale, signed_add, signed_mul, sqrt, to_fixed, weigh,
 };
+pub(crate) use depths::{QUICK_BEAM, add_depths};
 pub(crate) use extended::ExtendedF32;
 pub(crate) use floats::{Floats, Pair, cells, cells_mut};
 pub(crate) use lanes::{each_lane, lanes};
@@ -68,6 +70,8 @@ pub(crate) use vector::{
     are_close, capped, copied, copy, extremes, largest, long_sum, normalised, sum, sum_of_at_most, times,
 };
 
+/// Whether this is a processor with SIMD, and so a host.
+pub(crate) const HAS_SIMD: bool = cfg!(microhmm_kernel = "simd");
 /// Whether this is a Cortex-M0, M0+, M1 or M23, which have only the short Thumb instructions.
 const IS_THUMB_1: bool = cfg!(microhmm_instructions = "thumb_1");
 

@@ -183,8 +183,10 @@ pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
 }
 
 /// scores(j) = costs(j) + minᵢ (scores(i) without its tag) + matrix(i, j), where every sum is below 0x7f00_0000.
+/// No entry of the matrix reaches 0x2080_0000, and no two scores differ by 0x5f00_0000.
 #[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: Option<&[u32; N]>) {
+    let costs = costs.unwrap_or(const { &[0; N] });
     let previous = *scores;
     if N < LANES {
         // Each step waits for the last, and plain integers have the shorter wait.
@@ -227,13 +229,13 @@ pub fn follow_tags<const N: usize>(
         return min_plus::follow_tags(rows, path, last, is_whole);
     }
     let named = |shift: u64| Some(shift as u8 / 8).filter(|&state| is_whole || usize::from(state) < N);
-    // The low byte is where the state's own byte is in the word.
+    // The low byte of `shift` is eight times the state, which is where its tag lies in the word.
     let mut shift = 8 * u64::from(last);
     for (row, out) in rows.iter().zip(path).rev() {
         let entries = i32x8::new(core::array::from_fn(|i| row.get(i).map_or(0, |&entry| entry as i32)));
         let tags = i16x8::from_i32x8_saturate(entries & i32x8::splat(TAG_MASK as i32));
-        let [shifts, _] = cast::<_, [u64; 2]>(u8x16::narrow_i16x8(tags, tags));
-        (*out, shift) = (named(shift)?, (8 * shifts).wrapping_shr(shift as u32));
+        let [tags, _] = cast::<_, [u64; 2]>(u8x16::narrow_i16x8(tags, tags));
+        (*out, shift) = (named(shift)?, (8 * u64::from_le(tags)).wrapping_shr(shift as u32));
     }
     named(shift)
 }

@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Chains, Error, Location, Observation, Probability, Workspace,
     error::fitted,
+    kernel,
     model::Evidence,
     trellis::{Leg, Schedule, Task, carve_slots},
 };
@@ -120,7 +121,7 @@ impl<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>
         let largest = self.emissions.largest().filter(|_| observations.iter().all(is_unlabelled_symbol));
         let (transitions, length) = (&self.transitions, observations.len());
         // On a host, a short sequence would spend a sixth of its time on the schedule. A chip saves the flash instead.
-        if cfg!(microhmm_kernel = "simd")
+        if kernel::HAS_SIMD
             && let Some(rows @ [_, ..]) = as_rows::<S>(memory, length)
         {
             let cost = S::run(self, observations, largest, 0..length, None, rows).map_err(Failure::At)?;

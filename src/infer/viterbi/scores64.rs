@@ -70,7 +70,7 @@ impl<const N: usize> Scores64<N> {
         let (matrix, entries) = (decoder.transitions.exact_matrix()?, decoder.emissions.entries(evidence)?);
         let (mut row, mut origins, mut least) = ([0; N], [0; N], u32::MAX);
         lanes!(state in N => row[state] = self.0[state] as u32);
-        kernel::relax(&mut row, matrix, entries);
+        kernel::relax(&mut row, matrix, Some(entries));
         lanes!(state in N => least = least.min(row[state]));
         lanes!(state in N => {
             *low_word(&mut self.0[state]) = row[state] - (least & !TAG_MASK);
@@ -95,7 +95,7 @@ impl<const N: usize> Scores64<N> {
             // No move costs as much as the cap, so no best path comes from a state that is so far behind.
             let mut row = [0; N];
             lanes!(state in N => row[state] = (self.0[state] as u64).min(CAP.into()) as u32);
-            kernel::relax(&mut row, matrix, const { &[0; N] });
+            kernel::relax(&mut row, matrix, None);
             lanes!(state in N => next.0[state] = row[state].into());
         } else {
             lanes!(state in N => next.0[state] = self.0[state]);

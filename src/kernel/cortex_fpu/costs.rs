@@ -52,7 +52,14 @@ pub const fn arrange_costs<const N: usize>(matrix: &mut [[u32; N]; N]) {
 }
 
 #[inline(always)]
-pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: &[u32; N]) {
+pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], costs: Option<&[u32; N]>) {
+    if const { is_held(N) } {
+        return match costs {
+            Some(costs) => held::<N, true>(scores, matrix, costs),
+            None => held::<N, false>(scores, matrix, &matrix[0]),
+        };
+    }
+    let costs = costs.unwrap_or(const { &[0; N] });
     let (mut steps, mut last) = ([0; N], 0);
     lanes!(i in N => (steps[i], last) = ((scores[i] & !TAG_MASK).wrapping_sub(last), scores[i] & !TAG_MASK));
     lanes!(i in N => if i == 1 { steps[i] = steps[i].wrapping_add_signed(share_of_step(N)) });
@@ -69,10 +76,6 @@ pub fn relax<const N: usize>(scores: &mut [u32; N], matrix: &[[u32; N]; N], cost
             lanes!(k in TILE => if k < N % TILE { rest[k] = least[k].wrapping_add(last).wrapping_add(last_costs[k]) });
         }
         return;
-    }
-    if const { is_held(N) } {
-        let least = held(&steps, last, matrix);
-        return lanes!(j in N => scores[j] = least[j % MOST_HELD].wrapping_add(costs[j]));
     }
     lanes!(j in N => {
         let (column, mut above) = (&matrix[j], 0i32);
@@ -113,19 +116,32 @@ macro_rules! terms_asm {
     };
 }
 
-/// The least term of each column, with the `steps` held in registers.
+/// [`relax`] with the scores in registers throughout. It reads the `costs` only if it `HAS_COSTS`.
 #[inline(always)]
-fn held<const N: usize>(steps: &[u32; N], last: u32, matrix: &[[u32; N]; N]) -> [u32; MOST_HELD] {
-    let mut least = [0; MOST_HELD];
-    // Step i is in r(8 + i), and the last score in r8. Column j has its r in register j, and its entries pass through
-    // the registers from there to rN, as many at a time as fit.
+fn held<const N: usize, const HAS_COSTS: bool>(
+    scores: &mut [u32; N],
+    matrix: &[[u32; N]; N],
+    costs: &[u32; N],
+) {
+    // Score j is in register j, and then so is the r of column j, whose entries pass through the registers from
+    // there to rN, as many at a time as fit. The last score moves to r8, and step i is in r(8 + i).
     macro_rules! held_in {
-        ($($i:literal $step:tt $least:tt),*; $spare:tt) => {
+        ($($j:literal $score:tt)*; $spare:tt; $($step:tt)*) => {
             terms_asm!(
-                bytes = 16 * N * N;
-                ".macro load to, index", "ldr r\\to, [{matrix}, #4 * \\index]", ".endm",
-                ".macro finish above, entry", "sub r\\above, r\\entry, r\\above", "add r\\above, r8", ".endm",
+                bytes = 16 * N * N + 16 * N;
+                ".macro load to, base, index", "ldr r\\to, [\\base, #4 * \\index]", ".endm",
+                ".macro compute name, to, a, b", "\\name r\\to, r\\a, r\\b", ".endm",
+                ".macro untag to, from", "bic r\\to, r\\from, #{mask}", ".endm",
                 ".altmacro",
+                ".if {has_costs}", "vmov s0, r{n}", ".endif",
+                "untag 8, %({n} - 1)",
+                ".set .Li, {n} - 1", ".set .Llater, 8",
+                ".rept {n} - 1",
+                    "untag %(.Li - 1), %(.Li - 1)",
+                    "compute sub, %(8 + .Li), %(.Llater), %(.Li - 1)",
+                    ".set .Li, .Li - 1", ".set .Llater, .Li",
+                ".endr",
+                ".if {share}", "sub r9, #{share}", ".endif",
                 ".set .Lj, 0",
                 ".rept {n}",
                     ".set .Li, 1", ".set .Lentry, .Lj",
@@ -134,36 +150,50 @@ fn held<const N: usize>(steps: &[u32; N], last: u32, matrix: &[[u32; N]; N]) -> 
                         ".if .Li == 1 || .Li > 2 && .Lentry == .Lj + 1",
                             ".set .Lk, 0",
                             ".rept {n} + 1 - .Lentry",
-                                ".if .Li + .Lk < {n}", "load %(.Lentry + .Lk), %(.Lj * {n} + .Li + .Lk)", ".endif",
-                                ".if .Li + .Lk == {n}", "load %(.Lentry + .Lk), %(.Lj * {n})", ".endif",
+                                ".if .Li + .Lk < {n}", "load %(.Lentry + .Lk), {matrix}, %(.Lj * {n} + .Li + .Lk)", ".endif",
+                                ".if .Li + .Lk == {n}", "load %(.Lentry + .Lk), {matrix}, %(.Lj * {n})", ".endif",
                                 ".set .Lk, .Lk + 1",
                             ".endr",
                         ".endif",
-                        ".if .Li < {n}", "take %(.Lj), %(.Lentry), %(8 + .Li)", ".else", "finish %(.Lj), %(.Lentry)", ".endif",
+                        ".if .Li < {n}",
+                            "take %(.Lj), %(.Lentry), %(8 + .Li)",
+                        ".else",
+                            "compute sub, %(.Lj), %(.Lentry), %(.Lj)", "compute add, %(.Lj), %(.Lj), 8",
+                        ".endif",
                         ".set .Li, .Li + 1", ".set .Lentry, .Lentry + 1",
                     ".endr",
                     ".set .Lj, .Lj + 1",
                 ".endr",
+                ".if {has_costs}",
+                    "vmov r{n}, s0",
+                    ".set .Lj, 0",
+                    ".rept {n}", "load %(8 + .Lj), r{n}, %(.Lj)", ".set .Lj, .Lj + 1", ".endr",
+                    ".set .Lj, 0",
+                    ".rept {n}", "compute add, %(.Lj), %(.Lj), %(8 + .Lj)", ".set .Lj, .Lj + 1", ".endr",
+                ".endif",
                 ".noaltmacro",
-                ".purgem load", ".purgem finish";
+                ".purgem load", ".purgem compute", ".purgem untag";
                 n = const N,
+                mask = const TAG_MASK,
+                share = const -share_of_step(N),
+                has_costs = const HAS_COSTS as u8,
                 matrix = in(reg) matrix.as_ptr(),
-                in("r8") last, out("r0") least[0],
-                $(in($step) steps[$i % N], out($least) least[$i],)*
-                out($spare) _,
+                inout($spare) costs.as_ptr() => _,
+                out("s0") _,
+                $(inout($score) scores[$j % N],)*
+                $(out($step) _,)*
             )
         };
     }
-    // SAFETY: the block reads the matrix. It writes no memory, and declares every register that it changes.
+    // SAFETY: the block reads the matrix and the costs. It writes no memory, and declares every register that it changes.
     unsafe {
         match const { N } {
-            3 => held_in!(1 "r9" "r1", 2 "r10" "r2"; "r3"),
-            4 => held_in!(1 "r9" "r1", 2 "r10" "r2", 3 "r11" "r3"; "r4"),
-            5 => held_in!(1 "r9" "r1", 2 "r10" "r2", 3 "r11" "r3", 4 "r12" "r4"; "r5"),
+            3 => held_in!(0 "r0" 1 "r1" 2 "r2"; "r3"; "r8" "r9" "r10"),
+            4 => held_in!(0 "r0" 1 "r1" 2 "r2" 3 "r3"; "r4"; "r8" "r9" "r10" "r11"),
+            5 => held_in!(0 "r0" 1 "r1" 2 "r2" 3 "r3" 4 "r4"; "r5"; "r8" "r9" "r10" "r11" "r12"),
             _ => {}
         }
     }
-    least
 }
 
 const fn width(states: usize, is_last: bool) -> usize {
@@ -212,26 +242,4 @@ fn tile<const N: usize, const LAST: bool>(steps: &[u32; N], columns: &[[u32; N]]
         );
     }
     least
-}
-
-/// As in `log2`. The compiler takes twice as long, with neither of these two instructions.
-#[inline(always)]
-pub fn fixed_times<const PLACES: u32>(number: f32, factor: i32) -> i64 {
-    let (low, high): (u32, i32);
-    // SAFETY: the block touches only its operands and s0.
-    unsafe {
-        core::arch::asm!(
-            "vmov s0, {low}",
-            "vcvt.s32.f32 s0, s0, #{places}",
-            "vmov {low}, s0",
-            "smull {low}, {high}, {low}, {factor}",
-            places = const PLACES,
-            low = inout(reg) number.to_bits() => low,
-            high = lateout(reg) high,
-            factor = in(reg) factor,
-            out("s0") _,
-            options(pure, nomem, nostack, preserves_flags),
-        );
-    }
-    i64::from(high) << u32::BITS | i64::from(low)
 }

@@ -9,10 +9,11 @@ mod dense;
 mod dense_runs;
 pub mod gaussian;
 mod large;
+pub mod log2;
 pub mod min_plus;
 mod sqrt;
 
-pub use costs::{arrange_costs, fixed_times, relax};
+pub use costs::{arrange_costs, relax};
 pub use dense::{add_outer, lone_step};
 pub use dense_runs::DenseRunner;
 pub use sqrt::sqrt;

@@ -3,7 +3,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::{DENSE_LIMIT, Scores32, links::with_links, next_lap, row_cells, start_cap};
+use super::{Scores32, lap_length, links::with_links, row_cells, start_cap};
 use crate::{
     Chains, Observation,
     infer::viterbi::{
@@ -15,12 +15,14 @@ use crate::{
     kernel::{self, Log2, TAG_BITS, TAG_MASK, gaussian::DEPTH_PLACES, lanes},
 };
 
-/// The most that a state is held behind the best. It leaves room for the dearest move, and for fractions.
-const DENSE_BEAM: u32 = DENSE_LIMIT - CAP - 4 * BIT;
+/// The most that a state is held behind the best. In a dense model, that is further than any move can make up.
+const DENSE_BEAM: u32 = kernel::QUICK_BEAM;
+/// In a band, it leaves room for the dearest move, and for fractions.
 const BAND_BEAM: u32 = 0u32.wrapping_sub(FORBIDDEN + 4 * BIT);
 
 /// The binary places of an entry.
 const SHIFT: u32 = PLACES + TAG_BITS;
+const _: () = assert!(SHIFT == DEPTH_PLACES && DENSE_BEAM > CAP + 4 * BIT);
 
 /// As [`Scores::run`](super::Scores::run) on all of `observations`, but `None` for any failure.
 pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>>(
@@ -35,7 +37,7 @@ pub fn run<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<
             steps::<N, WIDTH, K, C, DENSE_BEAM>(decoder, observations, previous, kept, |row| {
                 if follow_lone_leader(transitions, row).is_none() {
                     // The compiler would copy a matrix that outgrows the registers to the stack, before the loop.
-                    kernel::relax(row, if N > 4 { core::hint::black_box(matrix) } else { matrix }, &[0; N]);
+                    kernel::relax(row, if N > 4 { core::hint::black_box(matrix) } else { matrix }, None);
                     transitions.free_the_cap_tag(row);
                 }
                 Some(())
@@ -64,7 +66,7 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
     });
     let (mut rest, mut is_first, mut bits_taken_out) = (observations, previous.is_none(), 0i64);
     while !rest.is_empty() {
-        let slots = next_lap(rest.len(), kept)?;
+        let slots = kept.get_mut(kept.len().checked_sub(lap_length(rest.len(), kept.len()))?..)?;
         for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
             if !core::mem::take(&mut is_first) {
                 make_moves(&mut row)?;
@@ -72,7 +74,7 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
             let mut room = MaybeUninit::uninit();
             let quick = decoder.emissions.depths(observation.evidence(), &mut room);
             if let Some(bits) =
-                quick.and_then(|(depths, top)| Some(add_depths::<N, BEAM>(&mut row, depths)? - top))
+                quick.and_then(|(depths, top)| Some(kernel::add_depths::<N, BEAM>(&mut row, depths)? - top))
             {
                 bits_taken_out += i64::from(bits);
                 kernel::copy(&mut slot.0, &row);
@@ -90,14 +92,14 @@ fn steps<const N: usize, const WIDTH: usize, const K: usize, C: EmissionCosts<N>
 }
 
 /// Makes the moves of a dense model in N operations rather than N², if one state leads by more than any move costs.
-/// It is then every state's predecessor, as it nearly always is with readings on several axes.
+/// It is then every state's predecessor. That is usual with readings on several axes.
 #[inline(always)]
 fn follow_lone_leader<const N: usize, const WIDTH: usize, const K: usize>(
     transitions: &TransitionCosts<N, WIDTH, K>,
     row: &mut [u32; N],
 ) -> Option<()> {
     // With few states or with SIMD, the search costs as much as it saves.
-    if N < 6 || cfg!(microhmm_kernel = "simd") {
+    if N < 6 || kernel::HAS_SIMD {
         return None;
     }
     let (moves, reach) = (transitions.exact_moves()?, BIT + transitions.largest + TAG_MASK);
@@ -158,26 +160,6 @@ fn add_any<const N: usize, C: EmissionCosts<N>, const BEAM: u32>(
     add_logarithms::<N, BEAM>(row, &logarithms)
 }
 
-/// As [`add_logarithms`], in 32 bits. `None` if a state that is near the best may not fit, and nothing has changed.
-#[inline(always)]
-fn add_depths<const N: usize, const BEAM: u32>(row: &mut [u32; N], depths: &[u32; N]) -> Option<i32> {
-    const { assert!(DEPTH_PLACES == SHIFT) };
-    // Each entry is rounded to one unit less than it should be, since rounding up could overflow.
-    const UNIT: u32 = 1 << TAG_BITS;
-    let (mut sums, mut least) = ([0; N], u32::MAX);
-    lanes!(j in N => {
-        sums[j] = row[j].saturating_add((depths[j] - (UNIT - TAG_MASK / 2)) & !TAG_MASK);
-        least = least.min(sums[j]);
-    });
-    let bits = least >> SHIFT;
-    if !(1..=(u32::MAX - BEAM - BIT) >> SHIFT).contains(&bits) {
-        return None;
-    }
-    let taken_out = (bits << SHIFT) - UNIT;
-    lanes!(j in N => row[j] = (sums[j] - taken_out).min(BEAM | CAPPED));
-    Some(bits as i32)
-}
-
 /// Adds the cost of each logarithm to its score, rounded as the 64-bit scores round it. Takes a whole number
 /// of bits out of all, and returns it. `None` if the reading rules out every state.
 #[inline(always)]
@@ -194,7 +176,7 @@ fn add_logarithms<const N: usize, const BEAM: u32>(
     if least >= -Log2::OF_ZERO.whole() {
         return None;
     }
-    let (taken_out, too_far) = (least - 1, least + (BEAM >> SHIFT) as i32);
+    let (taken_out, too_far) = (least - 1, least + BEAM.div_ceil(BIT) as i32);
     // The sums that are near the least are right in their low 32 bits.
     let origin = (TAG_MASK / 2).wrapping_sub((taken_out as u32) << SHIFT);
     lanes!(j in N => {

@@ -20,9 +20,6 @@ use crate::{
     kernel::{self, ScoreCells, TAG_BITS, TAG_MASK},
 };
 
-/// No sum of the dense kernel may reach this.
-const DENSE_LIMIT: u32 = 250 * BIT;
-
 /// Each score is an entry, whose tag is that of the last move on its path.
 #[derive(Clone, Copy, Pod, TransparentWrapper, Zeroable)]
 #[repr(transparent)]
@@ -51,6 +48,8 @@ impl<const N: usize> Scores<N> for Scores32<N> {
         for (state, (score, &end)) in self.0.iter().zip(end).enumerate() {
             let cost = (score >> TAG_BITS) + (end >> TAG_BITS);
             if cost < least && !is_forbidden(end) {
+                // Few states beat all before them, so a branch is quicker than a selection.
+                kernel::rarely();
                 (best, least) = (state as u8, cost);
             }
         }
@@ -123,12 +122,11 @@ fn start_cap<const N: usize, const WIDTH: usize, const K: usize>(
     if transitions.kernel == Kernel::Band { FORBIDDEN - BIT } else { CAP }
 }
 
-/// The slots for the next of the `steps` that are left, such that the last rows end up in `kept`. The other rows pass
-/// through the same slots, which spares each step a test.
+/// How many of the `steps` that are left to take in the next lap through the last of the `slots`. The last lap leaves
+/// the rows that are kept. The others pass through the same slots, which spares each step a test.
 #[inline(always)]
-fn next_lap<S>(steps: usize, kept: &mut [S]) -> Option<&mut [S]> {
-    let count = if steps > kept.len() { kept.len().min(steps - kept.len()) } else { steps };
-    kept.get_mut(kept.len().checked_sub(count.max(1))?..)
+fn lap_length(steps: usize, slots: usize) -> usize {
+    if steps > slots { slots.min(steps - slots) } else { steps }.max(1)
 }
 
 fn row_cells<const N: usize>(row: &mut [u32; N]) -> Option<&ScoreCells<N>> {

@@ -5,7 +5,7 @@ use core::{cell::Cell, ops::Range};
 
 use bytemuck::TransparentWrapper;
 
-use super::{DENSE_LIMIT, Scores32, links::with_links, next_lap, row_cells, start_cap};
+use super::{Scores32, lap_length, links::with_links, row_cells, start_cap};
 use crate::{
     Chains, Observation,
     infer::viterbi::{
@@ -18,6 +18,8 @@ use crate::{
     model::Evidence,
 };
 
+/// No sum of the dense kernel may reach this.
+const DENSE_LIMIT: u32 = 250 * BIT;
 /// In a band, a state is held at this much behind the best, which leaves as much again for scores to grow by.
 const BAND_CAP: u32 = 255 * BIT;
 
@@ -84,15 +86,15 @@ impl<C, O> Stretch<'_, C, O> {
         let highest = DENSE_LIMIT - 2 * transitions.largest - self.largest.unwrap_or(CAP);
         let (mut row, mut rest) = (row.0, self.observations);
         while !rest.is_empty() {
-            let slots = next_lap(rest.len(), kept)?;
+            let slots = kept.get_mut(kept.len().checked_sub(lap_length(rest.len(), kept.len()))?..)?;
             for (observation, slot) in rest.split_off(..slots.len())?.iter().zip(slots) {
                 let evidence = observation.evidence();
                 if CAPS_READINGS {
-                    kernel::relax(&mut row, matrix, &[0; N]);
+                    kernel::relax(&mut row, matrix, None);
                     transitions.free_the_cap_tag(&mut row);
                     add_capped(row_cells(&mut row)?, self.emissions, evidence)?;
                 } else {
-                    kernel::relax(&mut row, matrix, self.emissions.entries(evidence)?);
+                    kernel::relax(&mut row, matrix, Some(self.emissions.entries(evidence)?));
                 }
                 slot.0 = row;
                 if row[0] >= highest {

@@ -3,7 +3,8 @@
 use core::{array::from_fn, f64::consts::LN_2, mem::MaybeUninit};
 
 use microhmm::{
-    Channels, Compact, Emissions, Labelled, Model, Sampleable, Tied, Trainer, Weighted, Workspace,
+    Channels, Compact, Decision, Emissions, Labelled, LogLikelihoods, Model, OnlineViterbi, Sampleable, Tied,
+    Trainer, Weighted, Workspace,
     generic::{Counts, Viterbi},
 };
 
@@ -12,7 +13,7 @@ use crate::{
     support::{
         contract::Contract,
         data::{Choice, walk},
-        families::{Ends, Family, Plan, below, seeded},
+        families::{Ends, Family, Plan, below, seeded, uniform},
         gaussian::{self, check_drawn, ln_densities},
         oracle::{LN_ZERO, LnLikelihoods, Oracle},
     },
@@ -72,6 +73,46 @@ pub fn densities<const N: usize>() {
             check("power", state, LN_2 * exponent + libm::log(powers.mantissas[state].into()));
         }
     }
+}
+
+/// Viterbi on the caller's own logarithms. Prints a hash of the paths and their scores, which no chip may change.
+#[inline(never)]
+pub fn logarithms<const N: usize>() {
+    const LENGTH: usize = 30;
+    // From states that all stay in the running, through one clear leader, to states past every cap.
+    const SPREADS: [f32; 4] = [3.0, 60.0, 150.0, 600.0];
+    let (mut rng, mut paths, mut cases) = (seeded(N as u64), 0u64, 0);
+    for (family, spread) in Family::ALL.into_iter().flat_map(|family| SPREADS.map(|spread| (family, spread)))
+    {
+        let model = Model::from_parts(*family.model::<N, 1>(false, &mut rng).transitions(), LogLikelihoods);
+        let highest = [0.0, 21.9, 30.0][below(3, &mut rng)];
+        let readings: [[f32; N]; LENGTH] = from_fn(|_| from_fn(|_| highest - spread * uniform(&mut rng)));
+        let (name, viterbi, mut path) = ((N, family, spread, highest), Viterbi::new(&model), [0; LENGTH]);
+        let score = viterbi.decode(&readings, &mut path, &mut Workspace::<640>::new()).unwrap();
+
+        let (oracle, exact) =
+            (Oracle::of_transitions(&model), readings.map(|row| LnLikelihoods(row.map(f64::from))));
+        for found in [score.ln_f64(), oracle.score(&path, &exact)] {
+            let tolerance = 1e-3 + 1e-5 * LENGTH as f64;
+            Contract::new(&name, N, LENGTH as u64).near(
+                &"the score",
+                found,
+                oracle.best_score(&exact),
+                tolerance,
+            );
+        }
+        // A stream has 64-bit scores, which must agree to the bit.
+        let (mut stream, mut states) = (OnlineViterbi::<N, LENGTH>::new(), path.iter());
+        let mut emit = |decision: Decision| assert_eq!(states.next(), Some(&decision.state), "{name:?}");
+        readings.iter().for_each(|&reading| stream.push(&viterbi, reading, &mut emit).unwrap());
+        assert_eq!(stream.finish(&viterbi, emit), Ok(score), "{name:?}");
+
+        // A cost has 18 binary places, and the probability made from it may differ between chips in later ones.
+        let hash = paths ^ libm::round(score.ln_f64() / LN_2 * f64::from(1 << 18)) as i64 as u64;
+        paths = path.iter().fold(hash, |hash, &state| hash.wrapping_mul(31).wrapping_add(state.into()));
+        cases += 1;
+    }
+    semihosting::println!("{N} states on logarithms: {cases} cases pass, paths {paths:016x}");
 }
 
 /// A weight on two channels: two tied Gaussians, and a compact table.

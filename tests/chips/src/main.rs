@@ -99,9 +99,11 @@ fn main() -> ! {
     if const { STATES & 1 << 4 != 0 } {
         checks::comebacks::<4, 8>();
         emissions::gaussians::<4, 3>();
+        emissions::logarithms::<4>();
     }
     if const { STATES & 1 << 7 != 0 } {
         emissions::combined::<7>();
+        emissions::logarithms::<7>();
     }
     if const { STATES & 1 << 13 != 0 } {
         emissions::gaussian_chain::<13, 5>();

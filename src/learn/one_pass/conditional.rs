@@ -91,7 +91,7 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Conditional<N, T, E> {
             let Some(first) = self.first_with(cell) else { continue };
             if !Counts::<N, T, E>::is_sum(cell) {
                 // A state that was out of reach until now has yet to learn what the statistics are measured from.
-                let origin = self.given[first].sum(cell);
+                let origin = self.given[first % N].sum(cell);
                 self.given.iter_mut().for_each(|counts| counts.set(cell, origin));
                 continue;
             }

@@ -4,6 +4,7 @@ mod binary;
 mod fixed_log;
 mod order;
 mod probability;
+mod quick_log;
 mod sum;
 mod summary;
 mod unnormalised;
@@ -12,6 +13,7 @@ pub(crate) use binary::{FRACTION_BITS, exponent_of, power_of_two, shifted, split
 pub(crate) use fixed_log::{LOG_PLACES, log2_of_mantissa};
 pub(crate) use order::{greater, lesser};
 pub use probability::Probability;
+pub(crate) use quick_log::quick_minus_log2;
 pub(crate) use sum::Sum;
 pub(crate) use summary::{LeastNonZero, hashed};
 pub(crate) use unnormalised::Unnormalised;

@@ -148,7 +148,7 @@ impl<'a, const N: usize, T: Transitions<N>, E: Emissions<N>, const K: usize> Ban
             *likelihood = model.likelihood(observations)?;
         }
         let readings = observations.iter().filter(|each| !each.evidence().is_missing::<E>()).count() as u64;
-        Ok(self.judge(&likelihoods, readings, |_, model| {
+        Ok(self.judge(&mut likelihoods, readings, |_, model| {
             let mut fit = Fit::BLANK;
             fit.start(model.transitions());
             observations.iter().map(Observation::evidence).fold(true, |is_first, evidence| {
@@ -162,7 +162,7 @@ impl<'a, const N: usize, T: Transitions<N>, E: Emissions<N>, const K: usize> Ban
     /// `score_of` is asked only about the most probable class.
     pub(super) fn judge(
         &self,
-        likelihoods: &[Probability; K],
+        likelihoods: &mut [Probability; K],
         readings: u64,
         score_of: impl FnOnce(usize, &Model<N, T, E>) -> Option<f32>,
     ) -> Verdict<K> {
@@ -171,21 +171,18 @@ impl<'a, const N: usize, T: Transitions<N>, E: Emissions<N>, const K: usize> Ban
         Verdict { class: best.filter(|_| readings > 0 && score >= self.threshold), posteriors, score }
     }
 
-    /// The most probable class, if any is possible, and the probability of each.
+    /// The most probable class, if any is possible, and the probability of each. It multiplies the `likelihoods` by
+    /// the priors.
     #[inline(never)]
-    fn most_probable(&self, likelihoods: &[Probability; K]) -> (Option<usize>, [f32; K]) {
-        let joint = |(&likelihood, &prior)| likelihood * Probability::new(prior, 0);
-        let classes = likelihoods.iter().zip(&self.priors);
+    fn most_probable(&self, likelihoods: &mut [Probability; K]) -> (Option<usize>, [f32; K]) {
         let (mut best, mut most) = (None, Probability::ZERO);
-        for (index, class) in classes.clone().enumerate() {
-            if joint(class) > most {
-                (best, most) = (Some(index), joint(class));
+        for (class, (joint, &prior)) in likelihoods.iter_mut().zip(&self.priors).enumerate() {
+            *joint = *joint * Probability::new(prior, 0);
+            if *joint > most {
+                (best, most) = (Some(class), *joint);
             }
         }
-        let mut odds = [0.0; K];
-        for (odds, class) in odds.iter_mut().zip(classes) {
-            *odds = joint(class).over(most).to_f32();
-        }
+        let odds = core::array::from_fn(|class| likelihoods[class].over(most).to_f32());
         (best, kernel::normalised(&odds))
     }
 }

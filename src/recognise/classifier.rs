@@ -2,7 +2,8 @@
 
 use super::{Bank, Verdict, fit::Fit};
 use crate::{
-    Emissions, Error, Filter, Location, Observation, Probability, Transitions, model::Move, trellis::Accuracy,
+    Emissions, Error, Filter, Location, Observation, Probability, Transitions, model::Distribution,
+    trellis::Accuracy,
 };
 
 /// Follows one stream through every model of a [`Bank`], which it does not borrow.
@@ -95,13 +96,15 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
     #[inline(never)]
     fn can_go_on<E: Emissions<N>>(&self, bank: &Bank<'_, N, impl Transitions<N>, E, K>) -> bool {
         self.filters.iter().zip(bank.models.iter().zip(&bank.priors)).any(|(filter, (model, prior))| {
-            let (alpha, mut can_move) = (filter.alpha(), filter.position() == 0);
-            for to in 0..N {
-                model.transitions().for_each_move_into(to, |Move { from, .. }| {
-                    can_move |= alpha.values.get(from).is_some_and(|value| value.to_bits() != 0);
-                });
-            }
-            prior.to_bits() != 0 && filter.position() == self.position && can_move
+            let transitions = model.transitions();
+            let can_leave = |from| {
+                let mut moves = transitions.entries(Distribution::Moves { from, with_end: false });
+                filter.alpha().values[from].to_bits() != 0
+                    && moves.any(|entry| transitions.cell(entry.cell).to_bits() != 0)
+            };
+            prior.to_bits() != 0
+                && filter.position() == self.position
+                && (self.position == 0 || (0..N).any(can_leave))
         })
     }
 
@@ -140,7 +143,7 @@ impl<const N: usize, const K: usize> Classifier<N, K> {
                 };
             }
         }
-        bank.judge(&likelihoods, self.readings, |class, model| {
+        bank.judge(&mut likelihoods, self.readings, |class, model| {
             Some(self.fits.get(class)?.score(model.transitions(), self.readings, is_ended))
         })
     }

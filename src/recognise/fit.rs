@@ -5,16 +5,21 @@
 
 use core::f32::consts::LN_2;
 
-use super::paths::{BIT, MOST_APART, UNREACHED, WayIn, cost_of, reading_costs, rough_cost_of, way_in};
+use super::paths::{BIT, MOST_APART, UNREACHED, cost_of, reading_costs, rough_log_rank};
 use crate::{
     Emissions, Model, Transitions,
-    model::{Distribution, Entry, Evidence},
-    number::{FRACTION_BITS, to_f32},
+    kernel::{copy, to_fixed},
+    model::{Distribution, Entry, Evidence, Move},
+    number::to_f32,
 };
 
 /// A visit is judged on this many readings, and a path on this many visits, so that their sums fit
 /// 32 bits. The mean over all readings has no such limit.
 const MOST_COUNTED: u16 = 2048;
+/// Up to this many dense states, a loop over them all is quicker than finding those that have a move.
+const MOST_UNROLLED: usize = 8;
+/// The cost of the best path is brought back to zero once it is this far off.
+const MOST_DRIFT: i32 = MOST_APART / 4;
 
 /// The best path into each state of one class.
 #[derive(Clone, Debug)]
@@ -38,7 +43,7 @@ impl<const N: usize> Fit<N> {
     }
 
     /// Takes a valid observation. It `is_first` if all before it were missing.
-    #[inline]
+    #[inline(always)]
     pub fn step<E: Emissions<N>>(
         &mut self,
         model: &Model<N, impl Transitions<N>, E>,
@@ -53,29 +58,40 @@ impl<const N: usize> Fit<N> {
 
     #[inline(never)]
     fn read(&mut self, model: &impl Transitions<N>, reading: &[i32; N], is_first: bool) {
-        let (costs, visits, mut least) = (self.costs, self.visits, UNREACHED);
+        let (costs, mut visits, mut least) = (self.costs, [Visits::NONE; N], UNREACHED);
+        copy(&mut visits, &self.visits);
         for state in 0..N {
-            let (mut cost, mut path) = (costs[state], visits[state]);
-            if !is_first {
-                cost = UNREACHED;
-                // The choice rests on rough costs, and only the move that is chosen gets an accurate one.
-                let rough = |_, probability| rough_cost_of(probability);
-                if let Some(WayIn { from, cell }) = way_in(model, state, &costs, rough, |_, _| {}) {
-                    let move_cost = cost_of(model.cell(cell));
-                    (cost, path) = (costs[from] + move_cost, visits[from]);
-                    if from != state {
-                        path.leave(model.stay(from), move_cost);
-                    }
-                }
+            // Some targets lose sight of the loop's limit, and would keep a bounds check.
+            let (Some(kept), Some(path), Some(&reading)) =
+                (self.costs.get_mut(state), self.visits.get_mut(state), reading.get(state))
+            else {
+                break;
+            };
+            let (from, move_cost) = if is_first { (state, 0) } else { way_in(model, state, &costs) };
+            if from >= N || costs[from] == UNREACHED || reading == UNREACHED {
+                *kept = UNREACHED;
+                continue;
             }
-            path.read(reading[state]);
-            cost = if cost.max(reading[state]) == UNREACHED { UNREACHED } else { cost + reading[state] };
-            (self.costs[state], self.visits[state], least) = (cost, path, least.min(cost));
+            let cost = (costs[from] + move_cost + reading).min(2 * MOST_APART);
+            (*kept, least) = (cost, least.min(cost));
+            if from != state {
+                *path = visits[from];
+                path.leave(model.stay(from), move_cost);
+            }
+            path.read(reading);
         }
-        for cost in self.costs.iter_mut().filter(|cost| **cost != UNREACHED) {
-            *cost = (*cost - least).min(MOST_APART);
+        if !(-MOST_DRIFT..MOST_DRIFT).contains(&least) {
+            self.lower(least);
         }
-        self.offset = self.offset.wrapping_add(least.into());
+    }
+
+    /// Moves a `cost` from every path to the offset.
+    #[cold]
+    fn lower(&mut self, cost: i32) {
+        for path in &mut self.costs {
+            *path = if *path == UNREACHED { UNREACHED } else { *path - cost };
+        }
+        self.offset = self.offset.wrapping_add(cost.into());
     }
 
     /// Passes a missing reading, at no cost. Paths stay where they are, so that a gap cannot stand in
@@ -122,6 +138,33 @@ impl<const N: usize> Fit<N> {
     }
 }
 
+/// The source and the cost of the cheapest move into `state` from paths that have these `costs`, or of the first of
+/// equals. The source is `N` if there is none. The choice rests on rough costs, so that only the move that is chosen
+/// needs an accurate one.
+#[inline(always)]
+fn way_in<const N: usize, T: Transitions<N>>(model: &T, state: usize, costs: &[i32; N]) -> (usize, i32) {
+    let (mut source, mut least, mut chosen) = (N, i32::MAX, 0);
+    // The sources come last first.
+    let mut consider = |Move { from, probability, cell }| {
+        if probability.to_bits() != 0 && from < N {
+            let rank = costs[from] - rough_log_rank(probability);
+            if rank <= least {
+                (source, least, chosen) = (from, rank, cell);
+            }
+        }
+    };
+    if T::WIDTH == 0 && N <= MOST_UNROLLED {
+        for from in (0..N).rev() {
+            let cell = from * N + state;
+            consider(Move { from, probability: model.cell(cell), cell });
+        }
+    } else {
+        model.for_each_move_into(state, consider);
+    }
+    // A dense model's cell follows from its source, which leaves the loop one thing less to carry.
+    (source, cost_of(model.cell(if T::WIDTH == 0 { source * N + state } else { chosen })))
+}
+
 /// What is kept of the visits of a path.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -163,29 +206,12 @@ impl Visits {
             return self.reading_costs.saturating_add(exit);
         }
         let moves = (readings - 1) * if stay.to_bits() == 0 { 0 } else { cost_of(stay) } + exit;
-        let leave = ONE - in_fixed_point(stay, ONE.ilog2());
+        let leave = ONE - to_fixed(stay, ONE.ilog2());
         if readings * leave <= ONE {
-            self.reading_costs.saturating_add(moves) / readings
-        } else {
-            self.reading_costs / readings + (i64::from(moves) * i64::from(leave) / i64::from(ONE)) as i32
+            return self.reading_costs.saturating_add(moves) / readings;
         }
-    }
-}
-
-/// A probability times 2^`places`, rounded down.
-fn in_fixed_point(probability: f32, places: u32) -> i32 {
-    let bits = probability.to_bits();
-    let significand = (bits % (1 << FRACTION_BITS)) | (1 << FRACTION_BITS);
-    let halvings = (1f32.to_bits() >> FRACTION_BITS).saturating_sub(bits >> FRACTION_BITS);
-    significand.checked_shr(FRACTION_BITS - places + halvings).unwrap_or(0) as i32
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn probabilities_round_down_to_fixed_point() {
-        assert_eq!([0.0, 1e-30, 0.75, 1.0].map(|p| in_fixed_point(p, 4)), [0, 0, 12, 16]);
+        // The moves are multiplied in two halves, so that neither product overflows.
+        let (high, low) = (moves >> u16::BITS, u32::from(moves as u16));
+        self.reading_costs / readings + high * leave + ((low * leave as u32) >> u16::BITS) as i32
     }
 }

@@ -1,14 +1,13 @@
-//! One step of the paths through a class, for the jobs that carry a few sums along each path in place
-//! of back-pointers.
+//! The arithmetic of the jobs that carry a few sums along each path in place of back-pointers.
 //!
 //! A *cost* is -log₂ of a probability, in fixed point, so that a step needs no floating point. Viterbi's costs
 //! are finer, and are worked out once. These are worked out at every step, so their logarithms are quicker and coarser.
 
 use crate::{
-    Emissions, Transitions,
-    kernel::Log2,
-    model::{Evidence, Given, Move, Scratch},
-    number::{FRACTION_BITS, split},
+    Emissions,
+    kernel::{self, Log2},
+    model::{Evidence, Given, Scratch},
+    number::{FRACTION_BITS, quick_minus_log2},
 };
 
 /// The binary places of a cost.
@@ -19,53 +18,10 @@ pub const BIT: i32 = 1 << PLACES;
 pub const UNREACHED: i32 = 1 << 30;
 /// Paths are held within this cost of zero, so that sums of costs cannot overflow.
 pub const MOST_APART: i32 = UNREACHED / 4;
+/// A [rough cost](rough_cost_of) is this much too high on average.
+pub const ROUGH_BIAS: i32 = BIT / 17;
 /// A likelihood counts as no more than this many bits from one, for the same reason.
 const MOST_BITS: i64 = 1 << 15;
-
-/// Up to this many dense states, a loop over them all is quicker than finding those that have a move.
-const MOST_UNROLLED: usize = 8;
-
-/// The cheapest move into a state.
-pub struct WayIn {
-    pub from: usize,
-    /// Where its probability is in the table.
-    pub cell: usize,
-}
-
-/// The cheapest move into `state` from paths that have these `costs`, or the first of equals, with `cost_of`
-/// for the source and the probability of a move. `each` is given the source and the cost of every way in.
-#[inline(always)]
-pub fn way_in<const N: usize, T: Transitions<N>>(
-    transitions: &T,
-    state: usize,
-    costs: &[i32; N],
-    cost_of: impl Fn(usize, f32) -> i32,
-    mut each: impl FnMut(usize, i32),
-) -> Option<WayIn> {
-    let (mut best, mut least) = (WayIn { from: N, cell: 0 }, UNREACHED - 1);
-    // The sources come last first.
-    let mut consider = |from: usize, cell: usize, probability: f32| {
-        if probability.to_bits() == 0 {
-            return;
-        }
-        let cost = costs.get(from).filter(|&&cost| cost < UNREACHED);
-        let cost = cost.map_or(UNREACHED, |cost| cost + cost_of(from, probability));
-        each(from, cost);
-        if cost <= least {
-            (best, least) = (WayIn { from, cell }, cost);
-        }
-    };
-    if T::WIDTH == 0 && N <= MOST_UNROLLED {
-        for from in (0..N).rev() {
-            let cell = from * N + state % N;
-            consider(from, cell, transitions.cell(cell));
-        }
-    } else {
-        transitions
-            .for_each_move_into(state, |Move { from, cell, probability }| consider(from, cell, probability));
-    }
-    (best.from < N).then_some(best)
-}
 
 /// The cost of a valid observation in each state, with `cost_of` for its plain likelihoods.
 #[inline(always)]
@@ -79,31 +35,60 @@ pub fn reading_costs<const N: usize, E: Emissions<N>>(
     for state in 0..N {
         costs[state] = match given {
             _ if !evidence.allowed().contains(&state) => continue,
-            Given::Plain(likelihoods) => cost_of(likelihoods[state].abs()),
+            Given::Plain(likelihoods) => cost_of(likelihoods[state]),
             Given::Logarithms(logarithms) => cost_of_logarithm(logarithms[state]),
         };
     }
     costs
 }
 
+/// A probability whose cost is this much above another's adds nothing to it.
+pub const NEGLIGIBLE: i32 = 63 * BIT / 10;
+
 /// The cost of the sum of two probabilities. It is up to 0.06 bits too high, and never too low.
 #[inline(always)]
 pub fn cost_of_sum(a: i32, b: i32) -> i32 {
-    // log₂(1 + 2⁻ᵈ) ≈ (1 - d / 6)³, up to a difference of 6 bits.
-    let apart = a.abs_diff(b).min(6 * BIT as u32);
-    let nearness = (BIT as u32).saturating_sub((apart * 10_923).div_ceil(1 << 16));
-    a.min(b) - ((((nearness * nearness) >> PLACES) * nearness) >> PLACES) as i32
+    let (least, apart) = if a < b { (a, b - a) } else { (b, a - b) };
+    // log₂(1 + 2⁻ᵈ) ≈ (6.3 - d)³ / 256
+    match NEGLIGIBLE - apart {
+        ..0 => least,
+        nearness => least - ((((nearness * nearness) >> (PLACES + 2)) * nearness) >> (PLACES + 6)),
+    }
 }
 
-/// The same for up to 65,535 probabilities, to within 0.1 bits.
-pub fn cost_of_total(costs: impl Iterator<Item = i32> + Clone) -> i32 {
+/// The same for up to 256 probabilities, to within 0.1 bits. The `least` of their costs is known.
+#[inline]
+pub fn cost_of_total(costs: &[i32], least: i32) -> i32 {
     const SUM_PLACES: u32 = 16;
-    let least = costs.clone().fold(UNREACHED, i32::min);
     if least == UNREACHED {
         return least;
     }
-    let sum = costs.fold(0u32, |sum, cost| sum.saturating_add(scaled(1 << SUM_PLACES, cost - least) as u32));
-    least + rough_cost_of_positive(sum as f32) + SUM_PLACES as i32 * BIT
+    let sum: u32 = costs.iter().map(|cost| scaled(1 << SUM_PLACES, cost - least) as u32).sum();
+    least - rough_log2(sum) + SUM_PLACES as i32 * BIT
+}
+
+/// log₂ of a count that is not zero, in the units of a cost. It is up to 0.09 bits too low.
+#[inline]
+pub fn rough_log2(count: u32) -> i32 {
+    let has_fpu = cfg!(not(any(microhmm_kernel = "soft", microhmm_soft_float)));
+    if has_fpu { -rough_cost_of_positive(count as f32) } else { rough_log2_by_shifts(count) }
+}
+
+#[inline(never)]
+fn rough_log2_by_shifts(count: u32) -> i32 {
+    let (mut mantissa, mut exponent) = (count, 31);
+    for shift in [16, 8, 4, 2, 1] {
+        if mantissa >> (32 - shift) == 0 {
+            (mantissa, exponent) = (mantissa << shift, exponent - shift);
+        }
+    }
+    (exponent - 1) * BIT + (mantissa >> (31 - PLACES)) as i32
+}
+
+/// So many `bits`, in the units of a cost.
+#[inline]
+pub fn cost_of_bits(bits: f32) -> i32 {
+    kernel::to_fixed(bits, PLACES)
 }
 
 /// `amount`, which is under 2¹⁸, times the probability that has this `cost`. It is up to 6% too high.
@@ -117,28 +102,49 @@ pub fn scaled(amount: i32, cost: i32) -> i32 {
 /// As [`cost_of`], but up to 0.09 bits too high, and no more than 127 bits.
 #[inline(always)]
 pub fn rough_cost_of(value: f32) -> i32 {
-    if value.to_bits() == 0 { UNREACHED } else { rough_cost_of_positive(value) }
+    if is_zero(value) { UNREACHED } else { rough_cost_of_positive(value) }
 }
 
 /// Read as an integer, a normal f32 is nearly its own logarithm.
 #[inline(always)]
-fn rough_cost_of_positive(value: f32) -> i32 {
+pub fn rough_cost_of_positive(value: f32) -> i32 {
     (1f32.to_bits().wrapping_sub(value.to_bits()) as i32) >> (FRACTION_BITS - PLACES)
+}
+
+/// A [rough cost](rough_cost_of) with most of its error taken off. It is right to within 0.009 bits.
+#[inline(always)]
+pub fn fair_cost_of_positive(value: f32) -> i32 {
+    let rough = rough_cost_of_positive(value);
+    // The error is about 0.346 x (1 - x), where x is the fraction.
+    let fraction = rough & (BIT - 1);
+    rough - ((fraction * (BIT - fraction) * 354) >> (PLACES + 10))
+}
+
+/// Minus the rough cost of a positive `value`, but for a constant. It serves to compare, and saves a subtraction.
+#[inline(always)]
+pub fn rough_log_rank(value: f32) -> i32 {
+    (value.to_bits() >> (FRACTION_BITS - PLACES)) as i32
 }
 
 /// -log₂ of a finite number that is not negative, to within 0.0003.
 pub fn cost_of(value: f32) -> i32 {
-    const BITS: u32 = 16;
-    if value.to_bits() == 0 {
-        return UNREACHED;
+    const DROPPED: u32 = FRACTION_BITS - PLACES;
+    let (mut normal, mut bits) = (value, 0);
+    if value.to_bits().cast_signed() < f32::MIN_POSITIVE.to_bits().cast_signed() {
+        kernel::rarely();
+        if is_zero(value) {
+            return UNREACHED;
+        }
+        // A subnormal number is its bits, read as an integer, times 2⁻¹⁴⁹.
+        (normal, bits) = (value.to_bits().cast_signed() as f32, 149);
     }
-    let (mantissa, exponent) = split(value);
-    let x = (mantissa.to_bits() % (1 << FRACTION_BITS)) >> (FRACTION_BITS - BITS);
-    // log₂(1 + x) ≈ x + x (1 - x) (0.4381 - 0.2367 x + 0.0803 x²), which is exact at 0 and at 1.
-    let quadratic = 28_709 - ((x * (15_512 - ((x * 5_263) >> BITS))) >> BITS);
-    let log = x + ((((x * ((1 << BITS) - x)) >> BITS) * quadratic) >> BITS);
-    let rounded = (log + (1 << (BITS - PLACES - 1))) >> (BITS - PLACES);
-    -(exponent << PLACES) - rounded as i32
+    ((quick_minus_log2(normal) + (1 << (DROPPED - 1))) >> DROPPED) + bits * BIT
+}
+
+/// A caller's likelihood may be -0.0.
+#[inline(always)]
+fn is_zero(value: f32) -> bool {
+    value.to_bits().cast_signed() <= 0
 }
 
 fn cost_of_logarithm(log: Log2) -> i32 {
@@ -159,8 +165,19 @@ mod tests {
             let exact = -libm::log2(value.into());
             assert!((in_bits(cost_of(value)) - exact).abs() < 3e-4, "{value}");
             assert!(value.is_subnormal() || (-3e-4..0.09).contains(&(in_bits(rough_cost_of(value)) - exact)));
+            assert!(
+                value.is_subnormal() || (in_bits(fair_cost_of_positive(value)) - exact).abs() < 0.009,
+                "{value}"
+            );
         }
         assert_eq!([0.0, 0.5, 1.0].map(cost_of), [UNREACHED, BIT, 0]);
+    }
+
+    #[test]
+    fn a_chip_without_an_fpu_takes_the_same_logarithms_of_counts() {
+        for count in (1..70_000).chain((1..1 << 24).step_by(997)) {
+            assert!((rough_log2_by_shifts(count) + rough_cost_of(count as f32)).abs() <= 1, "{count}");
+        }
     }
 
     #[test]

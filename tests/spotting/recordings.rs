@@ -75,11 +75,11 @@ fn digits_by_unseen_writers() {
             tally.add(&stream, &spot(&bank, &spotting, &stream.readings).unwrap());
         }
     }
-    print_and_check(&curve, "### Pen digits");
     lossy.iter().zip(LOSSES).for_each(|(tally, (name, ..))| println!("| {name} | {:.1}% |", tally.spotted()));
+    print_and_check(&curve, "### Pen digits");
     let [together, junk] = curve.0[DEFAULT];
     assert!(together.spotted() >= 91.5 && junk.missed() <= 10.0);
-    assert!(junk.false_events()[1..].iter().all(|&in_junk| in_junk <= 1.5));
+    assert!(junk.false_events()[1..].iter().all(|&in_junk| in_junk <= 1.0));
     assert!(lossy.iter().zip(LOSSES).all(|(tally, (.., least))| tally.spotted() >= least));
 
     for idle in (0..16u8).map(Some).chain([None]) {

@@ -2,18 +2,18 @@
 
 use super::{
     Spotting,
-    background::{Mixture, Share},
+    background::{Mean, Share},
     pace::Pace,
     spotter::entry_costs,
     spotting::{LEAST_CONFIDENCE, Profile, RANGES},
-    track::{Costs, GAIN_PLACES, Track},
+    track::{Costs, GAIN_PLACES, Terms, Track},
 };
 use crate::{
     Emissions, Error, Location, Observation, StreamObservation, Transitions,
     model::check_from,
     recognise::{
         Bank,
-        paths::{BIT, UNREACHED, cost_of},
+        paths::{BIT, UNREACHED, cost_of, cost_of_bits},
     },
 };
 
@@ -81,23 +81,26 @@ fn gain<const N: usize, E: Emissions<N>, const K: usize>(
     switch: f32,
     lengths: &Moments,
 ) -> Option<f32> {
-    let (mut tracks, mut mixture, mut last) = ([Track::<N, N>::NEW; K], Mixture::NEW, Costs::ZERO);
+    let (mut tracks, mut mean, mut last) = ([Track::<N, N>::NEW; K], Mean::NEW, Costs::ZERO);
     for (position, observation) in sample.iter().enumerate() {
-        let mut shares = [Share::NONE; K];
-        let classes =
-            tracks.iter_mut().zip(&mut shares).zip(bank.models).zip(entry_costs(&bank.priors)).enumerate();
-        for (index, (((track, share), model), entry)) in classes.filter(|(_, (_, entry))| *entry != UNREACHED)
-        {
+        let mut all = Share::NONE;
+        let classes = tracks.iter_mut().zip(bank.models).zip(entry_costs(&bank.priors)).enumerate();
+        for (index, ((track, model), entry)) in classes.filter(|(_, (_, entry))| *entry != UNREACHED) {
             let entry = if (index, position) == (class, 0) { entry } else { UNREACHED };
-            *share = track.step(model, observation.evidence(), entry, last, switch, Pace::USUAL);
+            let terms = Terms { entry, longest: u16::MAX, last, pace: Pace::USUAL };
+            all.add(track.step(model, observation.evidence(), &terms, cost_of_bits(switch)));
         }
-        let background = mixture.step(&shares, switch);
+        let background = mean.step_bank(all, last.background, cost_of_bits(switch));
         last = Costs { background, boundary: background };
     }
     // A sample of any length counts, so its oddness is left out.
     let any_length = Profile { length_deviation: RANGES[1][1], ..profile(lengths, &Moments::NONE, switch) };
-    let [_, ended] =
-        tracks.get_mut(class)?.judge(bank.models.get(class)?.transitions(), &any_length, Pace::USUAL);
+    let [_, ended] = tracks.get(class)?.judge(
+        bank.models.get(class)?.transitions(),
+        Some(&any_length),
+        Pace::USUAL,
+        UNREACHED,
+    );
     let gain = f32::from(ended.gain(last.background)) / (1 << GAIN_PLACES) as f32;
     // Here the background began where it liked. In a stream it pays up to one switch to get there.
     (ended.length != 0).then_some(held(gain + switch / 2.0, RANGES[2]))

@@ -2,26 +2,26 @@
 
 use super::{
     Spotting,
-    background::{Mixture, Share},
-    endings::{Ending, Endings},
+    background::{Mean, Pose, Share},
+    endings::{Ending, Endings, Hold},
     pace::Pace,
     spotting::LEAST_CONFIDENCE,
-    track::{Costs, Path, Track},
+    track::{Costs, Path, Terms, Track, gained, longest},
 };
 use crate::{
     Emissions, Error, Observation, StreamObservation, Transitions,
     recognise::{
         Bank,
-        paths::{BIT, UNREACHED, cost_of_sum, rough_cost_of},
+        paths::{BIT, UNREACHED, cost_of_bits, cost_of_sum, rough_cost_of},
     },
 };
 
 /// What any gesture pays to begin, beyond the rarity of its class. With it, readings that every state explains
 /// alike, such as missing ones, are left to the background.
-const LEAST_ENTRY: i32 = 2 * BIT;
+const LEAST_ENTRY: i32 = 5 * BIT / 2;
 /// What the background pays to resume after a gesture. Without it, the background would take a few readings
 /// between gestures that run together.
-const RETURN: i32 = 4 * BIT;
+const RETURN: i32 = 5 * BIT / 2;
 /// This many missing readings are a *gap*. The background then resumes for nothing, or else a gesture would gain by
 /// taking them in.
 const GAP: u16 = 4;
@@ -38,9 +38,8 @@ pub struct Gesture {
     pub start: u64,
     /// The position after its last reading.
     pub end: u64,
-    /// Roughly the share of its class's samples that beat the background by less than this gesture did.
-    /// A typical gesture has 0.5,
-    /// and false ones are mostly near 0.
+    /// Roughly the share of its class's samples that beat the background by less than this gesture did. A typical gesture
+    /// has 0.5, and false ones are mostly near 0.
     pub confidence: f32,
 }
 
@@ -50,7 +49,7 @@ pub struct Gesture {
 /// waits for three quarters of that to see what follows, so give it about the length of one gesture.
 ///
 /// It keeps the best `PATHS` states of each class, by default all. A third of them is enough for a model that was
-/// [split into styles](crate::Model::split_into_styles). It takes about `K` (9`PATHS` + 26) + 8`DELAY` bytes, and
+/// [split into styles](crate::Model::split_into_styles). It takes about `K` (9`PATHS` + 24) + 8`DELAY` bytes, and
 /// borrows nothing. docs/spotting.md in the repository has more.
 ///
 /// ```
@@ -76,10 +75,11 @@ pub struct Gesture {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Spotter<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize = N> {
     tracks: [Track<N, PATHS>; K],
-    mixture: Mixture,
     endings: Endings<DELAY>,
     last: Costs,
     pace: Pace,
+    mean: Mean,
+    pose: Pose,
     /// How far the best path that is in the background is behind the boundary. It is at most [`RETURN`].
     return_cost: i32,
     /// How many of the last readings were missing. It saturates.
@@ -96,10 +96,11 @@ impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Spo
         const { assert!(PATHS >= 1 && PATHS <= 256, "a spotter keeps 1 to 256 paths for each class") };
         Self {
             tracks: [Track::NEW; K],
-            mixture: Mixture::NEW,
             endings: Endings::NEW,
             last: Costs::ZERO,
             pace: Pace::USUAL,
+            mean: Mean::NEW,
+            pose: Pose::NONE,
             return_cost: 0,
             missing: 0,
             missing_of_late: 0,
@@ -124,35 +125,46 @@ impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Spo
         let evidence = observation.evidence();
         bank.models.iter().try_for_each(|model| evidence.check(model.emissions(), self.position))?;
 
+        let switch = cost_of_bits(spotting.switch);
         let gap = self.count_missing(evidence.says_nothing::<E>());
-        let (mut shares, mut best, mut ending, mut ending_class) =
-            ([Share::NONE; K], Path::NONE, Path::NONE, 0);
+        let (mut all, mut leader, last, pace) = (Share::NONE, K, self.last, self.pace);
         let mut entries = entry_costs(&bank.priors);
-        for (class, (track, share)) in self.tracks.iter_mut().zip(&mut shares).enumerate() {
+        for (class, track) in self.tracks.iter_mut().enumerate() {
             let (model, profile) = (bank.models[class % K], &spotting.profiles[class % K]);
             let entry = entries.next().unwrap_or(UNREACHED);
             if entry == UNREACHED {
                 *track = Track::NEW;
                 continue;
             }
-            let entry = if profile.is_some() { entry } else { UNREACHED };
-            *share = track.step(model, evidence, entry, self.last, spotting.switch, self.pace);
-            let Some(profile) = profile else { continue };
-            if let Some(missing) = gap {
-                track.cross_gap(missing, profile, self.pace);
+            let (entry, longest) =
+                profile.as_ref().map_or((UNREACHED, 0), |profile| (entry, longest(profile, pace)));
+            let share = track.step(model, evidence, &Terms { entry, longest, last, pace }, switch);
+            if share.least < all.least {
+                leader = class;
             }
-            let [going_on, ended] = track.judge(model.transitions(), profile, self.pace);
-            if going_on.beats(&best) {
+            all.add(share);
+            if let (Some(missing), Some(profile)) = (gap, profile) {
+                track.cross_gap(missing, profile, pace);
+            }
+        }
+        let background = self.mean.step_bank(all, last.background, switch);
+        let state = self.tracks.get(leader).and_then(|track| track.background().state_at(background));
+        self.pose.follow(leader as u16, state.filter(|_| gap.is_none()));
+        let by_background = background + self.return_cost;
+
+        let (mut best, mut ending, mut ending_class) = (Path::NONE, Path::NONE, 0);
+        for (class, ((track, model), profile)) in
+            self.tracks.iter().zip(&bank.models).zip(&spotting.profiles).enumerate()
+        {
+            let [going_on, ended] = track.judge(model.transitions(), profile.as_ref(), pace, by_background);
+            if going_on.cost < best.cost {
                 best = going_on;
             }
-            if ended.beats(&ending) {
+            if ended.cost < ending.cost {
                 (ending, ending_class) = (ended, class);
             }
         }
-
-        let background = self.mixture.step(&shares, spotting.switch);
-        let by_background = background + self.return_cost;
-        let boundary = if ending.length == 0 { by_background } else { by_background.min(ending.cost) };
+        let boundary = by_background.min(ending.cost);
         (self.last, self.return_cost) =
             (Costs { background, boundary }, (by_background - boundary).min(RETURN));
         self.endings.push(Ending {
@@ -165,15 +177,16 @@ impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Spo
 
         // A gesture that goes on has yet to pay for its end. If it fills the whole delay, it needs a clear lead, or
         // one that lingers in its last state would hide its own ending until that is too old.
-        let lead = if usize::from(best.length) >= DELAY { (spotting.switch * BIT as f32) as i32 } else { 0 };
+        let lead = if usize::from(best.length) >= DELAY { switch } else { 0 };
         let boundary_age = if best.cost + lead < boundary { best.length.into() } else { 0 };
-        let due = self.endings.take(boundary_age, DELAY - 1 - DELAY / 4);
+        let hold = Hold { readings: self.pose.readings, least_gain: gained(0, switch) };
+        let due = self.endings.take(boundary_age, DELAY - 1 - DELAY / 4, hold);
         Ok(due.and_then(|(ending, age)| self.gesture(spotting, ending, age)))
     }
 
     /// Ends the stream, calls `report` with each gesture that was not yet due, and starts the next stream.
     pub fn finish(&mut self, spotting: &Spotting<K>, mut report: impl FnMut(Gesture)) {
-        while let Some((ending, age)) = self.endings.take(0, 0) {
+        while let Some((ending, age)) = self.endings.take(0, 0, Hold::NONE) {
             self.gesture(spotting, ending, age).into_iter().for_each(&mut report);
         }
         *self = const { Self::new() };
@@ -220,7 +233,11 @@ impl<const N: usize, const K: usize, const DELAY: usize, const PATHS: usize> Def
 
 /// What a gesture of each class pays to begin.
 pub fn entry_costs(priors: &[f32]) -> impl Iterator<Item = i32> {
+    let total = priors.iter().copied().fold(
+        UNREACHED,
+        #[inline(never)]
+        |total, prior| cost_of_sum(total, rough_cost_of(prior)),
+    );
     let costs = priors.iter().map(|&prior| rough_cost_of(prior));
-    let total = costs.clone().fold(UNREACHED, cost_of_sum);
     costs.map(move |cost| if cost == UNREACHED { cost } else { cost - total + LEAST_ENTRY })
 }

@@ -72,6 +72,8 @@ pub(crate) use vector::{
 
 /// Whether this is a processor with SIMD, and so a host.
 pub(crate) const HAS_SIMD: bool = cfg!(microhmm_kernel = "simd");
+/// Whether the kernel uses the processor's floating point.
+pub(crate) const HAS_FPU: bool = !cfg!(any(microhmm_kernel = "soft", microhmm_soft_float));
 /// Whether this is a Cortex-M0, M0+, M1 or M23, which have only the short Thumb instructions.
 const IS_THUMB_1: bool = cfg!(microhmm_instructions = "thumb_1");
 

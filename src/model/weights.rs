@@ -103,7 +103,7 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
         let quick = self.quick_powers(emissions, &mut room).and_then(|powers| powers.to_weights(&mut values));
         let (exponent, has_dropped) = match quick {
             Some(scale) => scale,
-            None if E::IN_LOGARITHMS => {
+            None if E::IN_LOGARITHMS && (kernel::HAS_FPU || cfg!(microhmm_small)) => {
                 kernel::rarely();
                 // A copy, so that the usual values can stay in registers.
                 let mut copy = [0.0; N];
@@ -111,6 +111,7 @@ impl<'a, R: Reading, const N: usize> Evidence<'a, R, N> {
                 kernel::copy(&mut values, &copy);
                 scale
             }
+            // Without an FPU there are no quick powers. This is then the usual way, and worth inlining.
             None => self.any_weights(emissions, &mut values)?,
         };
         Some(Weights { values: scratch.insert(values), exponent, has_dropped })

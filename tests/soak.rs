@@ -58,3 +58,9 @@ fn soak_a_sticky_model_on_sampled_data() {
 fn soak_a_block_diagonal_model_on_a_periodic_stream() {
     soak(&Family::BlockDiagonal.model(false, &mut seeded(4)), &[0, 3, 3, 7, 1]);
 }
+
+#[test]
+#[ignore = "streams 1e8 symbols; run it with --release"]
+fn soak_a_left_right_model_on_a_periodic_stream() {
+    soak(&Family::LeftRight.model(false, &mut seeded(5)), &[0, 3, 3, 7, 1]);
+}

@@ -17,7 +17,7 @@ pub const MOST_IN_A_ROW: f32 = 1e30;
 /// Less than this cannot move a row that is near that limit.
 const NEGLIGIBLE_AT_THE_LIMIT: f32 = 1e10;
 /// The steps that plain f32 sums take before they are carried into the totals.
-const CARRY_PERIOD: u32 = 512;
+pub const CARRY_PERIOD: u32 = 512;
 
 /// How often a model is expected to have used each of its parameters, pooled over sequences.
 ///

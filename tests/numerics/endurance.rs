@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use microhmm::Accumulator;
+use microhmm::{Accumulator, hmm};
 
 use crate::{
     grid::{Room, models, with_trial},
@@ -28,4 +28,19 @@ fn long_monotonous_stretches_drift_no_more_than_the_contract_allows() {
             });
         }
     }
+}
+
+/// For a long time the second state has nearly all the counts. In the last full block, it turns out to have just begun.
+#[test]
+fn a_long_stay_that_is_overturned_leaves_no_counts_behind() {
+    let hmm = hmm! {
+        initial: [0.5, 0.5],
+        transition: [[0.999, 0.001], [0, 1]],
+        emission: [[0.4, 0.5999, 0.0001], [0.4, 0.0001, 0.5999]],
+    };
+    let readings: Vec<_> = [(0, 50_000), (1, 46), (2, 4)]
+        .into_iter()
+        .flat_map(|(symbol, times)| repeat_n(Some(symbol), times))
+        .collect();
+    with_trial(&hmm, &hmm, &readings, |trial| trial.accumulate(&mut Accumulator::<2, 3, 64>::new()));
 }

@@ -24,6 +24,8 @@ fn an_accumulator_is_exact_around_the_ends_of_its_blocks() {
     accumulates::<5>(&[4, 5, 6, 10, 11, 200]);
     accumulates::<64>(&[63, 64, 65, 66, 127, 128, 129, 1500]);
     accumulates::<300>(&[300, 301, 1000]);
+    accumulates::<511>(&[1600]);
+    accumulates::<512>(&[1600]);
 }
 
 #[test]

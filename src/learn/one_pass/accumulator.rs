@@ -7,7 +7,7 @@
 use super::{block::Block, conditional::Conditional};
 use crate::{
     Error, Filter, Model, Observation, Probability, StreamObservation, Transitions,
-    learn::{Counts, Learnable, e_step::EStep},
+    learn::{Counts, Learnable, counts::CARRY_PERIOD, e_step::EStep},
     model::Stored,
     trellis::{Accuracy, Posterior, allows_every_symbol},
 };
@@ -91,10 +91,14 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
         let row = Observation::<N, _>::evidence(&symbol).table_row(hmm.emissions());
         let cannot_fail =
             row.is_some_and(|row| row < hmm.emissions().parameters().len()) && allows_every_symbol(hmm);
-        if cannot_fail && self.block.length > 0 && self.block.put_off(Stored::of(&symbol)) {
+        let is_put_off = cannot_fail && self.block.length > 0 && self.block.put_off(Stored::of(&symbol));
+        // The call that fills the block catches up, since the next has the block to count.
+        if !is_put_off || self.block.length == BLOCK {
+            self.block.catch_up(hmm, &mut self.filter);
+        }
+        if is_put_off {
             return Ok(());
         }
-        self.block.catch_up(hmm, &mut self.filter);
         self.filter.step(hmm, &symbol, Accuracy::SameModel)?;
         if self.block.length == BLOCK {
             self.make_room(hmm);
@@ -160,20 +164,38 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
             let e_step = EStep::new(hmm, self.past.common(), &mut self.pending);
             count(&mut self.block, agreed_steps, &mut self.probes[agreed], e_step, self.has_past);
         } else {
-            let given = self.past.condition_on(&self.earlier, hmm.transitions().shape().is_left_right);
-            let given = given.iter_mut().zip(&mut self.probes).enumerate();
-            for (next, (counts, posterior)) in given.filter(|(_, (_, probe))| !probe.is_empty()) {
-                posterior.set_state(next);
-                let e_step = EStep::new(hmm, counts, &mut self.pending);
-                count(&mut self.block, BLOCK, posterior, e_step, self.has_past);
-            }
+            self.count_for_each_state(hmm);
         }
         self.block.drop_front(hmm, if agreed_steps > 0 { agreed_steps } else { BLOCK });
         self.has_past = true;
     }
 
+    /// Counts the whole block once for each possible next state.
+    fn count_for_each_state(&mut self, hmm: &Model<N, T, E>) {
+        let mut count_given = |next: usize, counts: &mut Counts<N, T, E>| {
+            let Some(probe) = self.probes.get_mut(next).filter(|probe| !probe.is_empty()) else {
+                return [0.0; N];
+            };
+            probe.set_state(next);
+            count(&mut self.block, BLOCK, probe, EStep::new(hmm, counts, &mut self.pending), self.has_past);
+            probe.gamma().values()
+        };
+        if Self::counts_without_probing(hmm) {
+            self.past.count_then_condition(&mut self.earlier, count_given);
+        } else {
+            for (next, counts) in self.past.condition_on(&self.earlier).iter_mut().enumerate() {
+                count_given(next, counts);
+            }
+        }
+    }
+
+    /// In a left-right model the passes never agree, since the earliest state has no way back but itself.
+    fn counts_without_probing(hmm: &Model<N, T, E>) -> bool {
+        BLOCK < CARRY_PERIOD as usize && hmm.transitions().shape().is_left_right
+    }
+
     /// Runs one backward pass for each possible next state. If they agree in time, returns how many
-    /// steps lie before that point. If not, fills `earlier` and returns 0.
+    /// steps lie before that point. If not, returns 0, and has filled `earlier` unless counting will.
     #[inline(never)]
     fn probe(&mut self, hmm: &Model<N, T, E>) -> usize {
         for (next, (probe, alpha)) in self.probes.iter_mut().zip(&self.filter.alpha().values).enumerate() {
@@ -182,29 +204,26 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>, const BLOCK: usize> Acc
                 probe.set_state(next);
             }
         }
-        self.earlier.as_flattened_mut().fill(0.0);
-        let (mut left, is_left_right) = (BLOCK, hmm.transitions().shape().is_left_right);
+        let mut left = BLOCK;
         while left > 0 {
             let mut live = self.probes.iter().filter(|probe| !probe.is_empty());
             if live.next().is_some_and(|first| live.all(|probe| probe.agrees_with(first))) {
                 break;
             }
-            // In a left-right model the passes never agree, since the earliest state has no way back but itself.
-            // They only fill `earlier`, which a past that is the same for every state does not need.
-            if is_left_right && !self.past.is_split() {
+            if Self::counts_without_probing(hmm) {
                 return 0;
             }
             // If fewer than BLOCK / 4 steps would be freed, it is cheaper to count the block once for each state.
             let stop = left
                 .checked_sub(PROBE_STEPS[usize::from(left < BLOCK)])
-                .filter(|&stop| stop >= BLOCK.div_ceil(4) && !is_left_right)
+                .filter(|&stop| stop >= BLOCK.div_ceil(4))
                 .unwrap_or(0);
             for (probe, gamma) in self.probes.iter_mut().zip(&mut self.earlier) {
                 if !probe.is_empty() {
                     self.block.go_back(hmm, stop..left, probe, &mut ());
-                    if stop == 0 {
-                        *gamma = probe.gamma().values();
-                    }
+                }
+                if stop == 0 {
+                    *gamma = if probe.is_empty() { [0.0; N] } else { probe.gamma().values() };
                 }
             }
             left = stop;

@@ -42,20 +42,46 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Conditional<N, T, E> {
 
     /// Moves the condition to a later step. `earlier[k][i]` is the probability of state i at the
     /// old step given state k at the new one, and all zero if k is impossible.
-    pub fn condition_on(
-        &mut self,
-        earlier: &[[f32; N]; N],
-        is_left_right: bool,
-    ) -> &mut [Counts<N, T, E>; N] {
-        if self.is_split && is_left_right {
-            self.mix_from_earlier_states(earlier);
-        } else if self.is_split {
+    pub fn condition_on(&mut self, earlier: &[[f32; N]; N]) -> &mut [Counts<N, T, E>; N] {
+        if self.split() {
             self.mix(earlier);
-        } else if let [common, others @ ..] = &mut self.given[..] {
+        }
+        &mut self.given
+    }
+
+    /// Counts a block of a left-right model and moves the condition past it, with no need to know `earlier` first.
+    ///
+    /// `count` adds the block's counts given one next state, and returns that state's row of `earlier`. The block is
+    /// too short to be carried, so the past stays apart in `total` and can be mixed afterwards. On entry `earlier`
+    /// is as the block before left it.
+    pub fn count_then_condition(
+        &mut self,
+        earlier: &mut [[f32; N]; N],
+        mut count: impl FnMut(usize, &mut Counts<N, T, E>) -> [f32; N],
+    ) {
+        let was_split = self.split();
+        for (state, (counts, weights)) in self.given.iter_mut().zip(&mut *earlier).enumerate() {
+            // A state that stayed has the last bits of its past in `recent`, where mixing cannot scale them. They
+            // could swamp its new counts if it has not stayed again, and then it is counted afresh without them.
+            let mut has_last_bits = was_split && mostly_stays(weights[state]);
+            loop {
+                counts.uncarried = 0;
+                *weights = count(state, counts);
+                if !core::mem::take(&mut has_last_bits) || mostly_stays(weights[state]) {
+                    break;
+                }
+                counts.clear_recent();
+            }
+        }
+        self.mix_from_earlier_states(earlier);
+    }
+
+    /// Gives each state counts of its own. Returns whether it had them already.
+    fn split(&mut self) -> bool {
+        if let (false, [common, others @ ..]) = (self.is_split, &mut self.given[..]) {
             others.iter_mut().for_each(|counts| counts.copy_from(common));
         }
-        self.is_split = true;
-        &mut self.given
+        core::mem::replace(&mut self.is_split, true)
     }
 
     /// S\[k\] = Σᵢ weights\[k\]\[i\] S\[i\], one count at a time and in place.
@@ -78,13 +104,15 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Conditional<N, T, E> {
         }
     }
 
-    /// [`mix`](Self::mix) for a left-right model. A path changes state there at most N times, so only the counts
-    /// of a state that mostly stays need to be kept from rounding.
+    /// [`mix`](Self::mix) for the totals of a left-right model, which then take in the recent counts. A path changes
+    /// state at most N times, so only the counts of a state that mostly stays need to be kept from rounding.
     #[inline(never)]
     fn mix_from_earlier_states(&mut self, weights: &[[f32; N]; N]) {
-        let (mut arrived, mut old) = ([0.0; N], [0.0; N]);
-        for (state, (arrived, weights)) in arrived.iter_mut().zip(weights).enumerate() {
-            *arrived = weights.iter().take(state).fold(0.0, |sum, &weight| kernel::add(sum, weight));
+        // The weight of each state's own total. One that mostly stays keeps its total whole, so its weight is less one.
+        let mut own_weights = [0.0; N];
+        for (state, (own_weight, weights)) in own_weights.iter_mut().zip(weights).enumerate() {
+            let arrived = weights.iter().take(state).fold(0.0, |sum, &weight| kernel::add(sum, weight));
+            *own_weight = if mostly_stays(weights[state]) { -arrived } else { weights[state] };
         }
         for cell in 0..Sums::<N, T, E>::CELLS {
             // A count is zero given any state before its own.
@@ -95,20 +123,25 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Conditional<N, T, E> {
                 self.given.iter_mut().for_each(|counts| counts.set(cell, origin));
                 continue;
             }
-            for state in first..N {
-                let (counts, weights) = (&mut self.given[state], &weights[state]);
-                let (own, mut inherited) = (counts.sum(cell), 0.0);
-                old[state] = own.value();
-                for from in first..state {
-                    inherited += weights[from] * old[from];
+            let mut inherited = [0.0; N];
+            lanes!(state in N => if state >= first {
+                let (counts, own_weight) = (&mut self.given[state], own_weights[state]);
+                let Sum { high, low } = counts.sum(cell);
+                lanes!(later in N => if later > state { inherited[later] += weights[later][state] * high });
+                let low = low + (inherited[state] + own_weight * high);
+                if own_weight.is_sign_negative() {
+                    Self::set(counts, cell, Sum { high, low });
+                } else {
+                    counts.set_rounded(cell, low);
                 }
-                if weights[state].to_bits() < 0.5f32.to_bits() {
-                    counts.set_rounded(cell, inherited + weights[state] * old[state]);
-                } else if arrived[state].to_bits() != 0 {
-                    counts.set(cell, Sum { low: own.low + (inherited - arrived[state] * old[state]), ..own });
-                }
-            }
+            });
         }
+    }
+
+    /// [`Counts::set`] as a call, which an unrolled loop can afford for each state.
+    #[inline(never)]
+    fn set(counts: &mut Counts<N, T, E>, cell: usize, sum: Sum) {
+        counts.set(cell, sum);
     }
 
     /// The first state given which `cell` is not zero.
@@ -117,6 +150,12 @@ impl<const N: usize, T: Transitions<N>, E: Learnable<N>> Conditional<N, T, E> {
         let mut sums = self.given.iter().map(|counts| counts.sum(cell));
         sums.position(|sum| sum.high.to_bits() | sum.low.to_bits() != 0)
     }
+}
+
+/// Whether a state, given that it follows a block, more likely than not began the block too.
+#[inline(always)]
+fn mostly_stays(own_weight: f32) -> bool {
+    own_weight.to_bits() >= 0.5f32.to_bits()
 }
 
 /// The sum is taken as differences from its heaviest term, the `base`. Large counts are then never rounded, and

@@ -121,7 +121,7 @@ pub fn check<const LONGEST: usize, const N: usize, const D: usize, const WIDTH: 
         };
         let mean = mean_of(&|value| value);
         let deviation = sqrt(mean_of(&|value| (value - mean) * (value - mean)));
-        // The contract leaves room for a floor under 50 readings. None is felt at far fewer.
+        // The contract leaves room for a floor under 50 readings. This asks for more, which extra rounds may miss.
         if count >= 8.0 {
             checked += 1;
             for (means, deviations) in &learnt {

@@ -20,7 +20,7 @@ pub(crate) fn each_lane<const N: usize>(mut body: impl FnMut(usize)) {
     macro_rules! unrolled {
         ($($lane:literal)*) => { $(if const { $lane < N } { body($lane) })* };
     }
-    if const { N <= if cfg!(microhmm_kernel = "simd") { 4 } else { 16 } } {
+    if const { N <= if super::HAS_SIMD { 4 } else { 16 } } {
         unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     } else {
         // Long loops, unrolled within each other, make a function too large for Thumb-1's back end.

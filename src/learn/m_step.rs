@@ -133,12 +133,14 @@ impl MStep {
         prior: Option<&Categorical<N, M>>,
     ) {
         let prior = prior.map_or(&[][..], |prior| prior.by_symbol.as_flattened());
-        let added = self.adds_counts().then_some(*self);
+        let settings = self.adds_counts().then_some(*self);
         self.set_symbols(table, |state| {
             Some(move |Entry { to: symbol, cell }, _| {
                 let [total, recent] = halves.map(|half| half[symbol.min(M - 1)][state.min(N - 1)]);
                 let count = kernel::add(total, recent);
-                added.map_or(count, |added| kernel::add(count, added.added(added.pseudo_count, prior, cell)))
+                settings.map_or(count, |settings| {
+                    kernel::add(count, settings.added(settings.pseudo_count, prior, cell))
+                })
             })
         });
     }

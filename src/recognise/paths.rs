@@ -70,8 +70,7 @@ pub fn cost_of_total(costs: &[i32], least: i32) -> i32 {
 /// log₂ of a count that is not zero, in the units of a cost. It is up to 0.09 bits too low.
 #[inline]
 pub fn rough_log2(count: u32) -> i32 {
-    let has_fpu = cfg!(not(any(microhmm_kernel = "soft", microhmm_soft_float)));
-    if has_fpu { -rough_cost_of_positive(count as f32) } else { rough_log2_by_shifts(count) }
+    if kernel::HAS_FPU { -rough_cost_of_positive(count as f32) } else { rough_log2_by_shifts(count) }
 }
 
 #[inline(never)]
